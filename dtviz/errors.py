@@ -1,0 +1,44 @@
+"""What dtviz raises and warns with, and the wording that its messages share."""
+
+import difflib
+import importlib
+from collections.abc import Collection, Iterable
+from types import ModuleType
+
+
+class DtvizError(ValueError):
+    """Something the user can mend. The message says what is wrong and what to do."""
+
+
+class DtvizWarning(UserWarning):
+    """The result stands, but the user should know something about it."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Quote the first few items and count the rest."""
+    quoted = [repr(item) for item in items]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest known name, or lists them where none is near."""
+    by_spelling = {str(item).casefold(): item for item in known}
+    near = difflib.get_close_matches(str(name).casefold(), by_spelling, n=1)
+    if near:
+        return f"Did you mean {by_spelling[near[0]]!r}?"
+    return f"Choose from {listing(by_spelling.values(), most=20)}."
+
+
+def check_choice(option: str, value: object, choices: Collection[object]) -> None:
+    if not any(value == choice for choice in choices):
+        raise DtvizError(f"{option} cannot be {value!r}. {suggest(value, choices)}")
+
+
+def require(module: str, purpose: str, package: str | None = None) -> ModuleType:
+    """Import an optional library, or say in one line which to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = package or module.partition(".")[0]
+        raise DtvizError(f"{purpose} needs {package}: pip install {package}") from None

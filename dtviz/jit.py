@@ -1,0 +1,86 @@
+"""Run one module of kernels either as plain Python or compiled by Numba.
+
+Importing Numba takes longer than a small job does uncompiled, so kernels are written as ordinary
+functions and get a compiled twin only once the work is worth it.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# About the cost of importing Numba and loading cached machine code.
+_PATIENCE_SECONDS = 0.4
+
+
+def inline(function: Function) -> Function:
+    """Mark a small kernel to be inlined into its callers when compiled."""
+    function.__dict__["inline"] = "always"
+    return function
+
+
+class Kernels:
+    """The functions of a kernel module, which may call each other but no other module's.
+
+    Numba's cache notices changes to the defining file only, hence one file per set of kernels.
+    """
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+        self._compiled: SimpleNamespace | None = None
+        self._interpreted_seconds = 0.0
+        self._lock = threading.Lock()
+
+    def pick(self, interpreted_seconds: float) -> Any:
+        """The plain module, until the jobs so far would have paid for the compiled one."""
+        if self._compiled is not None:
+            return self._compiled
+        self._interpreted_seconds += interpreted_seconds
+        return self._module if self._interpreted_seconds < _PATIENCE_SECONDS else self.compiled()
+
+    def compiled(self) -> Any:
+        with self._lock:
+            if self._compiled is None:
+                self._compiled = _compile(self._module)
+        return self._compiled
+
+
+def _compile(module: ModuleType) -> SimpleNamespace:
+    import numba
+
+    # The twins share fresh globals, in which each kernel's name means its compiled form.
+    scope = dict(vars(module))
+    for name, function in vars(module).items():
+        if isinstance(function, FunctionType) and function.__module__ == module.__name__:
+            twin = FunctionType(function.__code__, scope, name, function.__defaults__)
+            inlining = getattr(function, "inline", "never")
+            options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "inline": inlining}
+            try:
+                scope[name] = numba.njit(cache=True, **options)(twin)
+            except RuntimeError:  # Neither the install nor the home folder is writable.
+                scope[name] = numba.njit(**options)(twin)
+    return SimpleNamespace(**scope)
+
+
+def thread_count(threads: int | None = None) -> int:
+    """The number asked for, or every core that this process may use."""
+    if threads is not None:
+        return threads
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
+) -> list[Result]:
+    """Compiled kernels release the GIL. Unlike Numba's own pools, these threads survive a fork."""
+    if len(items) < 2 or thread_count(threads) == 1:
+        return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(thread_count(threads)) as pool:
+        return list(pool.map(work, items))

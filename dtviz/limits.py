@@ -1,0 +1,16 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+from dtviz.errors import DtvizError
+
+MAX_NODES = 20_000_000
+MAX_DEPTH = 10_000
+MAX_FEATURES = 1_000_000
+MAX_CATEGORIES = 100_000
+MAX_CLASSES = 1_000
+
+
+def check_limit(what: str, count: int, limit: int, advice: str = "") -> None:
+    if count > limit:
+        raise DtvizError(
+            f"Too many {what}: {count:,}, and the limit is {limit:,}. {advice}".strip()
+        )

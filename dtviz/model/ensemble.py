@@ -1,0 +1,137 @@
+"""A whole model: its columns, its trees and how their values combine."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from dtviz.model.arrays import Bools, Floats, Ints
+from dtviz.model.features import Feature, Label, Precision, plain_labels
+from dtviz.model.precision import float64_boundary
+from dtviz.model.tree import LEAF, Tree
+
+Combine = Literal["sum", "mean", "vote"]
+Link = Literal["identity", "sigmoid", "softmax", "normalize", "exp", "softplus", "signed_square"]
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """A single tree is an ensemble of one. A row is answered in these steps:
+
+    1. The scores start at `base`. Each tree in turn adds the `addends` of the node where the row
+       ends, from score `tree.output` on.
+    2. Each score is divided by its `divisors` entry, multiplied by `scale` and moved by `offset`.
+       Every operation so far is rounded to `precision`.
+    3. `link` turns the scores into the predicted number, or into class probabilities. Two classes
+       may share one score, whose link `p` gives the probabilities `[1 - p, p]`.
+    4. The class is the first with the highest score or, with a shared score, the second class
+       where the score passes `cutoff`. A lone tree's `label` overrides this.
+    """
+
+    features: tuple[Feature, ...]
+    trees: tuple[Tree, ...]
+    classes: tuple[Label, ...] = ()  # Empty for regression.
+    target: str | None = None
+
+    combine: Combine = "sum"
+    base: tuple[float, ...] = ()  # One per score; zeros if left out.
+    scale: float = 1.0
+    offset: tuple[float, ...] = ()  # Likewise.
+    precision: Precision = "float64"
+    link: Link = "identity"
+    cutoff: float = 0.0
+    cutoff_inclusive: bool = False  # A score equal to the cutoff gives the second class.
+
+    criterion: str | None = None  # What impurity means, where known: "gini", "entropy", ...
+    source: str | None = None  # The library that trained it, in words for people.
+    notes: tuple[str, ...] = ()  # Caveats that travel with the model, such as rounding at source.
+    stale: bool = False  # Its splits were edited after its statistics were counted.
+
+    def __post_init__(self) -> None:
+        from dtviz.model.validation import validate
+
+        n_scores = max((tree.output + tree.value.shape[1] for tree in self.trees), default=0)
+        zeros = (0.0,) * min(max(n_scores, len(self.base)), len(self.classes) + 1)
+        plain = {
+            "features": tuple(self.features),
+            "trees": tuple(self.trees),
+            "classes": plain_labels(self.classes, "classes"),
+            "base": tuple(map(float, self.base)) or zeros,
+            "offset": tuple(map(float, self.offset)) or zeros,
+            "scale": float(self.scale),
+            "cutoff": float(self.cutoff),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+        validate(self)
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.base)
+
+    @property
+    def shares_score(self) -> bool:
+        """Whether one score stands for two classes."""
+        return len(self.classes) == 2 and self.n_scores == 1
+
+    @cached_property
+    def values_are_answers(self) -> bool:
+        """Whether a node's value is itself a prediction, rather than a part of a score."""
+        return (
+            (len(self.trees) == 1 or self.combine != "sum" or self.link == "normalize")
+            and self.link in ("identity", "normalize")
+            and self.scale == 1
+            and not any(self.base + self.offset)
+            and all(tree.value.shape[1] == max(len(self.classes), 1) for tree in self.trees)
+        )
+
+    @cached_property
+    def is_plain_tree(self) -> bool:
+        """Whether the prediction is just what one tree's node says, with no arithmetic after."""
+        unchanged = self.link == "identity" and self.combine != "vote"
+        return len(self.trees) == 1 and self.values_are_answers and unchanged
+
+    @cached_property
+    def divisors(self) -> tuple[int, ...]:
+        """For each score: 1 in a sum, and otherwise the number of trees that add to it."""
+        counts = np.zeros(self.n_scores, int)
+        if self.combine != "sum":
+            for tree in self.trees:
+                counts[tree.output : tree.output + tree.value.shape[1]] += 1
+        return tuple(np.maximum(counts, 1).tolist())
+
+    @cached_property
+    def used_features(self) -> tuple[int, ...]:
+        """The features that some split asks about. A table needs only these."""
+        used = set(np.concatenate([tree.feature for tree in self.trees]).tolist()) - {LEAF}
+        for tree in self.trees:
+            used.update(each.feature for chain in tree.surrogates.values() for each in chain)
+        return tuple(sorted(used))
+
+    @cached_property
+    def is_category(self) -> Bools:
+        """By feature, with a spare False at the end for `LEAF` to index."""
+        return np.array([feature.kind == "category" for feature in self.features] + [False])
+
+    @cached_property
+    def is_float32(self) -> Bools:
+        """Indexed like `is_category`."""
+        return np.array([feature.precision == "float32" for feature in self.features] + [False])
+
+    def boundaries(self, tree: Tree) -> Floats:
+        """By node: a present value takes the first branch exactly where `x <= boundary`."""
+        return float64_boundary(tree.threshold, tree.strict, self.is_float32[tree.feature])
+
+    def addends(self, tree: Tree) -> Floats:
+        """What each node adds to the scores: its value or, in a vote, 1 for its class."""
+        if self.combine != "vote":
+            return tree.value
+        ballots = node_classes(tree)[:, None] == np.arange(len(self.classes))
+        return np.where(np.isnan(tree.value), np.nan, ballots)
+
+
+def node_classes(tree: Tree) -> Ints:
+    """The class that each node predicts, or -1 if unknown, where values are probabilities."""
+    likeliest = np.where(np.isnan(tree.value[:, 0]), -1, tree.value.argmax(axis=1))
+    return np.where(tree.label >= 0, tree.label, likeliest)

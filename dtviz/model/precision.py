@@ -1,0 +1,30 @@
+"""Turn any source's comparison into one in double precision."""
+
+import numpy as np
+
+from dtviz.model.arrays import Bools, Floats
+
+# LightGBM takes every magnitude up to this for zero.
+ZERO_BAND = 1.0000000180025095e-35
+
+_FLOAT32_OVERFLOW = 2.0**128
+
+
+def float64_boundary(threshold: Floats, strict: Bools, single: Bools) -> Floats:
+    """The largest double that takes the low branch, so that the test is `x <= boundary`.
+
+    `strict` marks `<` rather than `<=`, and `single` inputs that are first rounded to float32.
+    """
+    with np.errstate(all="ignore"):
+        limit = np.where(strict, np.nextafter(threshold, -np.inf), threshold)
+        if not single.any():
+            return limit
+        nearest = limit.astype(np.float32)
+        low = np.where(nearest > limit, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+        high = np.nextafter(low, np.float32(np.inf))
+        # Infinity rounds as if it were the float32 after the largest one.
+        ends = np.clip([low, high], -_FLOAT32_OVERFLOW, _FLOAT32_OVERFLOW, dtype=np.float64)
+        middle = ends.mean(axis=0)
+        # A double exactly halfway rounds to the even neighbour, which may be the high one.
+        middle = np.where(middle.astype(np.float32) > low, np.nextafter(middle, -np.inf), middle)
+        return np.where(single & (limit < np.inf), middle, limit)

@@ -1,0 +1,116 @@
+"""One tree, as flat arrays with an entry per node."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dtviz.model.arrays import Bools, Floats, Ints
+
+LEAF = -1  # In `Tree.feature`.
+
+# A *route* is the position of a branch among its siblings, or one of these:
+STOP = -1  # Answer with this node's own value. Where that is unknown, prediction is an error.
+NO_ANSWER = -2  # The source answers such a row with a blank, so we do too.
+
+Groups = tuple[tuple[int, ...], ...]  # For each branch, the codes of the categories that take it.
+
+
+class Surrogate(NamedTuple):
+    """A stand-in for a split, asked when its column and all earlier stand-ins are missing."""
+
+    feature: int
+    threshold: float = np.nan
+    strict: bool = False
+    flipped: bool = False  # Low values take the second branch.
+    groups: Groups = ()
+    other: int = STOP
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are numbered in preorder, so the root is 0 and a subtree is a run of numbers.
+
+    A number or date splits in two, low side first. A category splits any number of ways.
+    Make trees with `dtviz.model.build`; `Ensemble` validates them.
+    """
+
+    parent: Ints  # -1 for the root.
+    feature: Ints
+    threshold: Floats  # As the source states it. NaN on leaves and category splits.
+    strict: Bools  # The low side is `<` rather than `<=`.
+    missing: Ints  # The route of a missing value.
+    other: Ints  # The route of a category that no group lists.
+    zero_missing: Bools  # Magnitudes up to ZERO_BAND count as missing.
+    digits: Ints  # Significant digits that move no training row across the threshold; 0 if unknown.
+    # Nodes × width, NaN where unknown: class probabilities, a number, or a part of a score.
+    value: Floats
+    label: Ints  # A class that overrides the most probable one; -1 for none.
+    groups: Mapping[int, Groups] = field(default_factory=dict)
+    surrogates: Mapping[int, tuple[Surrogate, ...]] = field(default_factory=dict)
+    output: int = 0  # The first of the ensemble's scores that `value` adds to.
+
+    # Statistics never change a prediction. None or NaN means unknown.
+    rows: Floats | None = None
+    weight: Floats | None = None  # Only where it is not the row count.
+    counts: Floats | None = None  # Nodes × classes, in rows.
+    impurity: Floats | None = None  # Only where it doesn't follow from `value`; see `statistics`.
+    gain: Floats | None = None  # Likewise: the source's own figure, summed over the node's rows.
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.parent)
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.feature == LEAF))
+
+    @cached_property
+    def n_children(self) -> Ints:
+        return np.bincount(self.parent[1:], minlength=self.n_nodes)
+
+    @cached_property
+    def child_start(self) -> Ints:
+        """Node `i`'s children are `child_ids[child_start[i] : child_start[i + 1]]`."""
+        return np.concatenate(([0], np.cumsum(self.n_children)))
+
+    @cached_property
+    def child_ids(self) -> Ints:
+        return np.argsort(self.parent[1:], kind="stable") + 1
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        """Each node's children as plain lists, which Python loops read faster than arrays."""
+        children: list[list[int]] = [[] for _ in range(self.n_nodes)]
+        for child, parent in enumerate(self.parent[1:].tolist(), 1):
+            children[parent].append(child)
+        return children
+
+    @cached_property
+    def depths(self) -> Ints:
+        depths = (self.parent >= 0).astype(np.int64)
+        ancestor = np.maximum(self.parent, 0)
+        while ancestor.any():  # Each pass doubles the distance climbed.
+            depths += depths[ancestor]
+            ancestor = ancestor[ancestor]
+        return depths
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """Nodes in each subtree, which spans `range(node, node + sizes[node])`."""
+        nodes = np.arange(self.n_nodes)
+        last = nodes.copy()
+        inner = self.n_children > 0
+        last[inner] = self.child_ids[self.child_start[1:][inner] - 1]
+        while inner[last].any():
+            last = last[last]
+        return last - nodes + 1
+
+    def path_to(self, node: int) -> list[int]:
+        """The nodes from the root down to `node`."""
+        path = [node]
+        while path[-1]:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]

@@ -1,0 +1,133 @@
+"""How conditions, labels and figures are put to people. Writers only escape and lay them out."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dtviz.model.conditions import Condition
+from dtviz.model.ensemble import Ensemble
+from dtviz.model.features import Feature, Label
+from dtviz.model.precision import ZERO_BAND
+from dtviz.model.thresholds import exact_text, threshold_texts
+from dtviz.model.tree import Tree
+
+_SIGNS = {"<=": "≤", "<": "<", ">": ">", ">=": "≥"}
+_ASCII_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
+
+
+class Answer(NamedTuple):
+    """What an edge says under a node that names the column: "> 54", then "or missing"."""
+
+    text: str
+    aside: str = ""
+
+
+def label_text(label: Label) -> str:
+    if isinstance(label, float):
+        return exact_text(label)
+    return str(label) or '""'
+
+
+def one_line(text: str) -> str:
+    """Spell out line breaks and terminal control codes."""
+    return text if text.isprintable() else text.translate(_ASCII_CONTROLS)
+
+
+def number_text(value: float) -> str:
+    """A predicted value or a statistic, to four digits, keeping every whole digit."""
+    if 1000 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return exact_text(float(f"{value:.4g}"))
+
+
+def count_text(count: float) -> str:
+    return f"{int(count):,}" if count % 1 == 0 else number_text(count)
+
+
+def plural(count: float, noun: str, nouns: str | None = None) -> str:
+    return f"{count_text(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def percent_text(share: float) -> str:
+    """A whole percentage that never rounds to all or nothing."""
+    if 0.995 <= share < 1:
+        return ">99%"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def categories_text(feature: Feature, codes: Sequence[int], most: int | None = None) -> str:
+    """ "a, b or c", or with `most` names at most: "a, b or 148 more"."""
+    cut = most is not None and len(codes) > most + 1
+    names = [label_text(feature.categories[code]) for code in (codes[:most] if cut else codes)]
+    if cut:
+        names.append(f"{len(codes) - len(names):,} more")
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
+
+
+class Wording:
+    """The words for the conditions of one tree."""
+
+    def __init__(self, model: Ensemble, tree: Tree) -> None:
+        self._features = model.features
+        self._thresholds = threshold_texts(model, tree)
+
+    def comparison(self, condition: Condition) -> tuple[str, str]:
+        """The sign and the number of a condition on a threshold."""
+        sign = _SIGNS[condition.operator]
+        if condition.threshold == -ZERO_BAND:  # LightGBM's way to say "negative".
+            return ("<" if condition.operator[0] == "<" else "≥"), "0"
+        return sign, self._thresholds[condition.feature, condition.threshold]
+
+    def answer(self, condition: Condition, most: int | None = None) -> Answer:
+        """The condition without its column, naming at most `most` categories."""
+        feature = self._features[condition.feature]
+        operator = condition.operator
+        blank = "missing or 0" if condition.zero_missing else "missing"
+        if operator == "never":
+            return Answer(blank if condition.missing else "never")
+        if operator == "always":
+            return Answer("anything" if condition.missing else f"not {blank}")
+        aside = f"or {blank}" if condition.missing and not feature.complete else ""
+        if operator in _SIGNS:
+            if condition.zero_missing and not condition.missing:
+                covers_zero = (operator[0] == "<") == (condition.boundary >= 0)
+                aside = "but not 0" if covers_zero else ""
+            elif condition.zero_missing:
+                aside = f"or {blank}"
+            return Answer(" ".join(self.comparison(condition)), aside)
+        codes = condition.codes
+        if operator == "in":
+            return Answer(categories_text(feature, codes, most), aside)
+        # Name the side that is quicker to read; "other" stands for categories never seen.
+        n_rest = len(feature.categories) - len(codes)
+        if 0 < n_rest < len(codes) or n_rest == len(feature.categories) - 1 == 1:
+            rest = sorted(set(range(len(feature.categories))) - set(codes))
+            return Answer(categories_text(feature, rest, most), f"or other {aside}".strip())
+        return Answer(f"not {categories_text(feature, codes, most)}", aside)
+
+    def sentence(self, condition: Condition, most: int | None = None) -> str:
+        """The whole condition: "age > 54 or missing", "sex = female"."""
+        text, aside = self.answer(condition, most)
+        verb = "" if condition.operator in _SIGNS else "= "
+        if condition.operator in ("always", "never") or (
+            condition.operator == "not in" and not aside.startswith("or other")
+        ):
+            verb = "is "
+        sentence = f"{self._features[condition.feature].name} {verb}{text}"
+        return f"{sentence} {aside}" if aside else sentence
+
+
+def tree_title(model: Ensemble, index: int) -> str:
+    """Which member of an ensemble a tree is, and what its values mean. Trees count from 0."""
+    tree = model.trees[index]
+    title = f"Tree {index} of {plural(len(model.trees), 'tree')}"
+    if model.values_are_answers:
+        return f"{title}: the trees {'vote' if model.combine == 'vote' else 'are averaged'}"
+    score = "the score"
+    if model.classes and tree.value.shape[1] == 1:
+        score += f" of {label_text(model.classes[1 if model.shares_score else tree.output])}"
+    return f"{title}: leaves are contributions to {score}"
+
+
+def known(number: float | None) -> bool:
+    return number is not None and not math.isnan(number)

@@ -1,0 +1,1 @@
+"""Readers: another form of a tree in, an `Ensemble` out."""

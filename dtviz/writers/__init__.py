@@ -1,0 +1,1 @@
+"""Writers: an `Ensemble` in, text or bytes out."""
