@@ -1,0 +1,107 @@
+"""The colours of pictures, pages and plots, all as "#rrggbb"."""
+
+import colorsys
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from dtviz.errors import DtvizError, check_choice, suggest
+from dtviz.model import Label
+from dtviz.model.wording import label_text
+
+# What users may give: colours for some classes, or a list in class order or from low to high.
+Colors = Mapping[Any, str] | Sequence[str]
+
+
+class Theme(NamedTuple):
+    background: str
+    card: str
+    text: str
+    muted: str  # Text of second rank.
+    border: str
+    edge: str
+    accent: str  # A highlighted path. It is no hue, since every hue may be a class.
+
+
+THEMES = {
+    "light": Theme("#ffffff", "#ffffff", "#1f2937", "#4b5563", "#8b95a5", "#c4cad4", "#1f2937"),
+    "dark": Theme("#14181f", "#1f2530", "#f1f4f8", "#b4bdca", "#7a8597", "#4a5464", "#f1f4f8"),
+}
+
+# Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind readers.
+PALETTE = (
+    *("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#882255", "#999933", "#6554c0", "#8c6d4f", "#ddcc77", "#117733"),
+)
+SEQUENTIAL = ("#e9c93a", "#6cc06a", "#21a08c", "#33699a", "#5b3794")  # Light is low.
+DIVERGING = ("#d55e00", "#c4c4c4", "#0072b2")  # For contributions, with zero in the middle.
+
+_GOLDEN_TURN = 0.381966  # Each hue lands in the widest gap that the earlier ones left.
+
+
+def theme_named(name: str) -> Theme:
+    check_choice("theme", name, THEMES)
+    return THEMES[name]
+
+
+def class_colors(classes: Sequence[Label], chosen: Colors | None = None) -> list[str]:
+    """A colour for each class: the user's where they gave one."""
+    if isinstance(chosen, Mapping):
+        positions = {label_text(label): index for index, label in enumerate(classes)}
+        picked = {}
+        for label, color in chosen.items():
+            index = classes.index(label) if label in classes else positions.get(str(label))
+            if index is None:
+                raise DtvizError(f"colors names no class {label!r}. {suggest(label, classes)}")
+            picked[index] = hex_color(color)
+    else:
+        picked = dict(enumerate(_listed(chosen)))
+    return [picked.get(index) or _default_color(index) for index in range(len(classes))]
+
+
+def scale_stops(chosen: Colors | None = None, *, diverging: bool = False) -> tuple[str, ...]:
+    """The evenly spaced colours of a scale for numbers, from low to high."""
+    if not isinstance(chosen, Mapping):
+        stops = _listed(chosen) or (DIVERGING if diverging else SEQUENTIAL)
+        return stops if len(stops) > 1 else (mix(stops[0], "#ffffff", 0.75), *stops)
+    raise DtvizError("This tree holds numbers, so colors must be a list, from low to high.")
+
+
+def scale_color(stops: Sequence[str], position: float) -> str:
+    """The colour at a position from 0 to 1."""
+    place = min(max(position, 0.0), 1.0) * (len(stops) - 1)
+    below = min(int(place), len(stops) - 2)
+    return mix(stops[below], stops[below + 1], round(place - below, 2))
+
+
+@lru_cache(maxsize=4096)
+def mix(color: str, other: str, share: float) -> str:
+    """`color` with a share of `other` stirred in."""
+    pairs = zip(bytes.fromhex(color[1:]), bytes.fromhex(other[1:]), strict=True)
+    return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
+
+
+def hex_color(color: str) -> str:
+    """Any CSS colour, such as "teal" or "#08f"."""
+    if re.fullmatch("#[0-9a-f]{6}", str(color)):
+        return color
+    from PIL.ImageColor import getrgb
+
+    try:
+        return "#" + bytes(getrgb(str(color).strip())[:3]).hex()
+    except ValueError:
+        raise DtvizError(f"{color!r} is not a colour. Use a CSS name or #rrggbb.") from None
+
+
+def _listed(chosen: Sequence[str] | None) -> tuple[str, ...]:
+    if chosen is None:
+        return ()
+    return tuple(map(hex_color, [chosen] if isinstance(chosen, str) else chosen))
+
+
+def _default_color(index: int) -> str:
+    if index < len(PALETTE):
+        return PALETTE[index]
+    channels = colorsys.hls_to_rgb(index * _GOLDEN_TURN % 1, (0.38, 0.5, 0.62)[index % 3], 0.55)
+    return "#" + bytes(round(channel * 255) for channel in channels).hex()
