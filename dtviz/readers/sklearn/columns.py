@@ -1,0 +1,35 @@
+"""The columns that a scikit-learn estimator was fitted on."""
+
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.model import Feature
+from dtviz.model.arrays import Array
+
+
+def column_names(fitted: Any) -> list[str]:
+    if hasattr(fitted, "feature_names_in_"):
+        return [str(name) for name in fitted.feature_names_in_]
+    return [f"x{index}" for index in range(fitted.n_features_in_)]
+
+
+def is_blank(value: object) -> bool:
+    # pandas' NA is known by name, since comparing it gives neither true nor false.
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def category_feature(name: str, categories: Array) -> Feature:
+    """A column from an encoder's `categories_`, which lists any blanks last."""
+    present = [category for category in categories.tolist() if not is_blank(category)]
+    if len(categories) - len(present) > 1:
+        raise DtvizError(
+            f"The encoder keeps None and NaN in {name!r} as two categories, and dtviz reads both "
+            "as missing. Use one of them for blanks and fit again."
+        )
+    if categories.dtype.kind in "mM":
+        raise DtvizError(f"The categories of {name!r} are dates. Make them text and fit again.")
+    if categories.dtype == np.float64 and all(number.is_integer() for number in present):
+        present = [int(number) for number in present]  # Codes that sat in a matrix of floats.
+    return Feature(name, "category", tuple(present), complete=len(present) == len(categories))
