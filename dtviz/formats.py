@@ -1,11 +1,135 @@
 """Every format that dtviz reads or writes, one row each. Nothing is imported until it is used."""
 
-from typing import NamedTuple
+import importlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args, get_type_hints
+
+from dtviz.errors import DtvizError, suggest
 
 
 class Format(NamedTuple):
     name: str
     description: str
-    suffixes: tuple[str, ...] = ()
+    suffixes: str = ""  # Separated by spaces. A suffix that rows share belongs to the first.
     reader: str | None = None  # "module:function" under dtviz.readers.
     writer: str | None = None  # Likewise under dtviz.writers.
+    signature: bytes | None = None  # A pattern that the start of such a file matches.
+    takes: Literal["bytes", "text", "path"] = "bytes"  # What the reader is given.
+
+
+# fmt: off
+FORMATS = (
+    Format("yaml", "dtviz model, to read, diff and edit", ".yaml .yml",
+           "native.yaml_file:read_yaml", "native.yaml_file:write_yaml", rb"(?m)^\W{0,3}dtviz *:"),
+    Format("json", "dtviz model, quick to load when big", ".json",
+           "native.json_file:read_json", "native.json_file:write_json", rb'\A\W*"dtviz"\s*:'),
+    Format("text", "indented text", ".txt", writer="text:write_text"),
+    Format("rules", "one rule per leaf", ".rules", writer="rules:write_rules"),
+    Format("markdown", "the rules as a Markdown table", ".md", writer="rules:write_markdown"),
+
+    Format("svg", "picture", ".svg", writer="diagram:write_svg"),
+    Format("png", "picture", ".png", writer="diagram:write_png"),
+    Format("pdf", "picture", ".pdf", writer="diagram:write_pdf"),
+    Format("jpeg", "picture", ".jpg .jpeg", writer="diagram:write_jpeg"),
+    Format("dot", "Graphviz source", ".dot .gv", writer="diagram:write_dot"),
+    Format("mermaid", "diagram for Markdown", ".mmd .mermaid", writer="diagram:write_mermaid"),
+    Format("html", "interactive page, offline", ".html .htm", writer="html:write_html"),
+
+    Format("python", "standalone predictor", ".py", writer="code:write_python"),
+    Format("c", "standalone predictor", ".c", writer="code:write_c"),
+    Format("javascript", "standalone predictor", ".js .mjs", writer="code:write_javascript"),
+    Format("java", "standalone predictor", ".java", writer="code:write_java"),
+    Format("go", "standalone predictor", ".go", writer="code:write_go"),
+    Format("rust", "standalone predictor", ".rs", writer="code:write_rust"),
+    Format("r", "standalone predictor", ".r", writer="code:write_r"),
+    Format("sql", "SQLite, DuckDB, PostgreSQL or Spark SQL", ".sql", writer="code:write_sql"),
+
+    Format("pmml", "PMML tree or ensemble", ".pmml .xml",
+           "pmml:read_pmml", "pmml:write_pmml", rb"<(\w+:)?PMML\b"),
+    Format("onnx", "ONNX-ML tree ensemble", ".onnx",
+           "onnx:read_onnx", "onnx:write_onnx", rb"(?s)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x3a\x42]"),
+    Format("xgboost", "XGBoost model, JSON or UBJSON", ".ubj .model",
+           "xgboost:read_xgboost", signature=rb'\A\W*"learner"|\A\{.\x07learner'),
+    Format("catboost", "CatBoost model, JSON", ".cbm", "catboost:read_catboost",
+           signature=rb'\ACBM1|\A\W*"(ctr_data|features_info|model_info|oblivious_trees)"'),
+    Format("lightgbm", "LightGBM model, text", ".lgb", "lightgbm:read_lightgbm",
+           signature=rb"(?m)^max_feature_idx=", takes="text"),
+    Format("spark", "Spark ML saved model, folder or zip", ".zip", "spark:read_spark",
+           signature=rb"\APK\x03\x04", takes="path"),
+    Format("pickle", "pickled model of a library; needs allow_pickle", ".pkl .pickle .joblib",
+           signature=rb"\A\x80[\x02-\x05]"),
+
+    Format("sklearn-dot", "scikit-learn's export_graphviz", "", "printed:read_sklearn_dot",
+           signature=rb"\bdigraph\s+\"?Tree\b", takes="text"),
+    Format("sklearn-text", "scikit-learn's export_text", "", "printed:read_sklearn_text",
+           signature=rb"\|-+ .*(<=|class:|value:|weights:)", takes="text"),
+    Format("rpart", "rpart's print-out", "", "printed:read_rpart",
+           signature=rb"node\), split, n,|\b1\) root ", takes="text"),
+    Format("spark-text", "Spark's toDebugString", "", "printed:read_spark_text",
+           signature=rb"If \(feature \d|(?m:^\s*Predict: )", takes="text"),
+    Format("j48", "Weka's J48 print-out", "", "printed:read_j48",
+           signature=rb"J48 (un)?pruned tree|(?m:: .+ \([\d.]+(/[\d.]+)?\)\s*$)", takes="text"),
+)
+# fmt: on
+
+# Fitted objects, by the library that defines their class or one of its bases. Nearest base wins.
+OBJECT_READERS = {
+    "sklearn": "sklearn:read_sklearn",
+    "xgboost": "xgboost:read_xgboost_object",
+    "lightgbm": "lightgbm:read_lightgbm_object",
+    "catboost": "catboost:read_catboost_object",
+    "onnx": "onnx:read_onnx_object",
+    "pyspark": "spark:read_spark_object",
+}
+
+
+def named(name: str, among: list[Format]) -> Format:
+    """The format of this name, or of this suffix, as in "yml"."""
+    wanted = str(name).lower().lstrip(".")
+    for format in among:
+        if wanted == format.name or f".{wanted}" in format.suffixes.split():
+            return format
+    raise DtvizError(f"{name!r} is not a format for this. {suggest(name, (f.name for f in among))}")
+
+
+def readable() -> list[Format]:
+    return [format for format in FORMATS if format.signature]
+
+
+def writable() -> list[Format]:
+    return [format for format in FORMATS if format.writer]
+
+
+def for_output(path: Path) -> Format:
+    for format in writable():
+        if path.suffix.lower() in format.suffixes.split():
+            return format
+    suffixes = [suffix for format in writable() for suffix in format.suffixes.split()]
+    raise DtvizError(f"The ending of {path} names no format. {suggest(path.suffix, suffixes)}")
+
+
+@cache
+def function(package: str, reference: str) -> Callable[..., Any]:
+    module, name = reference.split(":")
+    found: Callable[..., Any] = getattr(importlib.import_module(f"dtviz.{package}.{module}"), name)
+    return found
+
+
+def writer(format: Format) -> Callable[..., str | bytes]:
+    assert format.writer
+    return function("writers", format.writer)
+
+
+@cache
+def writer_options(format: Format) -> tuple[str, ...]:
+    """The keywords that a writer takes, by name or as `**options: Unpack[SomeTypedDict]`."""
+    names: list[str] = []
+    for name, parameter in inspect.signature(writer(format)).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            names.append(name)
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            names += get_args(get_type_hints(writer(format))[name])[0].__annotations__
+    return tuple(names)

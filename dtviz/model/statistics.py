@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dtviz.errors import DtvizError
 from dtviz.model.arrays import Floats
 from dtviz.model.build import STATISTICS
 from dtviz.model.ensemble import Ensemble
@@ -56,6 +57,15 @@ def importances(model: Ensemble) -> Floats | None:
         if gains is not None:
             totals += np.bincount(tree.feature[splits], np.nan_to_num(gains[splits]), len(totals))
     return totals / (totals.sum() or 1)
+
+
+def ranked_importances(model: Ensemble) -> dict[str, float]:
+    shares = importances(model)
+    if shares is None:
+        raise DtvizError(
+            "This model does not record the gains of its splits, so has no importances."
+        )
+    return {model.features[i].name: float(shares[i]) for i in np.argsort(-shares, kind="stable")}
 
 
 def without_stale_statistics(model: Ensemble) -> Ensemble:

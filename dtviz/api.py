@@ -1,0 +1,221 @@
+"""What users call and hold. Each method hands its work to the part of the package that does it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from dtviz import formats, tables
+from dtviz.files import AnyPath, write_file
+from dtviz.loading import read_file, read_object
+from dtviz.model import Ensemble, Label, predict, renaming, statistics
+from dtviz.model.arrays import Array, Floats
+from dtviz.saving import render
+
+if TYPE_CHECKING:
+    import graphviz
+    import pandas as pd
+
+    from dtviz.explain import Explanation
+    from dtviz.learn import Report, Scores
+    from dtviz.tables import ReadOptions
+    from dtviz.verification import Verification
+
+_REPR_NODES = 500
+
+
+class Model:
+    """A tree or an ensemble of trees, from `fit` or `load`. It never changes.
+
+    A `table` is a path, a data frame, an array, a list of rows, or one row as a dict.
+    """
+
+    def __init__(self, ensemble: Ensemble, report: "Report | None" = None) -> None:
+        self.ensemble = ensemble
+        self.report = report
+        """What `fit` decided and how good the tree is; None for a loaded model."""
+
+    @property
+    def classes(self) -> list[Label]:
+        """The labels, in the order of `predict_proba`'s columns. Empty for regression."""
+        return list(self.ensemble.classes)
+
+    @property
+    def features(self) -> list[str]:
+        return [feature.name for feature in self.ensemble.features]
+
+    @property
+    def target(self) -> str | None:
+        return self.ensemble.target
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.ensemble.classes else "regression"
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.ensemble.trees)
+
+    @property
+    def n_leaves(self) -> int:
+        """In all trees together."""
+        return sum(tree.n_leaves for tree in self.ensemble.trees)
+
+    @property
+    def depth(self) -> int:
+        """The most splits on any path."""
+        return max(int(tree.depths.max()) for tree in self.ensemble.trees)
+
+    @property
+    def notes(self) -> list[str]:
+        """Caveats, such as that the source rounded its thresholds."""
+        return list(self._current.notes)
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each column's share of the gain of all splits, largest first."""
+        return statistics.ranked_importances(self._current)
+
+    @property
+    def _current(self) -> Ensemble:
+        return statistics.without_stale_statistics(self.ensemble)
+
+    def predict(self, table: Any, **options: Unpack["ReadOptions"]) -> Array:
+        """A label or a number for each row. Columns are matched by name."""
+        model = self.ensemble
+        matrix = tables.encode(table, model.features, model.used_features, **options)
+        return predict.predict(model, matrix)
+
+    def predict_proba(self, table: Any, **options: Unpack["ReadOptions"]) -> Floats:
+        """Rows × classes, in the order of `classes`."""
+        model = self.ensemble
+        matrix = tables.encode(table, model.features, model.used_features, **options)
+        return predict.probabilities(model, matrix)
+
+    def explain(self, row: Any) -> "Explanation":
+        """Why one row gets its prediction."""
+        from dtviz.explain import explain
+
+        return explain(self._current, row)
+
+    def score(self, table: Any, target: Any = None, **options: Any) -> "Scores":
+        """How well the model predicts `target`, by default the column that it was trained on."""
+        from dtviz.learn import score
+
+        return score(self.ensemble, table, target, **options)
+
+    def gains(self, table: Any, target: Any = None, **options: Any) -> "pd.DataFrame":
+        """Each column's best split at `node`, or with `column` its gain at every threshold."""
+        from dtviz.learn import gains
+
+        target = self.target if target is None else target
+        return gains(table, target, model=self.ensemble, **options)
+
+    def merged(self) -> "Model":
+        """The tree without the splits whose leaves all predict alike. Probabilities change."""
+        from dtviz.learn import merge_alike
+
+        return Model(merge_alike(self.ensemble))
+
+    def rules(self, tree: int | None = None) -> "pd.DataFrame":
+        """One row per leaf: its merged conditions, prediction, support and confidence."""
+        from dtviz.writers.rules import rules_frame
+
+        return rules_frame(self._current, tree)
+
+    def export(self, format: str, **options: Any) -> str | bytes:
+        """The model in a format that `dtviz formats` lists: text, or bytes for a binary one."""
+        return render(self.ensemble, formats.named(format, formats.writable()), options)
+
+    def save(self, path: AnyPath, format: str | None = None, **options: Any) -> None:
+        """Write a file in the format that its suffix names. A failure leaves the old file whole."""
+        path = Path(path)
+        chosen = formats.named(format, formats.writable()) if format else formats.for_output(path)
+        write_file(path, render(self.ensemble, chosen, options, path))
+
+    def to_graphviz(self, **options: Any) -> "graphviz.Digraph":
+        """The picture as an object to customise."""
+        from dtviz.writers.diagram import to_graphviz
+
+        return to_graphviz(self._current, **options)
+
+    def interactive(self, **options: Any) -> object:
+        """The interactive page, to display in a notebook."""
+        from dtviz.writers.html import notebook_view
+
+        return notebook_view(str(self.export("html", **options)))
+
+    def __str__(self) -> str:
+        return str(self.export("text")).removesuffix("\n")
+
+    def __repr__(self) -> str:
+        if sum(tree.n_nodes for tree in self.ensemble.trees) <= _REPR_NODES:
+            return str(self)
+        size = f"n_trees={self.n_trees}, n_leaves={self.n_leaves}, depth={self.depth}"
+        return f"<dtviz.Model for {self.task}: {size}>"
+
+    def _repr_svg_(self) -> str:
+        return str(self.export("svg"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickled in the file format, which every later release reads, unlike our classes' layout.
+        return _from_json, (self.export("json"), self.report)
+
+
+def _from_json(text: str, report: "Report | None") -> Model:
+    from dtviz.readers.native.json_file import read_json
+
+    return Model(read_json(text.encode()), report)
+
+
+def fit(table: Any, target: Any, **options: Any) -> Model:
+    """Build a tree that predicts `target`, a column's name or the values themselves.
+
+    The options are those of `dtviz.learn.FitOptions` (`criterion`, `max_depth`, `prune`, ...), and
+    for a file those of `dtviz.tables.ReadOptions`. `model.report` says what was decided.
+    """
+    from dtviz.learn import fit_tree
+
+    fitted = fit_tree(table, target, **options)
+    return Model(fitted.model, fitted.report)
+
+
+def load(
+    source: Any,
+    *,
+    format: str | None = None,
+    feature_names: Sequence[str] | Mapping[str, str] | None = None,
+    class_names: Mapping[Any, Label] | None = None,
+    category_names: Mapping[str, Mapping[Any, Label]] | None = None,
+    allow_pickle: bool = False,
+) -> Model:
+    """Load a model file, or another library's fitted model.
+
+    `format` overrides what the content suggests. `feature_names` lists every column in order, or
+    maps old names to new. `class_names` maps old labels to new, and `category_names` does so for
+    each column that it names. A pickle runs code when opened, so it needs `allow_pickle`.
+    """
+    if isinstance(source, str | os.PathLike):
+        model = read_file(Path(source).expanduser(), format, allow_pickle)
+    else:
+        model = read_object(source)
+    if feature_names is not None:
+        model = renaming.rename_features(model, feature_names)
+    if class_names is not None:
+        model = renaming.rename_classes(model, class_names)
+    if category_names is not None:
+        model = renaming.rename_categories(model, category_names)
+    return Model(model)
+
+
+def verify(model: Any, other: Any, **options: Any) -> "Verification":
+    """Compare predictions on rows that probe every split. The result is true where all agree.
+
+    `other` is the model's source object, another model or model file, or a Python predictor.
+    """
+    from dtviz import verification
+
+    is_file = isinstance(other, str | os.PathLike)
+    if isinstance(other, Model) or (is_file and Path(other).suffix.lower() != ".py"):
+        other = load(other).ensemble
+    return verification.verify(load(model).ensemble, other, **options)

@@ -1,0 +1,59 @@
+"""The `dtviz` command: find the subcommand, and turn failures into one plain line."""
+
+import importlib
+import io
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from dtviz.errors import DtvizError, DtvizWarning, suggest
+
+COMMANDS = ["fit", "convert", "predict", "score", "explain", "gains", "plot", "verify", "formats"]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"There is no command {cmd_name!r}. {suggest(cmd_name, COMMANDS)}")
+        command: click.Command = importlib.import_module(f"dtviz.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", DtvizWarning)
+            warnings.showwarning = lambda message, *_, **__: click.echo(
+                f"Warning: {message}", err=True
+            )
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise  # Click ends quietly.
+            except (DtvizError, OSError) as error:
+                raise click.ClickException(str(error)) from None
+            except MemoryError:
+                raise click.ClickException("Out of memory. Try a smaller input.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dtviz")
+def dtviz() -> None:
+    """Build, draw and ship decision trees.
+
+    \b
+    dtviz fit penguins.csv --target species -o tree.png -o tree.yaml -o predictor.py
+    dtviz convert xgboost.json -o tree.svg
+    dtviz predict tree.yaml new.csv
+    """
+
+
+def main() -> None:
+    # Output is often redirected into a file, which must not depend on the locale.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    dtviz(prog_name="dtviz")

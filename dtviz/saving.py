@@ -1,0 +1,25 @@
+"""Hand a model to the writer of a format."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from dtviz import formats
+from dtviz.errors import DtvizError, suggest
+from dtviz.model import Ensemble
+from dtviz.model.statistics import without_stale_statistics
+
+
+def render(
+    model: Ensemble, format: formats.Format, options: Mapping[str, Any], path: Path | None = None
+) -> str | bytes:
+    accepted = formats.writer_options(format)
+    for name in options:
+        if name not in accepted:
+            advice = suggest(name, accepted) if accepted else "It takes none."
+            raise DtvizError(f"The {format.name} format has no option {name!r}. {advice}")
+    if format.name == "java" and path:  # Java wants the class named as its file.
+        options = {"name": path.stem, **options}
+    if format.name not in ("yaml", "json"):  # These keep everything, marked as stale.
+        model = without_stale_statistics(model)
+    return formats.writer(format)(model, **options)

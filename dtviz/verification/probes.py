@@ -1,0 +1,215 @@
+"""Rows that reach every split of a model and land on and beside each of its edges."""
+
+import math
+import random
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dtviz.model import UNSEEN, Ensemble, Feature, Label, Tree
+from dtviz.model.arrays import Floats
+from dtviz.model.conditions import Branches, Condition
+from dtviz.model.features import date_seconds
+from dtviz.model.precision import ZERO_BAND
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_EPOCH = datetime(1970, 1, 1)
+_DATE_RANGE = date_seconds(datetime(1700, 1, 1)), date_seconds(datetime(2250, 1, 1))
+
+# For each feature on the path to a node, the conditions that a row must meet to get there.
+Path = dict[int, tuple[Condition, ...]]
+
+
+def probe_matrix(model: Ensemble, seed: int = 0, most_rows: int | None = None) -> Floats:
+    """Encoded probe rows; with `most_rows`, an even sample from them.
+
+    Numbers stay within float32's range, since some libraries refuse any other.
+    """
+    generator = random.Random(seed)
+    pools = _value_pools(model)
+    n_splits = sum(tree.n_nodes - tree.n_leaves for tree in model.trees)
+    # Every split gives at least two rows, so a sample of the splits is enough.
+    share = 1.0 if most_rows is None else most_rows / max(2 * n_splits, 1)
+    blocks = [np.array([[generator.choice(pool) for pool in pools] for _ in range(8)])]
+    blocks.append(np.full((1, len(pools)), np.nan))
+    for tree in model.trees:
+        for row, conditions, ways_on in _arrivals(model, tree, pools, generator):
+            if generator.random() < share:
+                blocks += _variations(model, row, conditions, ways_on)
+    matrix = np.vstack(blocks)
+    if most_rows is not None and len(matrix) > most_rows:
+        return matrix[sorted(generator.sample(range(len(matrix)), most_rows))]
+    return matrix
+
+
+def probe_rows(model: Ensemble, matrix: Floats) -> list[dict[str, Any]]:
+    """The rows as a user has them: numbers, labels and datetimes by name, with None for missing."""
+    names = [feature.name for feature in model.features]
+    columns = [_raw_values(each, matrix[:, i]) for i, each in enumerate(model.features)]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)] or [
+        {} for _ in matrix
+    ]
+
+
+def probe_frame(model: Ensemble, matrix: Floats) -> "pd.DataFrame":
+    """The rows as a data frame, with categories in columns of objects."""
+    import pandas as pd
+
+    dtypes = {"number": "float64", "category": "object", "date": "datetime64[us]"}
+    columns = {
+        feature.name: pd.Series(_raw_values(feature, matrix[:, i]), dtype=dtypes[feature.kind])
+        for i, feature in enumerate(model.features)
+    }
+    return pd.DataFrame(columns, index=range(len(matrix)))
+
+
+def unseen_category(feature: Feature) -> Label | None:
+    """A value of the feature's own type that is none of its categories, if there is one."""
+    categories = feature.categories
+    if categories and all(isinstance(category, bool) for category in categories):
+        return not categories[0] if len(categories) == 1 else None
+    numbers = [category for category in categories if not isinstance(category, str)]
+    if (numbers or feature.rounding != "none") and len(numbers) == len(categories):
+        return max(numbers, default=0) + 1
+    unseen = "never seen"
+    while unseen in categories:
+        unseen += "!"
+    return unseen
+
+
+def _raw_values(feature: Feature, column: Floats) -> list[Any]:
+    values = column.tolist()
+    if feature.kind == "category":
+        labels = [*feature.categories, unseen_category(feature)]
+        return [None if math.isnan(code) else labels[int(code)] for code in values]
+    if feature.kind == "date":
+        return [None if math.isnan(x) else _EPOCH + timedelta(seconds=x) for x in values]
+    return [None if math.isnan(x) else x for x in values]
+
+
+def _value_pools(model: Ensemble) -> list[list[float]]:
+    """For each feature, values that matter to some split. They fill the columns off a path."""
+    thresholds: list[set[float]] = [set() for _ in model.features]
+    for tree in model.trees:
+        nodes = np.isfinite(tree.threshold)
+        for feature, threshold in zip(tree.feature[nodes], tree.threshold[nodes], strict=True):
+            thresholds[feature].add(float(threshold))
+    pools = []
+    for feature, cuts in zip(model.features, thresholds, strict=True):
+        near = [cut + side * (abs(cut) / 16 or 1) for cut in sorted(cuts) for side in (-1, 1)]
+        is_category = feature.kind == "category"
+        pools.append((_codes(feature) if is_category else _usable(feature, near)) or [0.0])
+    return pools
+
+
+def _codes(feature: Feature) -> list[float]:
+    unseen = [] if unseen_category(feature) is None else [float(UNSEEN)]
+    return [*map(float, range(len(feature.categories))), *unseen]
+
+
+def _usable(feature: Feature, values: list[float]) -> list[float]:
+    if feature.kind == "date":  # Every database and language holds whole seconds exactly.
+        return [float(round(x)) for x in values if _DATE_RANGE[0] < x < _DATE_RANGE[1]]
+    return [x for x in values if abs(x) <= _FLOAT32_MAX]
+
+
+def _edge_values(feature: Feature, condition: Condition) -> list[float]:
+    """The values worth trying at a split, whichever branch `condition` is of."""
+    if feature.kind == "category":
+        return [*_codes(feature), math.nan]
+    values = [0.0]
+    if abs(threshold := condition.threshold) <= _FLOAT32_MAX:
+        if feature.kind == "date":
+            values += [threshold - 1, threshold, threshold + 1]
+        else:
+            single = np.float32(threshold)
+            with np.errstate(over="ignore"):
+                steps = np.nextafter(single, np.array([-np.inf, np.inf], np.float32))
+            values += [float(single), *steps.tolist()]
+            for x in (threshold, condition.boundary):
+                values += [math.nextafter(x, -math.inf), x, math.nextafter(x, math.inf)]
+    if condition.zero_missing:
+        values += [-ZERO_BAND, ZERO_BAND, 2 * ZERO_BAND, 1.0, -1.0]
+    return [*dict.fromkeys(_usable(feature, values)), math.nan]
+
+
+def _meets(condition: Condition, x: float) -> bool:
+    if math.isnan(x) or (condition.zero_missing and abs(x) <= ZERO_BAND):
+        return condition.missing and not condition.fallbacks
+    operator = condition.operator
+    if operator in ("in", "not in"):
+        return (x in condition.codes) == (operator == "in")
+    if operator in ("always", "never"):
+        return operator == "always"
+    return (x <= condition.boundary) == (operator[0] == "<")
+
+
+def _arrivals(
+    model: Ensemble, tree: Tree, pools: list[list[float]], generator: random.Random
+) -> Iterator[tuple[Floats, list[Condition], list[float]]]:
+    """For each split that a row can reach: the row, the conditions, and a value for each branch."""
+    branches = Branches(model, tree)
+    start = np.array([generator.choice(pool) for pool in pools])
+    # `options` holds, for each feature on the path, the values found so far that still follow it.
+    pending: list[tuple[int, Floats, Path, dict[int, list[float]]]] = [(0, start, {}, {})]
+    while pending:
+        node, row, path, options = pending.pop()
+        ways = branches[node]
+        if not ways:
+            continue
+        index = ways[0].condition.feature
+        earlier = path.get(index, ())
+        fresh = [
+            x
+            for x in _edge_values(model.features[index], ways[0].condition)
+            if all(_meets(condition, x) for condition in earlier)
+        ]
+        candidates = list(dict.fromkeys([*options.get(index, ()), *fresh]))
+        fits = [[x for x in candidates if _meets(way.condition, x)] for way in ways]
+        yield row, [way.condition for way in ways], [fitting[0] for fitting in fits if fitting]
+        for (child, condition), fitting in zip(ways, fits, strict=True):
+            if child >= 0 and fitting and tree.children[child]:
+                following = row.copy()
+                for other in generator.sample(range(len(pools)), min(len(pools), 3)):
+                    if other not in path:
+                        following[other] = generator.choice(pools[other])
+                following[index] = generator.choice(fitting)
+                narrowed = {**path, index: _tightest(condition, earlier)}
+                pending.append((child, following, narrowed, {**options, index: fitting}))
+
+
+def _tightest(condition: Condition, earlier: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """All the conditions, less the bounds that the new one makes needless."""
+
+    def is_implied(old: Condition) -> bool:
+        same_kind = old.operator == condition.operator and old.operator[0] in "<>"
+        same_blanks = (old.missing or not condition.missing) and not old.fallbacks
+        low_side = condition.operator[0] == "<"
+        tighter = (condition.boundary <= old.boundary) == low_side
+        return same_kind and same_blanks and tighter and old.zero_missing == condition.zero_missing
+
+    return (condition, *(old for old in earlier if not is_implied(old)))
+
+
+def _variations(
+    model: Ensemble, row: Floats, conditions: list[Condition], ways_on: list[float]
+) -> Iterator[Floats]:
+    """The row with each telling value of the split's column, and then of each surrogate's."""
+    row = row.copy()
+    for tests in zip(*((each, *each.fallbacks) for each in conditions), strict=True):
+        index = tests[0].feature
+        values = _edge_values(model.features[index], tests[0])
+        if len(values) > 40:  # Of very many categories, try those named here and their neighbours.
+            named = {code + step for test in tests for code in test.codes for step in (0, 1)}
+            values = [x for x in values[:-2] if x in named or x == 0] + values[-2:]
+        if index == conditions[0].feature:
+            values = list(dict.fromkeys(values + ways_on))
+        block = np.tile(row, (len(values), 1))
+        block[:, index] = values
+        yield block
+        row[index] = np.nan
