@@ -1,0 +1,148 @@
+"""Read a column as categories of its own."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError, listing
+from dtviz.model.arrays import Ints
+from dtviz.model.features import Label
+from dtviz.tables.numbers import read_numbers
+from dtviz.tables.raw import Origin, RawColumn
+from dtviz.tables.words import (
+    DOUBTFUL_WORDS,
+    ERROR_WORDS,
+    TRUTH_WORDS,
+    is_number,
+    is_zero_padded,
+    label_of,
+    spelled_value,
+)
+
+_MOST_TO_COMPARE = 1000
+_DIGITS = re.compile(r"((?:^-)?[0-9]{1,30}(?:\.[0-9]{1,30})?)")
+
+
+def read_categories(raw: RawColumn, keep_text: bool) -> tuple[tuple[Label, ...], Ints]:
+    """The categories and each row's code. With `keep_text`, "4" and "true" stay text."""
+    coded, origin = raw.cells.coded, raw.origin
+    labels: list[Any] = [
+        None if cell is None or cell == "" or cell in origin.missing else label_of(cell)
+        for cell in coded.plain
+    ]
+    if not coded.declared:
+        labels = _without_missing_words(raw, labels)
+        labels = _of_one_type(raw, labels, keep_text)
+    categories = [label for label in dict.fromkeys(labels) if label is not None]
+    if not coded.declared:
+        categories.sort(key=_natural_order)
+        _note_near_twins(raw, categories)
+    positions = {label: code for code, label in enumerate(categories)}
+    codes = np.array([*(positions.get(label, -1) for label in labels), -1], np.int32)
+    return tuple(categories), codes[coded.codes]
+
+
+def _without_missing_words(raw: RawColumn, labels: list[Any]) -> list[Any]:
+    origin = raw.origin
+    words = {label for label in labels if label is not None and origin.is_missing(label)}
+    if not words:
+        return labels
+    peers = [label for label in labels if label is not None and label not in words]
+    if peers and all(_value(peer) is not None for peer in peers):
+        missing = words
+    else:
+        missing = {word for word in words if _means_missing(word, peers, words, origin)}
+    if missing:
+        origin.note(f"In {raw.name!r}, read as missing: {listing(sorted(missing))}.")
+    if kept := sorted(word for word in words - missing if word.lower() in DOUBTFUL_WORDS):
+        origin.note(
+            f"In {raw.name!r}, kept as a category: {listing(kept)}. "
+            "If it marks a missing value, say so with --missing (missing=)."
+        )
+    return [None if label in missing else label for label in labels]
+
+
+def _means_missing(word: str, peers: list[Label], words: set[str], origin: Origin) -> bool:
+    """Among text, a word is a category unless it stands out and the table uses it for gaps."""
+    texts = [str(peer) for peer in peers]
+    if word == "?":
+        return not any(len(text) == 1 and not text.isalnum() for text in [*texts, *words - {"?"}])
+    if word.lower() not in DOUBTFUL_WORDS:
+        return word in ERROR_WORDS
+    has_company = len(words - ERROR_WORDS - {"?"}) > 1 or any(
+        text.isupper() and len(text) > 1 for text in texts
+    )
+    return not has_company and any(_has_gap_marked(column, word) for column in origin.columns)
+
+
+def _has_gap_marked(column: RawColumn, word: str) -> bool:
+    """Whether this is a column of numbers, with `word` for some."""
+    present = [text for text in map(str.strip, column.sample) if not column.origin.is_missing(text)]
+    if not present or not all(is_number(text) and not is_zero_padded(text) for text in present):
+        return False
+    plain = column.cells.plain_numbers(".")
+    return word in (plain.leftovers if plain else column.cells.coded.plain)
+
+
+def _value(label: Label) -> Label | None:
+    """The number or truth value that a label stands for, unless it is a code such as 007."""
+    if not isinstance(label, str):
+        return label
+    return None if is_zero_padded(label) else spelled_value(label)
+
+
+def _of_one_type(raw: RawColumn, labels: list[Any], keep_text: bool) -> list[Any]:
+    """Numbers or truth values if every label is one, and otherwise text throughout."""
+    present = [label for label in labels if label is not None]
+    if not any(isinstance(label, str) for label in present):
+        return labels
+    if not keep_text and all(str(label).lower() in TRUTH_WORDS for label in present):
+        return [None if label is None else TRUTH_WORDS[str(label).lower()] for label in labels]
+    if not keep_text and all(is_number(x) and not is_zero_padded(str(x)) for x in present):
+        values = _numeric_labels(raw, labels)
+        if values is not None:
+            return values
+    return [None if label is None else str(label) for label in labels]
+
+
+def _numeric_labels(raw: RawColumn, labels: Sequence[Any]) -> list[Any] | None:
+    """None where numbers would lose something: 1.1 and 1.10 are two versions, 5% is a label."""
+    if raw.origin.decimal == ",":
+        try:
+            numbers = np.empty(len(labels) + 1)
+            numbers[raw.cells.coded.codes] = read_numbers(raw)
+        except DtvizError:
+            return None
+        return [None if x is None else label_of(float(numbers[at])) for at, x in enumerate(labels)]
+    values = {label: _value(label) for label in labels if label is not None}
+    fractions = [value for value in values.values() if isinstance(value, float)]
+    if len(set(fractions)) < len(fractions):
+        return None
+    if not all(isinstance(value, int | float) for value in values.values()):
+        return None
+    return [values.get(label) for label in labels]
+
+
+def _natural_order(label: Label) -> tuple[Any, ...]:
+    if not isinstance(label, str):
+        return (label,)
+    parts: list[Any] = _DIGITS.split(label.casefold())
+    parts[1::2] = map(float, parts[1::2])
+    return parts, label
+
+
+def _note_near_twins(raw: RawColumn, categories: list[Label]) -> None:
+    """They may be typing slips or, like Aa and AA in genetics, the very point."""
+    seen: dict[str, str] = {}
+    for label in categories[:_MOST_TO_COMPARE]:
+        if isinstance(label, str) and len(label) > 1:
+            key = unicodedata.normalize("NFKC", label).casefold().replace("’", "'").rstrip(".")
+            if (twin := seen.setdefault(" ".join(key.split()), label)) != label:
+                raw.origin.note(
+                    f"In {raw.name!r}, {twin!r} and {label!r} are separate categories. "
+                    "If they mean the same, spell them the same."
+                )
+                return

@@ -1,0 +1,174 @@
+"""CSV and its kin, a block of rows at a time.
+
+Arrow parses the big, regular blocks. Python's csv module takes small files, where importing Arrow
+would take longer than the work, and any block with something irregular in it.
+"""
+
+import csv
+import io
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import chain, islice
+from typing import Any, TextIO
+
+from dtviz.errors import DtvizError
+from dtviz.tables.grid import HEAD_ROWS, Block, Layout, Row
+from dtviz.tables.raw import Origin
+
+_BLOCK_CHARACTERS = 2**23
+_MOST_LINES_IN_A_CELL = 10_000
+_DELIMITERS = "\t;|,"  # Commas come last in a tie, since they also occur in numbers.
+_END = "\uffff"  # A noncharacter: it ends up inside a cell if a quote is left open.
+
+
+def read_delimited(text: TextIO, origin: Origin, keep_gaps: bool) -> tuple[Layout, Iterator[Block]]:
+    blocks = _text_blocks(text)
+    first, is_last = next(blocks)
+    n_lines = HEAD_ROWS + (origin.options.get("header") or 0)
+    lines = [line[0] for line in islice(re.finditer(r".*\n|.+", first), n_lines)]
+    origin.is_text = True
+    origin.delimiter = delimiter = _delimiter(lines, origin.options.get("delimiter"))
+
+    reader = _reader(lines, delimiter)
+    head, line_counts = [], [0]
+    for row in reader:
+        head.append([] if not head and row[:1] and row[0].startswith("sep=") else row)
+        line_counts.append(reader.line_num)
+    layout = Layout.of(head, origin, keep_gaps)
+    if _has_row_names(layout, head[layout.n_above : -1] or head[layout.n_above :], lines):
+        layout.header = ["", *layout.header]
+    start = sum(map(len, lines[: line_counts[layout.n_above]]))
+    return layout, _parse(chain([(first[start:], is_last)], blocks), layout, delimiter)
+
+
+def _text_blocks(text: TextIO) -> Iterator[tuple[str, bool]]:
+    """Pieces that end with a whole row, and whether each is the last."""
+    following = ""
+    while True:
+        lines = [following, text.read(_BLOCK_CHARACTERS), text.readline()]
+        quotes = sum(line.count('"') for line in lines if '"' in line)
+        while quotes % 2 and lines[-1] and len(lines) < _MOST_LINES_IN_A_CELL:
+            lines.append(text.readline())
+            quotes += lines[-1].count('"')
+        following = text.read(2**16)
+        if len(following) < 2**16:  # Footnotes must be in one block with the rows above them.
+            yield "".join([*lines, following]), True
+            return
+        yield "".join(lines), False
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _delimiter(lines: list[str], given: str | None) -> str:
+    if given is not None:
+        given = "\t" if given in ("tab", "\\t") else given
+        if len(given) != 1 or given in '"\r\n':
+            raise DtvizError(f"delimiter must be one character, or 'tab', not {given!r}.")
+        return given
+    if lines and (told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's own hint.
+        return told[1]
+    text = "".join(lines)
+    scores = {mark: _agreement(lines, mark) for mark in _DELIMITERS if mark in text}
+    best = max(scores, key=scores.__getitem__, default=",")
+    if scores.get(best):
+        return best
+    # One column, whose commas are decimal marks if they are anything.
+    return ";" if re.search(r"^-?\d+,\d+$", text, re.M) else ","
+
+
+def _agreement(lines: list[str], delimiter: str) -> int:
+    """How many rows this delimiter cuts into the same number of cells."""
+    try:
+        rows = [row for row in _reader(lines, delimiter) if row]
+    except csv.Error:
+        return 0
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, count = max(widths.items(), key=lambda item: item[::-1])
+    names = next(row for row in rows if len(row) > 1)
+    is_one_column = len(rows[0]) == 1 and (
+        2 * widths.total() < len(rows) or (width == 2 and "".join(names).lstrip("-").isdigit())
+    )
+    return 0 if is_one_column else count
+
+
+def _has_row_names(layout: Layout, rows: list[Row], lines: list[str]) -> bool:
+    """R's write.table gives the column of row names no cell in the header."""
+    return (
+        (layout.origin.delimiter == "\t" or lines[0].startswith('"'))
+        and len(rows) > 1
+        and all(len(row) == len(layout.header) + 1 for row in rows)
+        and any(row[-1].strip() for row in rows)
+        and len({row[0] for row in rows}) == len(rows)
+    )
+
+
+def _parse(blocks: Iterator[tuple[str, bool]], layout: Layout, delimiter: str) -> Iterator[Block]:
+    number = layout.n_above + 1
+    for text, is_last in blocks:
+        worth_arrow = len(text) > (2**13 if "pyarrow" in sys.modules else 2**20)
+        block = _parse_regular(text, number, layout, delimiter) if worth_arrow else None
+        if block is None:
+            rows = _parse_any(text, number, delimiter)
+            yield layout.block(rows, number, is_last)
+            number += len(rows)
+        else:
+            yield block
+            number += len(block[1])
+
+
+def _parse_any(text: str, first_number: int, delimiter: str) -> list[Row]:
+    rows: list[Row] = []
+    try:
+        rows.extend(_reader(chain(io.StringIO(text), [_END]), delimiter))
+        if rows.pop() == [_END]:
+            return rows
+    except csv.Error:  # A cell beyond the module's size limit.
+        pass
+    raise DtvizError(f"Row {first_number + len(rows)} opens a quote that is never closed.")
+
+
+def _parse_regular(text: str, first_number: int, layout: Layout, delimiter: str) -> Block | None:
+    """None unless every row is plainly a row of data."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyarrow import csv as arrow_csv
+
+    from dtviz.tables.arrow import ArrowText
+
+    quoted = '"' in text
+    if delimiter == " " or not delimiter.isascii():
+        return None
+    if quoted and (text.count('"') % 2 or f'{delimiter} "' in text):
+        return None
+    names = [str(at) for at in range(len(layout.header))]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text.encode()),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = table.columns
+    if all(column.null_count for column in columns):
+        if pc.any(reduce(pc.and_, (column.is_null() for column in columns))).as_py():
+            return None
+    if layout.header[-1] and pc.any(pc.starts_with(columns[-1], layout.header[-1])).as_py():
+        if delimiter.join(layout.header) in text.replace('"', ""):
+            return None
+    if len(columns) > 1 and layout.is_footer([column[-1].as_py() or "" for column in columns]):
+        return None
+    return list(map(ArrowText, columns)), range(first_number, first_number + table.num_rows)

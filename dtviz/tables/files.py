@@ -1,0 +1,136 @@
+"""Open a table's file and hand it to the right parser, going by its content."""
+
+import importlib
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.tables.cells import JoinedCells
+from dtviz.tables.delimited import read_delimited
+from dtviz.tables.grid import Block
+from dtviz.tables.raw import Origin
+from dtviz.tables.table import Table
+from dtviz.tables.weka import ARFF_START, read_arff
+from dtviz.tables.workbook import read_workbook
+
+_HEAD_BYTES = 2**20
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def is_file(source: object) -> bool:
+    return isinstance(source, str | os.PathLike | io.IOBase) or hasattr(source, "readline")
+
+
+def read_file(source: Any, origin: Origin, in_chunks: bool) -> Iterator[Table]:
+    """A path, "-" for standard input, or an open file. Yields at least one table."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The file"
+    try:
+        with ExitStack() as stack:
+            if name == "-":
+                name, source = "Standard input", sys.stdin.buffer
+            elif isinstance(source, str | os.PathLike):
+                source = stack.enter_context(open(os.path.expanduser(source), "rb"))
+            elif isinstance(source.read(0), str):
+                source = io.BytesIO(source.read().encode())
+                origin.options = {**origin.options, "encoding": "utf-8-sig"}
+            yield from _read_stream(source, origin, in_chunks)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise DtvizError(f"{name} cannot be read: {reason}.") from None
+    except UnicodeError as error:
+        raise DtvizError(
+            f"{name} is not {getattr(error, 'encoding', 'text')} throughout. "
+            "Name its encoding with --encoding (encoding=), such as cp1252."
+        ) from None
+
+
+def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Table]:
+    size = None
+    if file.seekable() and file.tell() == 0:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+    head, stream = _peek(file)
+    for magic, module in _COMPRESSIONS.items():
+        if head.startswith(magic):
+            head, stream = _peek(importlib.import_module(module).open(stream))
+            break
+    if head.startswith(b"PAR1\x15"):
+        from dtviz.tables.parquet import read_parquet
+
+        yield from read_parquet(_seekable(stream), origin, in_chunks)
+    elif head.startswith(_WORKBOOKS):
+        yield read_workbook(_seekable(stream), origin, keep_gaps=in_chunks)
+    else:
+        for table in _read_text(head, stream, origin, in_chunks):
+            origin.share_read = file.tell() / size if size else None
+            yield table
+
+
+def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Table]:
+    encoding = origin.options.get("encoding") or _detect_encoding(head)
+    try:
+        text = io.TextIOWrapper(stream, encoding)
+    except LookupError:
+        raise DtvizError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
+    try:
+        if ARFF_START.match(head[: 2**17].decode(encoding, "ignore").replace("\r", "\n")):
+            yield read_arff(text.read(), origin)
+        else:
+            layout, blocks = read_delimited(text, origin, keep_gaps=in_chunks)
+            yield from map(layout.table, blocks if in_chunks else [_join(list(blocks))])
+    finally:
+        text.detach()  # The file may be the caller's to close.
+
+
+def _detect_encoding(head: bytes) -> str:
+    import chardet
+
+    # What starts as ASCII may go on as UTF-8.
+    encoding = chardet.detect(head, prefer_superset=True, exclude_encodings=["ascii"])["encoding"]
+    if encoding is None:
+        raise DtvizError("This is not a table. Give a CSV, TSV, Excel, Parquet or ARFF file.")
+    return encoding
+
+
+def _join(blocks: list[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    columns = zip(*(cells for cells, _ in blocks), strict=True)
+    numbers = [np.arange(n.start, n.stop) if isinstance(n, range) else n for _, n in blocks]
+    return [JoinedCells(parts) for parts in columns], np.concatenate(numbers)
+
+
+def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
+    """The first bytes, and a stream that still starts with them."""
+    head = stream.read(_HEAD_BYTES)
+    if isinstance(stream, io.BufferedReader | io.BytesIO) and stream.seekable():
+        stream.seek(-len(head), os.SEEK_CUR)
+        return head, stream
+    return head, io.BufferedReader(_Replayed(head, stream))
+
+
+def _seekable(stream: BinaryIO) -> BinaryIO:
+    return stream if stream.seekable() else io.BytesIO(stream.read())
+
+
+class _Replayed(io.RawIOBase):
+    """A pipe, with what was already taken from it put back in front."""
+
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

@@ -1,0 +1,117 @@
+"""Decide whether a column holds numbers, dates or categories, and refuse where it is unclear."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dtviz.model.arrays import Floats
+from dtviz.model.features import Kind
+from dtviz.tables.dates import is_date, plain_dates, read_dates
+from dtviz.tables.numbers import plain_numbers, read_numbers, spelled_numbers
+from dtviz.tables.raw import RawColumn
+from dtviz.tables.words import clean, is_number, is_zero_padded, parse_number, plain_cell
+
+_GLANCE = 100  # Distinct cells that are enough to see that a column is text.
+_FEW = 8  # More distinct numbers than this look like measurements.
+_OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|more|plus|or \w+|and \w+)", re.I)
+_WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ?([^\d\s.,][^\d\s]{0,9})")
+_WAYS_OUT = "use --categorical (categorical=) if the column holds categories, or --ignore it."
+
+
+def infer(raw: RawColumn) -> tuple[Kind, Floats | None]:
+    """The kind of a column and, unless it holds categories, its values."""
+    kind, date_format = raw.cells.kind, raw.origin.options.get("date_format")
+    if kind == "category":
+        return kind, None
+    if kind:
+        return kind, read_dates(raw) if kind == "date" else read_numbers(raw)
+    if raw.sample and is_date(clean(raw.sample[0]), date_format):
+        if (dates := plain_dates(raw)) is not None:
+            return "date", dates
+    elif (numbers := plain_numbers(raw)) is not None and not np.isnan(numbers).all():
+        if are_whole(numbers) and raw.cells.has_zero_padding():
+            return "category", None
+        return "number", numbers
+    return _infer_from_distinct(raw, lambda cell: is_date(cell, date_format))
+
+
+def are_whole(numbers: Floats) -> bool:
+    """Whether every number that is present is an integer. The first few mostly settle it."""
+    with np.errstate(invalid="ignore"):
+        return not any(
+            (np.abs(part - np.rint(part)) > 0).any() or np.isinf(part).any()
+            for part in (numbers[:16], numbers)
+        )
+
+
+def _infer_from_distinct(
+    raw: RawColumn, is_a_date: Callable[[Any], bool]
+) -> tuple[Kind, Floats | None]:
+    coded, is_missing = raw.cells.coded, raw.origin.is_missing
+    glance = map(plain_cell, coded.distinct[:: len(coded.distinct) // _GLANCE + 1])
+    present = [cell for cell in glance if not is_missing(cell)]
+    if present and not any(is_number(cell) or is_a_date(cell) or _unit(cell) for cell in present):
+        return "category", None
+
+    cells = {code: cell for code, cell in enumerate(coded.plain) if not is_missing(cell)}
+    if not cells:  # Words such as None and NA, with no number beside them, are categories.
+        words = [cell for cell in coded.plain if cell and cell not in raw.origin.missing]
+        return ("category", None) if words else ("number", np.full(len(coded), np.nan))
+    dates = {code for code, cell in cells.items() if is_a_date(cell)}
+    if len(dates) == len(cells):
+        return "date", read_dates(raw)
+    numbers = {code for code, cell in cells.items() if is_number(cell)}
+    if any(is_zero_padded(str(cells[code])) for code in numbers):
+        return "category", None
+    if len(numbers) == len(cells):
+        return "number", spelled_numbers(raw)
+    _refuse_strays(raw, cells, dates, "date")
+    _refuse_strays(raw, cells, numbers, "number")
+    _refuse_units(raw, cells, numbers)
+    return "category", None
+
+
+def _refuse_strays(raw: RawColumn, cells: dict[int, Any], good: set[int], kind: Kind) -> None:
+    """Tell a slip among measurements from a scale such as 2, 3, 4, 5more."""
+    if not good:
+        return
+    counts = raw.cells.coded.counts()
+    strays = [code for code in cells if code not in good]
+    n_good, n_stray = counts[list(good)].sum(), counts[strays].sum()
+    share = n_stray / (n_good + n_stray)
+    open_ended = all(_OPEN_ENDED.fullmatch(str(cells[code])) for code in strays)
+    if kind == "date" or any(_is_fraction(cells[code]) for code in good):
+        is_slip = (len(good) > 2 and share < 0.5) or (len(good) > _FEW and len(strays) <= 3)
+    elif len(good) > _FEW:
+        is_slip = (share <= 0.1 or len(strays) <= 3) and not (open_ended and len(good) <= 3 * _FEW)
+    else:
+        is_slip = not open_ended and (share < 0.02 or (n_stray == 1 and len(good) > 4))
+    if is_slip:
+        raise raw.refusal(
+            strays[0],
+            f"is not a {kind}, unlike {n_good:,} of the column's {n_good + n_stray:,} values. "
+            f"Correct it, name it with --missing (missing=), {_WAYS_OUT}",
+        )
+
+
+def _refuse_units(raw: RawColumn, cells: dict[int, Any], numbers: set[int]) -> None:
+    """A model does not record units, so it could not tell 12 kg from 12 lb later."""
+    units = {code: _unit(cell) for code, cell in cells.items() if code not in numbers}
+    if len(set(units.values())) == 1 and (unit := next(iter(units.values()))):
+        amounts = [cells[code].removesuffix(unit).strip() for code in units]
+        if len(amounts) > 3 * _FEW or (len(amounts) > 3 and any(map(_is_fraction, amounts))):
+            cause = f"is a number with a unit. Remove {unit!r} from the cells, {_WAYS_OUT}"
+            raise raw.refusal(next(iter(units)), cause)
+
+
+def _unit(cell: object) -> str | None:
+    parts = _WITH_UNIT.fullmatch(cell) if isinstance(cell, str) else None
+    return parts[2] if parts else None
+
+
+def _is_fraction(cell: Any) -> bool:
+    if isinstance(cell, str):
+        cell = parse_number(cell, ".") or parse_number(cell, ",")
+    return isinstance(cell, float) and not cell.is_integer()

@@ -1,0 +1,102 @@
+"""A table: named columns of equal length."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError, suggest
+from dtviz.tables.cells import Cells
+from dtviz.tables.column import Column
+from dtviz.tables.raw import Origin, RawColumn, RowNumbers
+from dtviz.tables.words import clean
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    n_rows: int
+    origin: Origin
+    named: bool = True  # False where the names x0, x1, ... only count the columns.
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What reading has decided so far. Typing a column may add to it."""
+        return tuple(self.origin.notes)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def find(self, name: object, reserved: Collection[str] = ()) -> Column | None:
+        """The column of this name or else, short of the `reserved` ones, one spelt much like it."""
+        found = self._by_name.get(clean(str(name))) or [
+            column
+            for column in self._by_loose_name.get(_loose(str(name)), ())
+            if column.name not in reserved
+        ]
+        if len(found) > 1:
+            raise DtvizError(f"{len(found)} columns are named {name!r}. Rename all but one.")
+        return found[0] if found else None
+
+    def column(self, name: object) -> Column:
+        if (column := self.find(name)) is None:
+            raise self.absence(name)
+        return column
+
+    def absence(self, name: object) -> DtvizError:
+        sheet = self.origin.sheet
+        table = "The table" if sheet is None else f"The sheet {sheet!r}"
+        return DtvizError(f"{table} has no column {name!r}. {suggest(name, self.names)}")
+
+    def take(self, rows: Any) -> "Table":
+        """The rows at these positions, or where a mask is true."""
+        positions = np.arange(self.n_rows)[rows]
+        columns = tuple(column.take(positions) for column in self.columns)
+        return Table(columns, len(positions), self.origin, self.named)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Column]]:
+        columns = defaultdict(list)
+        for column in self.columns:
+            columns[column.name].append(column)
+        return columns
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[Column]]:
+        columns = defaultdict(list)
+        for column in self.columns:
+            columns[_loose(column.name)].append(column)
+        return columns
+
+
+def _loose(name: str) -> str:
+    """LightGBM, for one, turns the spaces in names into underscores."""
+    return "_".join(clean(name).casefold().split())
+
+
+def make_table(
+    names: Sequence[object] | None,
+    columns: Sequence[Cells],
+    origin: Origin,
+    row_numbers: RowNumbers | None = None,
+) -> Table:
+    """Columns with no `names` are called x0, x1, ..."""
+    if row_numbers is None:
+        row_numbers = range(len(columns[0]) if columns else 0)
+    spelt = [f"x{at}" for at in range(len(columns))] if names is None else map(str, names)
+    raws = [
+        RawColumn(clean(name), cells, origin, row_numbers)
+        for name, cells in zip(spelt, columns, strict=True)
+    ]
+    for raw in raws:
+        if len(raw.cells) != len(row_numbers):
+            raise DtvizError(
+                f"Column {raw.name!r} has {len(raw.cells):,} values, but {raws[0].name!r} has "
+                f"{len(row_numbers):,}. All columns must be of one length."
+            )
+    origin.columns = origin.columns or raws
+    return Table(tuple(map(Column, raws)), len(row_numbers), origin, named=names is not None)

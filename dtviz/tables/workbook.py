@@ -1,0 +1,48 @@
+"""Excel and OpenDocument workbooks."""
+
+from typing import Any, BinaryIO
+
+from dtviz.errors import DtvizError, suggest
+from dtviz.tables.grid import HEAD_ROWS, Layout, filled
+from dtviz.tables.raw import Origin
+from dtviz.tables.table import Table
+
+
+def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_filelike(stream, load_merged_cells=False) as book:
+            rows = _chosen_sheet(book, origin).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise DtvizError(f"The workbook is damaged, locked or of another kind: {error}") from None
+    origin.is_text = True  # A sheet shows 4 and "4" alike, and people mix them.
+    layout = Layout.of(rows[: HEAD_ROWS + (origin.options.get("header") or 0)], origin, keep_gaps)
+    return layout.table(layout.block(rows[layout.n_above :], layout.n_above + 1, is_last=True))
+
+
+def _chosen_sheet(book: Any, origin: Origin) -> Any:
+    """The sheet asked for, or else the first that holds more than a few lines of notes."""
+    names, wanted = book.sheet_names, origin.options.get("sheet")
+    if wanted is not None:
+        by_position = {str(at): name for at, name in enumerate(names, 1)}
+        name = str(wanted) if str(wanted) in names else by_position.get(str(wanted))
+        if name is None:
+            raise DtvizError(f"The workbook has no sheet {wanted!r}. {suggest(wanted, names)}")
+    else:
+        from python_calamine import SheetVisibleEnum
+
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        if not shown:
+            raise DtvizError("The workbook shows no sheet. Name one with --sheet (sheet=).")
+        name = shown[0]
+        if len(shown) > 1:
+            name = next((each for each in shown if _holds_table(book, each)), name)
+            origin.note(f"Read the sheet {name!r}. Choose another with --sheet (sheet=).")
+    origin.sheet = name
+    return book.get_sheet_by_name(name)
+
+
+def _holds_table(book: Any, name: str) -> bool:
+    rows = book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS)
+    return sum(len(filled(row)) > 1 for row in rows) > 1
