@@ -12,7 +12,7 @@ def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_filelike(stream, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_filelike(stream) as book:
             rows = _chosen_sheet(book, origin).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DtvizError(f"The workbook is damaged, locked or of another kind: {error}") from None
@@ -40,9 +40,9 @@ def _chosen_sheet(book: Any, origin: Origin) -> Any:
             name = next((each for each in shown if _holds_table(book, each)), name)
             origin.note(f"Read the sheet {name!r}. Choose another with --sheet (sheet=).")
     origin.sheet = name
-    return book.get_sheet_by_name(name)
+    return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _holds_table(book: Any, name: str) -> bool:
-    rows = book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS)
+    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
     return sum(len(filled(row)) > 1 for row in rows) > 1

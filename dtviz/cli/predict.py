@@ -1,0 +1,102 @@
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
+from dtviz.cli.flags import loading, tables
+
+if TYPE_CHECKING:
+    from dtviz.model import Ensemble
+    from dtviz.tables import Table
+    from dtviz.tables.writing import Batch
+
+
+@with_flags(tables.FLAGS, loading.FLAGS)
+@click.command("predict")
+@click.argument("model")
+@click.argument("table", default="-")
+@click.option("--proba", is_flag=True, help="Add each class's probability.")
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="Copy a column, such as an id. Repeat for more."
+)
+@click.option("--keep-all", is_flag=True, help="Copy every column of the table.")
+@click.option(
+    "-o", "--output", metavar="FILE", help="Write .csv, .tsv, .csv.gz, .xlsx or .parquet."
+)
+def command(
+    model: str,
+    table: str,
+    proba: bool,
+    keep: tuple[str, ...],
+    keep_all: bool,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Predict each row of a table, in order.
+
+    \b
+    dtviz predict tree.yaml new.csv
+    dtviz predict tree.yaml new.parquet --proba --keep id -o scored.parquet
+
+    Columns are matched by name. Without TABLE, or with -, it is read from standard input. CSV and
+    Parquet files may be larger than memory. Without -o, the result is printed as CSV.
+    """
+    from dtviz.tables import read_chunks
+    from dtviz.tables.writing import write_batches
+
+    if table == "-" and sys.stdin.isatty():
+        raise click.UsageError("Name a table, or send one to standard input.")
+    output = None if output == "-" else output
+    refuse_overwriting([model, "/dev/stdin" if table == "-" else table], [output] if output else [])
+    ensemble = load_model(model, options).ensemble
+    if proba and not ensemble.classes:
+        raise click.UsageError("This model predicts numbers, so --proba does not apply.")
+    chunks = read_chunks(table, **given(options, tables.FLAGS))
+    show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+    answers = _answers(
+        ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep
+    )
+    write_batches(answers, output)
+
+
+def _answers(
+    model: "Ensemble", chunks: Iterator["Table"], proba: bool, keep: Sequence[str] | None
+) -> Iterator["Batch"]:
+    from dtviz.model import predict
+    from dtviz.tables import Encoder
+    from dtviz.tables.cells import ArrayCells, Coded
+
+    encoder = Encoder(model.features, model.used_features)
+    for chunk in chunks:
+        kept = chunk.columns if keep is None else map(chunk.column, keep)
+        batch: Batch = [(column.name, column.raw.cells) for column in kept]
+        matrix = encoder.encode(chunk)
+        if model.classes:
+            batch.append(("prediction", Coded(model.classes, predict.class_indices(model, matrix))))
+        else:
+            batch.append(("prediction", ArrayCells(predict.predict(model, matrix))))
+        if proba:
+            shares = zip(model.classes, predict.probabilities(model, matrix).T, strict=True)
+            batch += [(f"probability_{label}", ArrayCells(share)) for label, share in shares]
+        yield batch
+    encoder.report_unseen()
+
+
+def _reported(chunks: Iterator["Table"], show_progress: bool) -> Iterator["Table"]:
+    """Pass the chunks on, with progress from the second on, and reading's notes at the end."""
+    n_rows, line = 0, ""
+    try:
+        for chunk in chunks:
+            yield chunk
+            if show_progress and n_rows:
+                share = chunk.origin.share_read
+                line = f"{n_rows + chunk.n_rows:,} rows" + (f" ({share:.0%})" if share else "")
+                click.echo(f"\r{line}", nl=False, err=True)
+            n_rows += chunk.n_rows
+    finally:
+        if line:
+            click.echo(err=True)
+    for note in chunk.notes:
+        click.echo(f"Note: {note}", err=True)
