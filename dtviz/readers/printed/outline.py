@@ -1,0 +1,189 @@
+"""What print-outs share: one branch to a line, indented by depth, with columns known by name."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from dtviz.errors import DtvizError
+from dtviz.limits import MAX_FEATURES, check_limit
+from dtviz.model import NO_ANSWER, STOP, Feature, Label
+from dtviz.model.build import Node
+from dtviz.model.features import Precision
+
+NUMBER = r"[-+]?(?:(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?+|[iI]nf(?:inity)?)"
+ROUNDED = "Read from a print-out, so thresholds and values are rounded at the source."
+NO_MISSING = "The print-out does not say where missing values go, so they get no prediction."
+NO_SHARES = "The print-out has no probabilities, so each leaf gives its class 100%."
+
+_AS_PRINTED = 17  # Digits enough never to round a threshold a second time.
+_OPPOSITE = {"<=": ">", "<": ">=", "in": "not in"}
+
+
+class Edge(NamedTuple):
+    """A branch, and the node that it leads to."""
+
+    depth: int  # 0 for the root's branches.
+    column: str
+    operator: str  # A key or value of _OPPOSITE.
+    operand: float | tuple[Label, ...]
+    node: Node
+
+
+def damaged(fault: str) -> DtvizError:
+    return DtvizError(f"The print-out is cut short or damaged: {fault}. Copy all of it again.")
+
+
+def unreadable(line: str) -> DtvizError:
+    return damaged(f"the line {line.strip()[:100]!r} does not fit the tree")
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines that hold something, without what a web page or a knitr report adds to them."""
+    lines = re.split(r"\r\n?|\n", text.replace("\xa0", " "))
+    return [line.rstrip().removeprefix("## ") for line in lines if line.strip(" \t#")]
+
+
+class Columns:
+    """The columns that the splits name, in order of first mention."""
+
+    def __init__(self, names: Iterable[str], numbered: str | None = None, count: int = 0) -> None:
+        """`numbered` matches the names, such as "x[3]", that a library makes from positions.
+
+        `count` is the number of such columns, where it is printed.
+        """
+        distinct = list(dict.fromkeys(names))
+        numbers = [found[1] for n in distinct if numbered and (found := re.fullmatch(numbered, n))]
+        if numbers and len(numbers) == len(distinct):
+            self._index = dict(zip(distinct, map(int, numbers), strict=True))
+            count = max(count, max(self._index.values()) + 1)
+            check_limit("features", count, MAX_FEATURES)
+            self._names = [f"x{index}" for index in range(count)]
+        else:
+            self._index = {name: index for index, name in enumerate(distinct)}
+            self._names = distinct
+        self._codes: dict[int, dict[Label, int]] = {}
+
+    def features(self, precision: Precision = "float64") -> tuple[Feature, ...]:
+        return tuple(
+            Feature(name, "category", tuple(self._codes[index]))
+            if index in self._codes
+            else Feature(name, precision=precision)
+            for index, name in enumerate(self._names)
+        )
+
+    def split(self, node: Node, edges: Sequence[Edge]) -> None:
+        first = edges[0]
+        if len(edges) < 2 or any(edge.column != first.column for edge in edges):
+            raise damaged(f"a split on {first.column!r} lacks a branch")
+        node.feature = self._index[first.column]
+        # Stopping at a node that has a value would answer where the source does something else.
+        node.missing = node.other = STOP if node.value is None and node.label < 0 else NO_ANSWER
+        if first.operator in (">", ">="):
+            edges = edges[::-1]
+            first = edges[0]
+        node.children = [edge.node for edge in edges]
+        if all(edge.operator == "in" for edge in edges):
+            node.groups = tuple(self._group(node.feature, edge) for edge in edges)
+        elif [(edge.operator, edge.operand) for edge in edges[1:]] != [
+            (_OPPOSITE.get(first.operator), first.operand)
+        ]:
+            raise damaged(f"the branches of a split on {first.column!r} do not match")
+        elif isinstance(first.operand, tuple):
+            node.groups, node.other = (self._group(node.feature, first), ()), 1
+        else:
+            node.threshold, node.strict = first.operand, first.operator == "<"
+            node.digits = _AS_PRINTED
+            if node.threshold == math.inf:  # Only a missing value can take the other branch.
+                node.missing = 1
+
+    def _group(self, feature: int, edge: Edge) -> tuple[int, ...]:
+        assert isinstance(edge.operand, tuple)
+        codes = self._codes.setdefault(feature, {})
+        return tuple(codes.setdefault(category, len(codes)) for category in edge.operand)
+
+    def link(self, root: Node, edges: Iterable[Edge]) -> None:
+        """Hang edges, given from the top of the page down, under `root`."""
+        path: list[tuple[Node, list[Edge]]] = [(root, [])]
+        everything = [*path]
+        for edge in edges:
+            if not 0 <= edge.depth < len(path):
+                raise damaged(f"a branch of {edge.column!r} has no parent")
+            del path[edge.depth + 1 :]
+            path[-1][1].append(edge)
+            path.append((edge.node, []))
+            everything.append(path[-1])
+        for node, branches in everything:
+            if branches:
+                self.split(node, branches)
+            elif node.value is None and node.label < 0:
+                raise damaged("a branch leads to no leaf")
+
+
+def typed_labels(names: Iterable[str]) -> list[Label]:
+    """Printed classes as the numbers or booleans that they all spell, or else as text."""
+    texts = list(names)
+    if set(texts) <= {"False", "True"}:
+        return [text == "True" for text in texts]
+    for kind in (int, float):
+        try:
+            numbers: list[Label] = [kind(text) for text in texts]
+        except ValueError:
+            continue
+        if list(map(str, numbers)) == texts and all(text[-1].isdigit() for text in texts):
+            return numbers
+    return list(texts)
+
+
+def shares_of(amounts: Sequence[float]) -> list[float]:
+    total = sum(amounts)
+    if not 0 < total < math.inf or min(amounts) < 0:
+        raise DtvizError(
+            f"A node's class weights are printed as {amounts[:8]}. Print it with more digits."
+        )
+    return list(amounts) if abs(total - 1) < 1e-12 else [amount / total for amount in amounts]
+
+
+def class_positions(named: Sequence[tuple[Node, str]]) -> dict[str, int] | None:
+    """Where each printed class lies in the nodes' shares, if each node names its likeliest."""
+    likeliest: dict[str, set[int]] = {}
+    for node, name in named:
+        assert node.value
+        top = max(node.value)
+        tied = {position for position, share in enumerate(node.value) if share == top}
+        likeliest[name] = likeliest.get(name, tied) & tied
+    positions: dict[str, int] = {}
+    for name in sorted(likeliest, key=lambda name: len(likeliest[name])):
+        if not (free := likeliest[name] - set(positions.values())):
+            return None
+        positions[name] = min(free)
+    return positions
+
+
+def name_classes(
+    named: Sequence[tuple[Node, str]], positions: dict[str, int] | None = None
+) -> tuple[tuple[Label, ...], list[str]]:
+    """Give nodes their printed class. Returns the classes, and notes on what is unknown of them."""
+    if named[0][0].value is None:
+        names = list(dict.fromkeys(name for _, name in named))
+        ordered = sorted(zip(typed_labels(names), names, strict=True))
+        positions = {name: position for position, (_, name) in enumerate(ordered)}
+        classes, notes = [label for label, _ in ordered], [NO_SHARES]
+    else:
+        if not (positions := positions or class_positions(named)):
+            raise damaged("its classes do not agree with their weights")
+        classes, notes = _with_unnamed(positions, len(named[0][0].value))
+    for node, name in named:
+        node.label = positions[name]
+    return tuple(classes), notes
+
+
+def _with_unnamed(positions: dict[str, int], count: int) -> tuple[list[Label], list[str]]:
+    known = dict(zip(positions.values(), typed_labels(positions), strict=True))
+    if all(type(label) is int and label == position for position, label in known.items()):
+        classes: list[Label] = list(range(count))
+    else:
+        classes = [known.get(position, f"class {position}") for position in range(count)]
+    unnamed = [label for position, label in enumerate(classes) if position not in known]
+    note = f"No node predicts {', '.join(map(repr, unnamed))}, so the real name is not printed."
+    return classes, [note] if unnamed else []

@@ -1,0 +1,128 @@
+"""Spark's `toDebugString`."""
+
+import re
+
+from dtviz.errors import DtvizError
+from dtviz.limits import MAX_CLASSES, check_limit
+from dtviz.model import Ensemble
+from dtviz.model.build import Node, tree_from_nodes
+from dtviz.readers.printed.outline import (
+    NO_SHARES,
+    NUMBER,
+    Columns,
+    Edge,
+    damaged,
+    lines_of,
+    unreadable,
+)
+
+_HEADER = re.compile(
+    r"(DecisionTree|RandomForest|GBT|TreeEnsemble)(?:Model )?([cC]lassif|[rR]egress)"
+)
+_TREE = re.compile(rf"Tree \d+ \(weight ({NUMBER})\):")
+_BRANCH = re.compile(
+    rf"(?:If|Else) \((feature \d+) (?:(<=|>) ({NUMBER})|(in|not in) \{{([\d.,E ]*+)\}})\)"
+)
+_PREDICT = re.compile(rf"Predict: ({NUMBER})")
+_CODES_NOTE = (
+    "The print-out knows categories by their codes only. A missing one gets no prediction, and one "
+    "that Spark never saw may take another branch there."
+)
+
+
+def read_spark_text(text: str) -> Ensemble:
+    lines = [line.strip() for line in lines_of(text)]
+    headers = [(at, found) for at, line in enumerate(lines) if (found := _HEADER.search(line))]
+    if len(headers) != 1:
+        raise DtvizError(
+            "Spark's print-out needs its one first line, such as `DecisionTreeClassificationModel: "
+            "...`, which says what kind of model it is."
+        )
+    start, header = headers[0]
+    kind, classifies = header[1], header[2].lower() == "classif"
+    if kind == "TreeEnsemble" or (kind == "RandomForest" and classifies):
+        raise DtvizError(
+            f"A {kind} model's print-out lacks the class shares or the weights by which Spark "
+            "combines its trees. Load the folder that model.save() writes instead."
+        )
+    has_labels = classifies and kind == "DecisionTree"
+    roots, edges, leaves = _read_trees(lines[start + 1 :], is_ensemble=kind != "DecisionTree")
+    n_nodes = len(roots) + sum(map(len, edges))
+    for stated, found_count in (("Nodes", n_nodes), ("Trees", len(roots))):
+        if _stated(lines[start], stated) not in (0, found_count):
+            raise damaged(f"it shows {found_count} {stated.lower()}, not as its first line says")
+
+    n_classes = 2 * classifies
+    if has_labels:
+        n_classes = max(_stated(lines[start], "Classes"), _label_leaves(leaves))
+        check_limit("classes", n_classes, MAX_CLASSES)
+    names = (edge.column for of_tree in edges for edge in of_tree)
+    columns = Columns(names, r"feature (\d+)", _stated(lines[start], "Features"))
+    for root, of_tree in zip(roots, edges, strict=True):
+        columns.link(root, of_tree)
+        for node in (root, *(edge.node for edge in of_tree)):
+            if not node.groups:
+                node.missing = 1  # NaN is not at most any threshold.
+    features = columns.features()
+    notes = ["Read from a print-out, which has no column names or counts."]
+    notes += [NO_SHARES] * has_labels + [_CODES_NOTE] * any(f.categories for f in features)
+    boosted_classes = classifies and not has_labels
+    return Ensemble(
+        features,
+        tuple(tree_from_nodes(root, n_classes if has_labels else 1) for root in roots),
+        tuple(range(n_classes)),
+        combine="mean" if kind == "RandomForest" else "sum",
+        scale=2 if boosted_classes else 1,
+        link="sigmoid" if boosted_classes else "identity",
+        source="Spark's toDebugString",
+        notes=tuple(notes),
+    )
+
+
+def _stated(header: str, what: str) -> int:
+    found = re.search(rf"num{what}=(\d+)|with (\d+) {what.lower()}", header)
+    return int(found[1] or found[2]) if found else 0
+
+
+def _read_trees(
+    lines: list[str], is_ensemble: bool
+) -> tuple[list[Node], list[list[Edge]], list[Node]]:
+    """The roots, each tree's edges, and all leaves. If and Else nest without the indentation."""
+    roots: list[Node] = []
+    edges: list[list[Edge]] = []
+    leaves = []
+    open_splits: list[int] = []  # The depths of the Ifs that await their Else.
+    node, depth, weight = None, 0, 1.0  # `node` awaits its split or its prediction.
+    for line in lines if is_ensemble else ["Tree 0 (weight 1.0):", *lines]:
+        if (found := _TREE.fullmatch(line)) and not (node or open_splits):
+            node, depth, weight = Node(), 0, float(found[1])
+            roots.append(node)
+            edges.append([])
+        elif (found := _PREDICT.fullmatch(line)) and node:
+            node.value = [float(found[1]) * weight]
+            leaves.append(node)
+            node = None
+        elif (found := _BRANCH.fullmatch(line)) and (node or open_splits):
+            if line.startswith("If") != bool(node):
+                raise unreadable(line)
+            if node:
+                open_splits.append(depth)
+            else:
+                depth = open_splits.pop()
+            codes = tuple(int(float(code)) for code in (found[5] or "").split(",") if code)
+            operand = float(found[3]) if found[2] else codes
+            edges[-1].append(Edge(depth, found[1], found[2] or found[4], operand, node := Node()))
+            depth += 1
+        elif node or open_splits or line.startswith(("If", "Else", "Predict", "Tree")):
+            raise unreadable(line)
+    return roots, edges, leaves
+
+
+def _label_leaves(leaves: list[Node]) -> int:
+    """Turn predicted numbers into classes, and count those."""
+    for leaf in leaves:
+        assert leaf.value
+        if not (leaf.value[0].is_integer() and 0 <= leaf.value[0] < MAX_CLASSES):
+            raise damaged(f"{leaf.value[0]} is not a class")
+        leaf.label, leaf.value = int(leaf.value[0]), None
+    return max((leaf.label + 1 for leaf in leaves), default=0)
