@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+from dtviz.cli.common import given, with_flags
+from dtviz.cli.flags import fitting, loading, tables
+from dtviz.cli.score import model_and_table
+
+
+@with_flags(fitting.SPLIT_FLAGS, tables.FLAGS, loading.FLAGS)
+@click.command("gains")
+@click.argument("paths", nargs=-1, required=True, metavar="[MODEL] TABLE")
+@click.option("-t", "--target", metavar="COLUMN", help="By default, the model's own target.")
+@click.option("--node", type=int, help="A node of the model, from 0 in the order it is printed.")
+@click.option("--column", metavar="COLUMN", help="List this column's gain at every threshold.")
+def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
+    """Show each column's best split and its gain, at the root or any node.
+
+    \b
+    dtviz gains watermelon.csv --target 类别 --criterion entropy
+    dtviz gains tree.yaml penguins.csv --node 1 --column bill_length_mm
+    """
+    from dtviz.learn import gains
+    from dtviz.learn.working import gains_text
+
+    model, table = model_and_table(paths, target, options)
+    of_loading = given(options, loading.FLAGS) if model else {}
+    chosen = {name: value for name, value in given(options).items() if name not in of_loading}
+    frame = model.gains(table, target, **chosen) if model else gains(table, target, **chosen)
+    click.echo(gains_text(frame))

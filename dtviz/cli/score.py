@@ -1,0 +1,50 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dtviz.cli.common import given, load_model, with_flags
+from dtviz.cli.flags import fitting, loading, tables
+
+if TYPE_CHECKING:
+    from dtviz.api import Model
+
+
+@with_flags(fitting.FLAGS, tables.FLAGS, loading.FLAGS)
+@click.command("score")
+@click.argument("paths", nargs=-1, required=True, metavar="[MODEL] TABLE")
+@click.option("-t", "--target", metavar="COLUMN", help="By default, the model's own target.")
+@click.option("--folds", type=int, help="The folds of cross-validation; by default 5.")
+@click.option("--repeats", type=int, help="Cross-validate this many times; by default once.")
+def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
+    """Measure a model on a table, or cross-validate a fit.
+
+    \b
+    dtviz score tree.yaml test.csv
+    dtviz score penguins.csv --target species --folds 5 --repeats 5 --max-depth 3
+
+    Without a model, each row is predicted by a tree that was fitted without it.
+    """
+    from dtviz.learn import cross_validate
+
+    model, table = model_and_table(paths, target, options)
+    if model is None:
+        scores = cross_validate(table, target, **given(options))
+    else:
+        for name in given(options).keys() - {flag.name for flag in tables.FLAGS + loading.FLAGS}:
+            raise click.UsageError(
+                f"--{name.replace('_', '-')} applies to fitting. Leave it out to score the model, "
+                "or leave the model out to cross-validate."
+            )
+        scores = model.score(table, target, **given(options, tables.FLAGS))
+    click.echo(scores)
+
+
+def model_and_table(
+    paths: tuple[str, ...], target: str | None, options: dict[str, Any]
+) -> tuple["Model | None", Any]:
+    """For a command that takes [MODEL] TABLE."""
+    if len(paths) > 2:
+        raise click.UsageError("Give a table, or a model and a table.")
+    if len(paths) == 1 and target is None:
+        raise click.UsageError("Give a model and a table, or a table and its --target.")
+    return load_model(paths[0], options) if paths[1:] else None, paths[-1]

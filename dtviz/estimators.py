@@ -1,0 +1,161 @@
+"""scikit-learn estimators over dtviz's builder. Only this module needs scikit-learn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from dtviz.api import Model
+from dtviz.errors import DtvizError, require, suggest
+from dtviz.learn import fit_tree
+from dtviz.learn.options import CategorySplits, ClassWeights, Criterion, Prune
+from dtviz.model import Label, statistics
+from dtviz.model.arrays import Array, Floats
+from dtviz.model.predict import class_indices, predict, probabilities
+from dtviz.tables import encode, read_table
+
+require("sklearn", "Using TreeClassifier or TreeRegressor", "scikit-learn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets  # noqa: E402
+from sklearn.utils.validation import (  # noqa: E402
+    check_array,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+
+class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    model_: Model
+
+    def __init__(
+        self,
+        *,
+        criterion: Criterion = "auto",
+        category_splits: CategorySplits = "auto",
+        max_depth: int | None = None,
+        max_leaves: int | None = None,
+        min_samples_leaf: int | None = None,
+        min_gain: float | None = None,
+        prune: Prune = "auto",
+        merge: bool = False,
+        features: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        categorical: Sequence[str] | None = None,
+        class_weights: ClassWeights | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> None:
+        self.criterion = criterion
+        self.category_splits = category_splits
+        self.max_depth = max_depth
+        self.max_leaves = max_leaves
+        self.min_samples_leaf = min_samples_leaf
+        self.min_gain = min_gain
+        self.prune = prune
+        self.merge = merge
+        self.features = features
+        self.ignore = ignore
+        self.categorical = categorical
+        self.class_weights = class_weights
+        self.seed = seed
+        self.threads = threads
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each input column's share of the gain of all splits."""
+        check_is_fitted(self)
+        shares = statistics.importances(self.model_.ensemble)
+        assert shares is not None
+        return np.asarray(np.bincount(self._positions, shares, self.n_features_in_), np.float64)
+
+    def _fit(self, X: Any, y: Array, name: object, **options: Any) -> None:
+        table = read_table(self._checked(X, reset=True))
+        fitted = fit_tree(table, y, **(self.get_params() | options))
+        ensemble = replace(fitted.model, target=name if isinstance(name, str) and name else None)
+        self.model_ = Model(ensemble, fitted.report)
+        positions = {column: position for position, column in enumerate(table.names)}
+        self._positions = np.array([positions[each] for each in self.model_.features], int)
+
+    def _encoded(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X, model = self._checked(X, reset=False), self.model_.ensemble
+        if isinstance(X, np.ndarray) and len(model.features) < X.shape[1]:
+            X = X[:, self._positions]  # Fitted on a frame, of which some columns were left out.
+        return encode(X, model.features, model.used_features)
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        """A data frame as it is, with its columns' types; anything else as an array."""
+        if not hasattr(X, "columns"):
+            is_list = isinstance(X, list | tuple)
+            has_text = is_list and np.asarray(X).dtype.kind == "U"
+            X = check_array(X, dtype=object if has_text else None, ensure_all_finite=False)
+            if X.dtype == object and any(isinstance(cell, Mapping | list) for cell in X.flat):
+                raise TypeError("Each cell of the X argument must be a string or a number.")
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _checked_target(self, y: Any, dtype: Any) -> Array:
+        if y is None:
+            raise DtvizError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        y = check_array(y, ensure_2d=False, dtype=dtype, input_name="y", estimator=self)
+        return np.asarray(column_or_1d(y, warn=True))
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
+    """A classification tree with the options of `dtviz.fit`. `model_` is the `dtviz.Model`.
+
+    Text columns and missing values need no preparation.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        labels = self._checked_target(y, None)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        names = [each if isinstance(each, Label) else str(each) for each in self.classes_.tolist()]
+        weights = self.class_weights
+        if isinstance(weights, Mapping):
+            for label in weights.keys() - set(names):
+                raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, names)}")
+            weights = {names.index(label): weight for label, weight in weights.items()}
+        options = {"task": "classification", "weights": sample_weight, "class_weights": weights}
+        self._fit(X, codes, getattr(y, "name", None), **options)
+        # A class whose rows all weigh nothing is not among the model's.
+        self._codes = np.array(self.model_.classes)
+        classes = tuple(names[code] for code in self._codes)
+        self.model_ = Model(replace(self.model_.ensemble, classes=classes), self.model_.report)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        matrix = self._encoded(X)
+        return np.asarray(self.classes_[self._codes][class_indices(self.model_.ensemble, matrix)])
+
+    def predict_proba(self, X: Any) -> Floats:
+        matrix = self._encoded(X)
+        shares = np.zeros((len(matrix), len(self.classes_)))
+        shares[:, self._codes] = probabilities(self.model_.ensemble, matrix)
+        return shares
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
+    """A regression tree with the options of `dtviz.fit`. `model_` is the `dtviz.Model`.
+
+    Text columns and missing values need no preparation.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        numbers = self._checked_target(y, np.float64)
+        self._fit(X, numbers, getattr(y, "name", None), task="regression", weights=sample_weight)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        matrix = self._encoded(X)
+        return predict(self.model_.ensemble, matrix)

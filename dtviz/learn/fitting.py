@@ -1,0 +1,134 @@
+"""Fit a tree: pose the problem, grow, prune and report."""
+
+import math
+import warnings
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.learn.assembly import as_model
+from dtviz.learn.cutting import merge_alike
+from dtviz.learn.growing import Grower
+from dtviz.learn.options import FEWEST_ROWS_TO_PRUNE, FitOptions, Settings, settings_from
+from dtviz.learn.problem import Choices, Problem, open_table, pose
+from dtviz.learn.pruning import (
+    Curve,
+    deal_folds,
+    prune_at,
+    prune_by_folds,
+    scores_from,
+    training_losses,
+)
+from dtviz.learn.report import Report
+from dtviz.limits import MAX_DEPTH
+from dtviz.model import LEAF, Ensemble
+from dtviz.model.wording import plural
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class DroppedRowsWarning(DtvizWarning):
+    """Rows with no target were left out. The fit's report counts them too."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Ensemble
+    report: Report
+
+
+def fit_tree(table: Any, target: Any, **options: Unpack[FitOptions]) -> Fit:
+    table, given = open_table(table, options)
+    settings = settings_from(given)
+    problem, choices = pose(table, target, settings)
+    warn_of_dropped_rows(choices.rows_without_target)
+    model, curve = solve(problem, settings.decided(problem.n_rows))
+    return Fit(model, _report(problem, choices, settings, model, curve))
+
+
+def warn_of_dropped_rows(count: int) -> None:
+    if count:
+        warnings.warn(f"Dropped {plural(count, 'row')} with no target.", DroppedRowsWarning, 4)
+
+
+def solve(problem: Problem, settings: Settings) -> tuple[Ensemble, Curve | None]:
+    curve = None
+    if settings.prune == "cv" and problem.n_rows > 1:
+        n_folds = min(10 if problem.n_rows < 10_000 else 5, problem.n_rows)
+        folds = deal_folds(problem, n_folds, 1, settings.seed)
+        with Grower(problem, settings, len(folds) + 1).running() as grower:
+            tree, curve = prune_by_folds(grower, folds, n_folds)
+    else:
+        with Grower(problem, settings).running() as grower:
+            tree = grower.grow(last=True)
+        if not isinstance(settings.prune, str):
+            tree = prune_at(problem, tree, settings.prune)
+    model = as_model(problem, tree)
+    return merge_alike(model) if settings.merge else model, curve
+
+
+def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.DataFrame":
+    """The training and cross-validated score of each size that pruning passes through.
+
+    One row per size, with `leaves`, `alpha`, `training`, `held_out`, `standard_error` and `chosen`.
+    `attrs["measure"]` is "accuracy" or "R²".
+    """
+    import pandas as pd
+
+    table, given = open_table(table, options)
+    settings = settings_from(given)
+    problem, _ = pose(table, target, settings)
+    curve = solve(problem, replace(settings.decided(problem.n_rows), prune="cv"))[1]
+    if curve is None:
+        raise DtvizError("Cross-validation needs at least 2 rows.")
+    names = ("leaves", "alpha", "training", "held_out", "standard_error")
+    frame = pd.DataFrame({name: getattr(curve, name) for name in names})
+    frame["chosen"] = frame.index == curve.chosen
+    frame.attrs["measure"] = curve.measure
+    return frame
+
+
+def _report(
+    problem: Problem, choices: Choices, settings: Settings, model: Ensemble, curve: Curve | None
+) -> Report:
+    tree = model.trees[0]
+    losses = training_losses(problem, tree)
+    depth, decided = int(tree.depths.max()), settings.decided(problem.n_rows)
+    names = ("category_splits", "min_samples_leaf", "class_weights")
+    split_options = {name: getattr(decided, name) for name in names}
+    split_options["weights"] = settings.weights if isinstance(settings.weights, str) else None
+    return Report(
+        task="classification" if problem.classes else "regression",
+        task_reason=choices.task_reason,
+        rows=problem.n_rows,
+        columns=len(problem.columns),
+        weighted=problem.weights is not None,
+        left_out=choices.left_out,
+        rows_without_target=choices.rows_without_target,
+        rows_without_weight=choices.rows_without_weight,
+        notes=choices.table_notes,
+        leaves=tree.n_leaves,
+        depth=depth,
+        size_reason=_size_reason(settings, problem.n_rows, depth, curve),
+        baseline=float(1 - losses[0]) if problem.classes else math.sqrt(losses[0]),
+        training=float(scores_from(problem, tree, losses[tree.feature == LEAF].sum())),
+        curve=curve,
+        split_options=split_options,
+    )
+
+
+def _size_reason(settings: Settings, n_rows: int, depth: int, curve: Curve | None) -> str:
+    if curve is not None:
+        reason = "the size was chosen by cross-validation"
+        if curve.chosen == 0:
+            reason += ", in which no split did better than none (max_depth forces some)"
+    elif not isinstance(settings.prune, str):
+        reason = f"pruned at alpha {settings.prune:g}"
+    elif settings.prune != "auto":
+        reason = "not pruned"
+    elif n_rows < FEWEST_ROWS_TO_PRUNE:
+        reason = f"not pruned, as the table has under {FEWEST_ROWS_TO_PRUNE} rows"
+    else:
+        reason = "not pruned, as a size limit was given"
+    return reason + ("; growth stopped at the limit on depth" if depth == MAX_DEPTH else "")

@@ -1,0 +1,66 @@
+"""The textbook's measures, from class counts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from dtviz.errors import DtvizError, check_choice
+from dtviz.model.arrays import Floats
+from dtviz.model.statistics import entropy_of, gini_of
+
+_MEASURES = {"gini": gini_of, "entropy": entropy_of}
+
+
+def gini(counts: Any) -> float:
+    """The Gini impurity of a count per class: `gini([3, 1])` is 0.375."""
+    return float(gini_of(_shares(_as_counts(counts))))
+
+
+def entropy(counts: Any) -> float:
+    """The entropy in bits of a count per class: `entropy([2, 3])` is 0.971."""
+    return float(entropy_of(_shares(_as_counts(counts))))
+
+
+def information_gain(
+    parent: Any,
+    children: Iterable[Any],
+    *,
+    criterion: Literal["entropy", "gini"] = "entropy",
+    weighted: bool = True,
+) -> float:
+    """The fall in impurity from the class counts `parent` to a list of counts, one per branch.
+
+    Branches count by their size. With `weighted=False` their impurities are simply added up, as
+    some courses first teach; the builder never does that.
+    """
+    check_choice("criterion", criterion, _MEASURES)
+    measure = _MEASURES[criterion]
+    whole, parts = _as_counts(parent), [_as_counts(child) for child in children]
+    sizes = np.array([part.sum() for part in parts])
+    if not np.isclose(sizes.sum(), whole.sum()):
+        raise DtvizError(
+            f"The branches hold {sizes.sum():g} rows and the parent {whole.sum():g}. "
+            "Give a count per class for the parent, and such a list for each branch."
+        )
+    impurities = np.array([measure(_shares(part)) if part.any() else 0 for part in parts])
+    before = measure(_shares(whole))
+    return float(before - (impurities @ _shares(sizes) if weighted else impurities.sum()))
+
+
+def _as_counts(counts: Any) -> Floats:
+    try:
+        numbers = np.array(list(counts.values() if isinstance(counts, Mapping) else counts), float)
+    except (TypeError, ValueError):
+        numbers = np.array(np.nan)
+    if numbers.ndim != 1 or not (np.isfinite(numbers) & (numbers >= 0)).all():
+        raise DtvizError(
+            "Give a count per class, such as [3, 1]. For a list of labels, pass Counter(labels)."
+        )
+    return numbers
+
+
+def _shares(counts: Floats) -> Floats:
+    if not counts.any():
+        raise DtvizError("A node with no rows has no impurity. Give at least one count above 0.")
+    return np.asarray(counts / counts.sum())

@@ -1,0 +1,243 @@
+"""From a table to what is to be learned: the task, the columns, the rows and their weights."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError, suggest
+from dtviz.learn.identifiers import identifies_rows
+from dtviz.learn.options import ClassWeights, Settings, is_amount, settings_from
+from dtviz.limits import MAX_CLASSES, check_limit
+from dtviz.model import Feature, Label
+from dtviz.model.arrays import Array, Bools, Floats, Ints
+from dtviz.model.wording import label_text, plural
+from dtviz.tables import Column, ReadOptions, Table, read_column, read_table
+
+_MOST_INFERRED_CLASSES = 10
+_LARGEST_TARGET = 1e150  # Its square must still be a finite number.
+
+
+@dataclass(frozen=True)
+class Problem:
+    features: tuple[Feature, ...]
+    columns: Mapping[int, Array]  # The values of the features that may be split, as in `Column`.
+    targets: Array  # Numbers, or positions in `classes`.
+    classes: tuple[Label, ...]
+    target_name: str | None
+    criterion: str
+    weights: Floats | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.targets)
+
+    def take(self, rows: Ints) -> "Problem":
+        return replace(
+            self,
+            columns={feature: values[rows] for feature, values in self.columns.items()},
+            targets=self.targets[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def encoded(self, rows: Ints, needed: Sequence[int]) -> Floats:
+        """Some rows as a model reads them. Only the `needed` features are filled in."""
+        matrix = np.zeros((len(rows), len(self.features)))
+        for feature in needed:
+            values = self.columns[feature][rows]
+            is_category = self.features[feature].kind == "category"
+            matrix[:, feature] = np.where(values < 0, np.nan, values) if is_category else values
+        return matrix
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What was decided for the user on the way to a `Problem`."""
+
+    task_reason: str
+    left_out: Mapping[str, str]  # Each identifying column, and why it seems so.
+    kept: Bools  # By row of the table.
+    rows_without_target: int
+    rows_without_weight: int
+    table_notes: tuple[str, ...]
+
+
+def open_table(source: Any, options: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
+    """Read a table by the options that are about reading, and return it with the others."""
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = {name: given.pop(name) for name in ReadOptions.__annotations__ if name in given}
+    settings_from(given)  # A mistaken option should not have to wait for a large file.
+    return read_table(source, **reading), given
+
+
+def pose(table: Table, target: Any, settings: Settings) -> tuple[Problem, Choices]:
+    table = read_table(table, categorical=settings.categorical)
+    answers = column_of(table, target, "target")
+    weights = None if settings.weights is None else column_of(table, settings.weights, "weights")
+    roles = [
+        table.column(name).name for name in (target, settings.weights) if isinstance(name, str)
+    ]
+    names, left_out = _candidates(table, roles, settings)
+
+    known = is_present(answers)
+    if not known.any():
+        raise DtvizError(f"No row has a value for {answers.name!r}, so there is nothing to learn.")
+    row_weights = None if weights is None else _row_weights(weights, known)
+    kept = known if row_weights is None else known & (row_weights > 0)
+    whole_table = table
+    if not kept.all():
+        rows = np.flatnonzero(kept)
+        table, answers = table.take(rows), answers.take(rows)
+        row_weights = None if row_weights is None else row_weights[rows]
+
+    is_classification, reason = _infer_task(answers, settings)
+    if is_classification:
+        advice = "For a target that is a quantity, set task to regression."
+        check_limit(f"classes in {answers.name!r}", answers.n_distinct, MAX_CLASSES, advice)
+        answers = answers.as_categories()
+    classes = answers.feature.categories
+    if settings.class_weights is not None:
+        factors = _class_factors(settings.class_weights, answers, row_weights)[answers.values]
+        row_weights = factors if row_weights is None else row_weights * factors
+
+    # An array's columns have no names to be found by, so all of them keep their places.
+    listed = [column for column in table.columns if not table.named or column.name in names]
+    default_criterion = "gini" if is_classification else "squared_error"
+    problem = Problem(
+        features=tuple(c.feature if c.name in names else Feature(c.name) for c in listed),
+        columns={i: column.values for i, column in enumerate(listed) if column.name in names},
+        targets=answers.values,
+        classes=classes,
+        target_name=answers.name if isinstance(target, str) else _name_of(target),
+        criterion=default_criterion if settings.criterion == "auto" else settings.criterion,
+        weights=row_weights,
+    )
+    n_known = int(np.count_nonzero(known))
+    notes = tuple(whole_table.notes)
+    return problem, Choices(
+        reason, left_out, kept, len(known) - n_known, n_known - problem.n_rows, notes
+    )
+
+
+def column_of(table: Table, given: Any, role: str) -> Column:
+    """The column that `given` names, or whose values it holds."""
+    if isinstance(given, str):
+        return table.column(given)
+    if not hasattr(given, "__len__"):
+        raise DtvizError(
+            f"Give {role} as a column's name or as a value for each row, not {given!r}. "
+            f"{suggest(given, table.names)}"
+        )
+    if len(given) != table.n_rows:
+        raise DtvizError(
+            f"The table has {plural(table.n_rows, 'row')}, but {role} has "
+            f"{plural(len(given), 'value')}. Give one for each row."
+        )
+    return read_column(given, _name_of(given) or role)
+
+
+def is_present(column: Column) -> Bools:
+    return column.values >= 0 if column.kind == "category" else ~np.isnan(column.values)
+
+
+def _name_of(values: Any) -> str | None:
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
+def _candidates(
+    table: Table, roles: list[str], settings: Settings
+) -> tuple[set[str], dict[str, str]]:
+    """The names of the columns to learn from, and those left out as identifiers."""
+    ignored = {table.column(name).name for name in settings.ignore}
+    if settings.features is not None:
+        names = {table.column(name).name for name in settings.features} - ignored
+        for name in names.intersection(roles):
+            raise DtvizError(f"{name!r} is the target or the weights. Take it out of features.")
+    else:
+        names = {table.column(name).name for name in table.names} - ignored - set(roles)
+    if not names:
+        raise DtvizError("No column is left to learn from. A tree needs one besides the target.")
+    left_out = {}
+    if settings.features is None:
+        for position, column in enumerate(table.columns):
+            if column.name in names:
+                is_first = position == 0 and table.named
+                if reason := identifies_rows(column, is_first, is_alone=len(names) == 1):
+                    left_out[column.name] = reason
+    return names - left_out.keys(), left_out
+
+
+def _infer_task(answers: Column, settings: Settings) -> tuple[bool, str]:
+    """Whether to classify, and why."""
+    name = repr(answers.name)
+    wishes = {}
+    if settings.task != "auto":
+        wishes[settings.task == "classification"] = f"task is {settings.task}"
+    if settings.criterion != "auto":
+        by_classes = settings.criterion != "squared_error"
+        wishes.setdefault(by_classes, f"the criterion is {settings.criterion}")
+    if settings.class_weights is not None:
+        wishes.setdefault(True, "there are class weights")
+    if answers.kind == "category":
+        wishes.setdefault(True, f"{name} holds categories")
+    if len(wishes) > 1:
+        raise DtvizError(
+            f"It cannot be regression because {wishes[True]}, nor classification because "
+            f"{wishes[False]}. Change one of them."
+        )
+    if answers.kind == "date":
+        raise DtvizError(f"The target {name} holds dates. Turn them into numbers or categories.")
+    if not wishes:
+        n_values = answers.n_distinct if answers.whole else 0
+        few = n_values <= min(_MOST_INFERRED_CLASSES, max(4, len(answers.values) // 2))
+        if n_values and few:
+            return True, f"{name} holds only {plural(n_values, 'different whole number')}"
+        wishes[False] = f"{name} holds numbers"
+    if False in wishes and np.abs(answers.values).max() > _LARGEST_TARGET:
+        row = np.abs(answers.values).argmax()
+        raise DtvizError(
+            f"The target {name} holds {answers.values[row]}, and regression needs numbers within "
+            f"±{_LARGEST_TARGET:g}. Blank or rescale such values."
+        )
+    return wishes.popitem()
+
+
+def _row_weights(column: Column, needed: Bools) -> Floats:
+    if column.kind == "category" and set(column.feature.categories) <= {False, True}:
+        numbers = np.array([*column.feature.categories, np.nan], np.float64)[column.values]
+    elif column.kind == "number":
+        numbers = column.values
+    else:
+        raise DtvizError(f"Weights must be numbers, and {column.name!r} holds something else.")
+    wrong = needed & ~((numbers >= 0) & (numbers <= _LARGEST_TARGET))
+    if wrong.any():
+        row = int(wrong.argmax())
+        found = "blank" if np.isnan(numbers[row]) else label_text(float(numbers[row]))
+        raise DtvizError(
+            f"Weights must be finite numbers, 0 or more, but {column.name!r} is {found} "
+            f"in row {row + 1} of the data."
+        )
+    if not numbers[needed].any():
+        raise DtvizError("All the weights are zero, so there is nothing to learn.")
+    return numbers
+
+
+def _class_factors(wanted: ClassWeights, answers: Column, row_weights: Floats | None) -> Floats:
+    classes = answers.feature.categories
+    if isinstance(wanted, str) and wanted == "balanced":
+        totals = np.bincount(answers.values, row_weights, len(classes))
+        return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1))
+    if not isinstance(wanted, Mapping):
+        raise DtvizError(f"class_weights is 'balanced' or a weight by class, not {wanted!r}.")
+    # In the shell every class is spelt as text.
+    positions = {key: i for i, label in enumerate(classes) for key in (label_text(label), label)}
+    factors = np.ones(len(classes))
+    for label, weight in wanted.items():
+        if label not in positions:
+            raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, classes)}")
+        if not is_amount(weight) or not 0 < weight <= _LARGEST_TARGET:
+            raise DtvizError(f"The weight of class {label!r} must be above 0, not {weight!r}.")
+        factors[positions[label]] = weight
+    return factors

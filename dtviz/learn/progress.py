@@ -1,0 +1,27 @@
+"""Show how far a long fit has come, on a terminal only."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_showing = ContextVar("showing", default=False)
+
+
+@contextmanager
+def progress(what: str, total: float, wanted: bool = True) -> Iterator[Callable[[float], object]]:
+    """Yields a function that takes the amount newly done. Only the outermost job is shown."""
+    if not wanted or _showing.get() or not (sys.stderr and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    token = _showing.set(True)
+    try:
+        with tqdm(
+            desc=what, total=total, delay=1, leave=False, miniters=0, bar_format=layout
+        ) as bar:
+            yield bar.update
+    finally:
+        _showing.reset(token)

@@ -1,0 +1,167 @@
+"""Cost-complexity pruning, by a given price per leaf or by cross-validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtviz.jit import Kernels
+from dtviz.learn import weakest_links
+from dtviz.learn.assembly import as_model
+from dtviz.learn.cutting import cut_back
+from dtviz.learn.growing import Grower
+from dtviz.learn.problem import Problem
+from dtviz.learn.workspace import unit_of
+from dtviz.model import Tree
+from dtviz.model.arrays import Bools, Floats, Ints
+from dtviz.model.predict import end_nodes
+from dtviz.model.statistics import node_impurities, node_weights
+
+_KERNELS = Kernels(weakest_links)
+_PLAIN_SECONDS_PER_NODE = 2e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """How good each size of tree is, from one leaf up. Scores are accuracy, or R²."""
+
+    measure: str
+    leaves: Ints
+    alpha: Floats  # Pass one as `prune` to get that size.
+    training: Floats
+    held_out: Floats
+    standard_error: Floats
+    chosen: int  # A position in these arrays.
+    folds: int
+
+
+def deal_folds(problem: Problem, n_folds: int, repeats: int, seed: int) -> list[Bools]:
+    """The rows that each fold holds out. Every class is spread evenly over the folds."""
+    random = np.random.default_rng(seed)
+    held_out = []
+    for _ in range(repeats):
+        order = random.permutation(problem.n_rows)
+        if problem.classes:
+            order = order[np.argsort(problem.targets[order], kind="stable")]
+        folds = np.empty(problem.n_rows, np.int32)
+        folds[order] = np.arange(problem.n_rows) % n_folds
+        held_out += [folds == fold for fold in range(n_folds)]
+    return held_out
+
+
+def prune_at(problem: Problem, tree: Tree, alpha: float) -> Tree:
+    return cut_back(tree, split_alphas(problem, tree) <= alpha) if alpha else tree
+
+
+def split_alphas(problem: Problem, tree: Tree) -> Floats:
+    """By node: the price per leaf, in mean impurity, from which its split is pruned."""
+    impurities, weights = node_impurities(as_model(problem, tree), tree), node_weights(tree)
+    assert impurities is not None and weights is not None
+    return _alphas(tree, impurities * (weights / weights[0]))
+
+
+def _alphas(tree: Tree, risks: Floats) -> Floats:
+    costs = np.maximum(tree.n_children - 1.0, 0)
+    alphas, links = np.zeros(tree.n_nodes), np.full(3 * tree.n_nodes, -1)
+    arrays = [tree.parent.copy(), _falls(tree, risks), costs, links, alphas]
+    kernels = _KERNELS.pick(tree.n_nodes * _PLAIN_SECONDS_PER_NODE)
+    kernels.find_alphas(*([each.data for each in arrays] if kernels is weakest_links else arrays))
+    # Rounding must neither part equal alphas nor make a useless split seem to gain.
+    fractions, exponents = np.frexp(np.where(alphas > risks[0] * 1e-14, alphas, 0))
+    return np.asarray(np.ldexp(fractions.round(10), exponents))
+
+
+def _falls(tree: Tree, totals: Floats) -> Floats:
+    """By split: its total less those of its children."""
+    below = np.bincount(tree.parent[1:], totals[1:], tree.n_nodes)
+    return np.where(tree.n_children > 0, totals - below, 0)
+
+
+def training_losses(problem: Problem, tree: Tree) -> Floats:
+    """By node, as a share of all training weight: the errors or squared errors were it a leaf."""
+    weights = node_weights(tree)
+    assert weights is not None
+    per_row = 1 - tree.value.max(axis=1) if problem.classes else tree.impurity
+    return np.asarray(per_row * (weights / weights[0]))
+
+
+def scores_from(problem: Problem, tree: Tree, losses: Floats) -> Floats:
+    """Accuracy or R², from mean losses."""
+    return np.asarray(1 - losses / _loss_scale(problem, tree))
+
+
+def _loss_scale(problem: Problem, tree: Tree) -> float:
+    return 1.0 if tree.impurity is None else float(tree.impurity[0]) or 1.0
+
+
+def _sums_above(alphas: Floats, amounts: Floats, prices: Floats) -> Floats:
+    """For each price, the sum of `amounts` over the splits that stay."""
+    order = np.argsort(-alphas, kind="stable")
+    sums = np.append(0, np.cumsum(amounts[order]))
+    return np.asarray(sums[np.searchsorted(-alphas[order], -prices)])
+
+
+def _held_out_losses(problem: Problem, tree: Tree, rows: Ints, scale: float) -> Floats:
+    """By node: how its split changes the weighted sums of the rows' losses and of their squares.
+
+    A last column holds the sums for the root alone.
+    """
+    model = as_model(problem, tree)
+    nodes = end_nodes(model, problem.encoded(rows, model.used_features))[:, 0]
+    targets = problem.targets[rows]
+    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    answers = tree.value.argmax(axis=1) if problem.classes else tree.value[:, 0]
+    changes = np.zeros((2, tree.n_nodes + 1))
+    below = None
+    while len(nodes):  # Every row climbs to the root and one step more.
+        misses = answers[nodes] != targets if problem.classes else answers[nodes] - targets
+        losses = np.where(nodes < 0, 0, np.square(misses, dtype=np.float64) / scale)
+        if below is not None:
+            np.add.at(changes[0], nodes, weights * (below - losses))
+            np.add.at(changes[1], nodes, weights * (below * below - losses * losses))
+        going = np.flatnonzero(nodes >= 0)
+        nodes, targets, weights = tree.parent[nodes[going]], targets[going], weights[going]
+        below = losses[going]
+    return changes
+
+
+def prune_by_folds(grower: Grower, folds: list[Bools], n_folds: int) -> tuple[Tree, Curve]:
+    problem = grower.problem
+    weights = np.ones(1) if problem.weights is None else problem.weights / unit_of(problem.weights)
+    scale = 1.0 if problem.classes else unit_of(problem.targets) ** 2
+    trials = []
+    for held_out in folds:
+        tree = grower.grow(held_out)
+        changes = _held_out_losses(problem, tree, np.flatnonzero(held_out), scale)
+        alphas = split_alphas(problem, tree)
+        trials.append((alphas[alphas > 0], changes[:, :-1][:, alphas > 0], changes[:, -1]))
+    tree = grower.grow(last=True)
+    alphas = split_alphas(problem, tree)
+
+    # Each size of the full tree stands for a range of prices, and is tried at the middle of it.
+    steps = np.unique(np.append(alphas, 0))[::-1]
+    prices = np.append(np.inf, np.sqrt(steps[:-1]) * np.sqrt(steps[1:]))
+    sums = np.zeros((2, len(prices)))
+    for fold_alphas, changes, at_root in trials:
+        for power in range(2):
+            sums[power] += at_root[power] + _sums_above(fold_alphas, changes[power], prices)
+    total = problem.n_rows if problem.weights is None else problem.weights.sum()
+    loss, squares = sums / (total * len(folds) / n_folds)
+    n_rows = problem.n_rows if problem.weights is None else weights.sum() ** 2 / (weights @ weights)
+    error = np.sqrt(np.maximum(squares - loss * loss, 0) / n_rows)
+    best = int(loss.argmin())
+    chosen = int(np.argmax(loss <= loss[best] + 0.25 * error[best]))
+
+    training = training_losses(problem, tree)
+    training = training[0] - _sums_above(alphas, _falls(tree, training), prices)
+    prices[0] = 2 * steps[0]
+    curve = Curve(
+        measure="accuracy" if problem.classes else "R²",
+        leaves=1 + _sums_above(alphas, np.maximum(tree.n_children - 1, 0), prices).astype(int),
+        alpha=prices,
+        training=scores_from(problem, tree, training),
+        held_out=scores_from(problem, tree, loss * scale),
+        standard_error=error * scale / _loss_scale(problem, tree),
+        chosen=chosen,
+        folds=n_folds,
+    )
+    return cut_back(tree, alphas <= prices[chosen]), curve

@@ -1,0 +1,77 @@
+"""What a fit says about itself."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dtviz.learn.pruning import Curve
+from dtviz.model.wording import number_text, one_line, plural
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Scores are accuracy or R², weighted where the rows are."""
+
+    task: str
+    task_reason: str
+    rows: int
+    columns: int
+    weighted: bool
+    left_out: Mapping[str, str]  # Each identifying column, and why it seems so.
+    rows_without_target: int
+    rows_without_weight: int
+    notes: tuple[str, ...]
+    leaves: int
+    depth: int
+    size_reason: str
+    baseline: float  # The accuracy, or the RMSE, of giving every row the same answer.
+    training: float
+    curve: Curve | None  # Only where cross-validation chose the size.
+    split_options: Mapping[str, Any]  # With these, `gains` rates splits just as this fit did.
+
+    @property
+    def held_out(self) -> float | None:
+        return None if self.curve is None else float(self.curve.held_out[self.curve.chosen])
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Task: {self.task}, because {self.task_reason}.",
+            f"Table: {plural(self.rows, 'row')}, {plural(self.columns, 'column')} to learn from.",
+            *self.notes,
+        ]
+        if self.rows_without_target:
+            lines.append(f"Dropped {plural(self.rows_without_target, 'row')} with no target.")
+        if self.rows_without_weight:
+            lines.append(f"Dropped {plural(self.rows_without_weight, 'row')} with a weight of 0.")
+        if self.left_out:
+            columns = ", ".join(f"{name} ({reason})" for name, reason in self.left_out.items())
+            lines.append(f"Left out as identifiers: {columns}. Name them in features to use them.")
+        size = f"{plural(self.leaves, 'leaf', 'leaves')}, depth {self.depth}"
+        lines.append(f"Tree: {size}; {self.size_reason}.")
+        return "\n".join(map(one_line, lines + self._quality()))
+
+    def _quality(self) -> list[str]:
+        by_classes = self.task == "classification"
+        measure = ("weighted " if self.weighted else "") + ("accuracy" if by_classes else "R²")
+
+        def figures(score: float, error: str = "") -> str:
+            if by_classes:
+                return f"{score:.3f}{error}"
+            rmse = self.baseline * math.sqrt(max(1 - score, 0))
+            return f"{score:.3f}{error}, RMSE {number_text(rmse)}"
+
+        lines = [
+            f"Training {measure}: {figures(self.training)} (optimistic: the tree saw these rows)."
+        ]
+        if self.curve is not None and self.held_out is not None:
+            error = f" ± {self.curve.standard_error[self.curve.chosen]:.3f}"
+            method = f"{self.curve.folds}-fold cross-validation"
+            lines.insert(0, f"Held-out {measure}: {figures(self.held_out, error)} ({method}).")
+        else:
+            lines.append(
+                "No rows were held out. To measure that, use cross_validate or dtviz score."
+            )
+        if by_classes:
+            lines.append(f"Always answering the commonest class scores {self.baseline:.3f}.")
+        return lines
