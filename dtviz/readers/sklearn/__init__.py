@@ -5,6 +5,8 @@ from typing import Any
 
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble
+from dtviz.readers.sklearn.columns import is_a
+from dtviz.readers.sklearn.pipeline import read_pipeline
 from dtviz.readers.sklearn.trees import (
     read_forest,
     read_gradient_boosting,
@@ -25,10 +27,22 @@ _READERS = {
 def read_sklearn(fitted: Any, read_inner: Callable[[Any], Ensemble]) -> Ensemble:
     """`read_inner` reads what a wrapper holds, which may come from any library."""
     name = type(fitted).__name__
-    for base in type(fitted).__mro__:
-        if base.__name__ in _READERS:
-            attribute, reader = _READERS[base.__name__]
+    if is_a(fitted, "Pipeline"):
+        return read_pipeline(fitted, read_inner)
+    if is_a(fitted, "BaseSearchCV"):
+        if not hasattr(fitted, "best_estimator_"):
+            raise DtvizError(f"This {name} is not fitted. Call fit first, with refit on.")
+        return read_inner(fitted.best_estimator_)
+    if is_a(fitted, "FrozenEstimator"):
+        return read_inner(fitted.estimator)
+    for class_name, (attribute, reader) in _READERS.items():
+        if is_a(fitted, class_name):
             if not hasattr(fitted, attribute):
                 raise DtvizError(f"This {name} is not fitted. Call fit first.")
+            if not type(fitted).predict.__module__.startswith("sklearn."):
+                raise DtvizError(f"{name} has a predict of its own, which dtviz cannot follow.")
             return reader(fitted)
-    raise DtvizError(f"scikit-learn's {name} is not a model that dtviz reads.")
+    raise DtvizError(
+        f"{name} is not a model that dtviz reads. From scikit-learn it reads decision trees, random "
+        "and extra forests, gradient and histogram boosting, and Pipelines and searches of them."
+    )

@@ -9,6 +9,11 @@ from dtviz.model import Feature
 from dtviz.model.arrays import Array
 
 
+def is_a(estimator: Any, class_name: str) -> bool:
+    """By name, so that no library is imported just to ask."""
+    return any(base.__name__ == class_name for base in type(estimator).__mro__)
+
+
 def column_names(fitted: Any) -> list[str]:
     if hasattr(fitted, "feature_names_in_"):
         return [str(name) for name in fitted.feature_names_in_]
