@@ -4,6 +4,7 @@ pyarrow imports pandas whenever it converts to or from NumPy or Python lists of 
 longer than reading most files. So arrays cross over here as bare buffers.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ def arrow_cells(column: Any) -> Cells:
         return ArrayCells(_moments(column))
     if types.is_integer(kind) and not column.null_count:
         return ArrayCells(_to_numpy(column, kind.to_pandas_dtype(), 0))
+    if types.is_integer(kind) and max(map(abs, _extremes(column))) > 2**53:
+        return ListCells(column.to_pylist())  # Long identifiers, which floats would round.
     if types.is_integer(kind) or types.is_floating(kind):
         return ArrayCells(_floats(column))
     if types.is_decimal(kind):  # By way of text, since the direct cast is not correctly rounded.
@@ -60,7 +63,7 @@ class ArrowText(Cells):
     def _code(self) -> Coded:
         return _coded(self.text.dictionary_encode())
 
-    def sample(self) -> list[str]:
+    def _sample(self) -> list[str]:
         return [text for text in self.text[:SAMPLE_SIZE].to_pylist() if text]
 
     def plain_numbers(self, mark: str) -> PlainNumbers | None:
@@ -93,11 +96,50 @@ class ArrowText(Cells):
         return bool(pc.any(pc.match_substring_regex(self.text, ZERO_PADDED)).as_py())
 
 
+def parse_csv(text: str, width: int, delimiter: str, quoted: bool) -> list[ArrowText] | None:
+    """Every column as text, with null for a blank; None if some row has another width."""
+    from pyarrow import csv
+
+    names = [str(at) for at in range(width)]
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(text.encode()),
+            csv.ReadOptions(column_names=names),
+            csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(map(ArrowText, table.columns))
+
+
+def has_row(columns: Sequence[ArrowText], starts: Sequence[str]) -> bool:
+    """Whether the cells of some row begin with these texts, where "" stands for a blank."""
+    matches = None
+    for column, start in zip(columns, starts, strict=True):
+        match = pc.starts_with(column.text, start) if start else column.text.is_null()
+        matches = match if matches is None else pc.and_(matches, match)
+        if not pc.any(matches).as_py():
+            return False
+    return True
+
+
 def _coded(column: pa.ChunkedArray) -> Coded:
     """From chunks that share one dictionary."""
     distinct = column.chunks[-1].dictionary.to_pylist() if column.chunks else []
     indices = [chunk.indices.cast(pa.int32()) for chunk in column.chunks]
     return Coded(distinct, _to_numpy(pa.chunked_array(indices, pa.int32()), np.int32, -1))
+
+
+def _extremes(column: pa.ChunkedArray) -> list[int]:
+    return [extreme or 0 for extreme in pc.min_max(column).as_py().values()]
 
 
 def _floats(column: pa.ChunkedArray) -> Floats:

@@ -1,7 +1,6 @@
 """Read a column as categories of its own."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +9,18 @@ import numpy as np
 from dtviz.errors import DtvizError, listing
 from dtviz.model.arrays import Ints
 from dtviz.model.features import Label
+from dtviz.tables.cells import Cells
 from dtviz.tables.numbers import read_numbers
 from dtviz.tables.raw import Origin, RawColumn
 from dtviz.tables.words import (
     DOUBTFUL_WORDS,
     ERROR_WORDS,
     TRUTH_WORDS,
+    clean,
     is_number,
     is_zero_padded,
     label_of,
+    rough_spelling,
     spelled_value,
 )
 
@@ -75,16 +77,16 @@ def _means_missing(word: str, peers: list[Label], words: set[str], origin: Origi
     has_company = len(words - ERROR_WORDS - {"?"}) > 1 or any(
         text.isupper() and len(text) > 1 for text in texts
     )
-    return not has_company and any(_has_gap_marked(column, word) for column in origin.columns)
+    return not has_company and any(_marks_gaps(word, cells, origin) for cells in origin.columns)
 
 
-def _has_gap_marked(column: RawColumn, word: str) -> bool:
-    """Whether this is a column of numbers, with `word` for some."""
-    present = [text for text in map(str.strip, column.sample) if not column.origin.is_missing(text)]
+def _marks_gaps(word: str, cells: Cells, origin: Origin) -> bool:
+    """Whether these cells are numbers, with `word` in place of some."""
+    present = [text for text in map(clean, cells.sample) if not origin.is_missing(text)]
     if not present or not all(is_number(text) and not is_zero_padded(text) for text in present):
         return False
-    plain = column.cells.plain_numbers(".")
-    return word in (plain.leftovers if plain else column.cells.coded.plain)
+    plain = cells.plain_numbers(".")
+    return word in (map(clean, plain.leftovers) if plain else cells.coded.plain)
 
 
 def _value(label: Label) -> Label | None:
@@ -138,11 +140,11 @@ def _note_near_twins(raw: RawColumn, categories: list[Label]) -> None:
     """They may be typing slips or, like Aa and AA in genetics, the very point."""
     seen: dict[str, str] = {}
     for label in categories[:_MOST_TO_COMPARE]:
-        if isinstance(label, str) and len(label) > 1:
-            key = unicodedata.normalize("NFKC", label).casefold().replace("’", "'").rstrip(".")
-            if (twin := seen.setdefault(" ".join(key.split()), label)) != label:
-                raw.origin.note(
-                    f"In {raw.name!r}, {twin!r} and {label!r} are separate categories. "
-                    "If they mean the same, spell them the same."
-                )
-                return
+        if not isinstance(label, str) or len(label) < 2:
+            continue
+        if (twin := seen.setdefault(rough_spelling(label), label)) != label:
+            raw.origin.note(
+                f"In {raw.name!r}, {twin!r} and {label!r} are separate categories. "
+                "If they mean the same, spell them the same."
+            )
+            return

@@ -8,12 +8,13 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtviz.jit import map_in_threads
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import Kind
 from dtviz.tables.words import ZERO_PADDED, plain_cell
@@ -42,8 +43,12 @@ class Cells(ABC):
     def coded(self) -> "Coded":
         return self._code()
 
+    @cached_property
     def sample(self) -> list[str]:
         """The text among the first cells."""
+        return self._sample()
+
+    def _sample(self) -> list[str]:
         return []
 
     def plain_numbers(self, mark: str) -> PlainNumbers | None:
@@ -74,9 +79,9 @@ class Coded(Cells):
         return Coded([self.distinct[code] for code in used], codes, self.kind)
 
     def _code(self) -> "Coded":
-        return self
+        return replace(self)  # To keep itself would be a cycle, which frees its memory late.
 
-    def sample(self) -> list[str]:
+    def _sample(self) -> list[str]:
         return _texts(self.distinct[:SAMPLE_SIZE])
 
     @cached_property
@@ -101,7 +106,7 @@ def drop_unused(codes: Ints, n_distinct: int) -> tuple[list[int], Ints]:
 
 
 def _texts(cells: Sequence[Any]) -> list[str]:
-    return [cell for cell in cells if isinstance(cell, str)]
+    return [cell for cell in cells if isinstance(cell, str) and cell]
 
 
 class ArrayCells(Cells):
@@ -122,10 +127,10 @@ class ArrayCells(Cells):
         array = self.array
         if self.kind == "date":
             array = array.astype("M8[us]")
-        elif array.dtype.kind in "biu" and len(array):  # Small codes need no sort.
-            top = int(array.max())
-            if array.min() >= 0 and top < 2**16:
-                used, codes = drop_unused(array.astype(np.int32), top + 1)
+        elif len(array) and array.min() >= 0 and (top := float(array.max())) < 2**16:
+            small = array.astype(np.int32)
+            if array.dtype.kind != "f" or (small == array).all():  # Small codes need no sort.
+                used, codes = drop_unused(small, int(top) + 1)
                 return Coded(np.array(used, array.dtype).tolist(), codes)
         distinct, codes = np.unique(array, return_inverse=True)
         return Coded(distinct.tolist(), codes)
@@ -165,7 +170,7 @@ class ListCells(Cells):
         positions = {cell: code for code, cell in enumerate(distinct)}
         return Coded(distinct, np.fromiter(map(positions.__getitem__, items), np.int32, len(items)))
 
-    def sample(self) -> list[str]:
+    def _sample(self) -> list[str]:
         return _texts(self.items[:SAMPLE_SIZE])
 
     @cached_property
@@ -210,12 +215,10 @@ class JoinedCells(Cells):
             codes.append(np.array([*moved, -1], np.int32)[part.coded.codes])
         return Coded(list(positions), np.concatenate(codes), self.kind)
 
-    def sample(self) -> list[str]:
-        return self.parts[0].sample()
+    def _sample(self) -> list[str]:
+        return self.parts[0].sample
 
     def plain_numbers(self, mark: str) -> PlainNumbers | None:
-        from dtviz.jit import map_in_threads
-
         parts = map_in_threads(lambda part: part.plain_numbers(mark), self.parts)
         read = [part for part in parts if part is not None]
         if len(read) < len(parts):

@@ -10,7 +10,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -33,7 +32,8 @@ def read_delimited(text: TextIO, origin: Origin, keep_gaps: bool) -> tuple[Layou
     origin.delimiter = delimiter = _delimiter(lines, origin.options.get("delimiter"))
 
     reader = _reader(lines, delimiter)
-    head, line_counts = [], [0]
+    head: list[Row] = []
+    line_counts = [0]
     for row in reader:
         head.append([] if not head and row[:1] and row[0].startswith("sep=") else row)
         line_counts.append(reader.line_num)
@@ -136,39 +136,17 @@ def _parse_any(text: str, first_number: int, delimiter: str) -> list[Row]:
 
 def _parse_regular(text: str, first_number: int, layout: Layout, delimiter: str) -> Block | None:
     """None unless every row is plainly a row of data."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    from pyarrow import csv as arrow_csv
-
-    from dtviz.tables.arrow import ArrowText
+    from dtviz.tables import arrow
 
     quoted = '"' in text
     if delimiter == " " or not delimiter.isascii():
         return None
     if quoted and (text.count('"') % 2 or f'{delimiter} "' in text):
         return None
-    names = [str(at) for at in range(len(layout.header))]
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(delimiter, newlines_in_values=quoted, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
+    columns = arrow.parse_csv(text, len(layout.header), delimiter, quoted)
+    if columns is None or arrow.has_row(columns, layout.header):
         return None
-    columns = table.columns
-    if all(column.null_count for column in columns):
-        if pc.any(reduce(pc.and_, (column.is_null() for column in columns))).as_py():
-            return None
-    if layout.header[-1] and pc.any(pc.starts_with(columns[-1], layout.header[-1])).as_py():
-        if delimiter.join(layout.header) in text.replace('"', ""):
-            return None
-    if len(columns) > 1 and layout.is_footer([column[-1].as_py() or "" for column in columns]):
+    last = [column.text[-1].as_py() or "" for column in columns]
+    if arrow.has_row(columns, [""] * len(columns)) or not layout.is_ordinary(last):
         return None
-    return list(map(ArrowText, columns)), range(first_number, first_number + table.num_rows)
+    return columns, range(first_number, first_number + len(columns[0]))

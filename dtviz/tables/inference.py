@@ -27,7 +27,7 @@ def infer(raw: RawColumn) -> tuple[Kind, Floats | None]:
         return kind, None
     if kind:
         return kind, read_dates(raw) if kind == "date" else read_numbers(raw)
-    if raw.sample and is_date(clean(raw.sample[0]), date_format):
+    if raw.cells.sample and is_date(clean(raw.cells.sample[0]), date_format):
         if (dates := plain_dates(raw)) is not None:
             return "date", dates
     elif (numbers := plain_numbers(raw)) is not None and not np.isnan(numbers).all():

@@ -84,7 +84,7 @@ class Matcher:
 
     @cached_property
     def _by_value(self) -> dict[Label | None, list[str]]:
-        texts = defaultdict(list)
+        texts: dict[Label | None, list[str]] = defaultdict(list)
         for text, spellings in self._by_clean_text.items():
             texts[spelled_value(text)] += spellings
         return texts

@@ -22,7 +22,10 @@ def plain_numbers(raw: RawColumn) -> Floats | None:
     """The quick way, for a column of nothing but plainly written numbers and missing values."""
     origin = raw.origin
     mark = "." if raw.cells.kind else origin.decimal or "."
-    if any(not (origin.is_missing(text) or is_number(text)) for text in map(clean, raw.sample[:3])):
+    if any(
+        not (origin.is_missing(text) or is_number(text))
+        for text in map(clean, raw.cells.sample[:3])
+    ):
         return None
     plain = raw.cells.plain_numbers(mark)
     if plain is None or not all(origin.is_missing(clean(text)) for text in plain.leftovers):

@@ -26,7 +26,7 @@ class Origin:
     is_records: bool = False  # Rows came as dicts, whose order of keys means nothing.
     delimiter: str | None = None
     sheet: str | None = None
-    columns: Sequence["RawColumn"] = ()  # Of the first chunk: the evidence for the table's habits.
+    columns: Sequence[Cells] = ()  # Of the first chunk: the evidence for the table's habits.
     date_orders: dict[str, list[str]] = field(default_factory=dict)  # Still possible, by column.
     notes: list[str] = field(default_factory=list)
     share_read: float | None = None  # Of the file, where its size is known.
@@ -73,10 +73,6 @@ class RawColumn:
     cells: Cells
     origin: Origin
     row_numbers: RowNumbers
-
-    @cached_property
-    def sample(self) -> list[str]:
-        return self.cells.sample()
 
     def take(self, rows: Ints) -> "RawColumn":
         numbers = self.row_numbers

@@ -98,5 +98,5 @@ def make_table(
                 f"Column {raw.name!r} has {len(raw.cells):,} values, but {raws[0].name!r} has "
                 f"{len(row_numbers):,}. All columns must be of one length."
             )
-    origin.columns = origin.columns or raws
+    origin.columns = origin.columns or columns
     return Table(tuple(map(Column, raws)), len(row_numbers), origin, named=names is not None)

@@ -30,7 +30,8 @@ CURRENCIES = "$€£¥₹₩₽"
 ZERO_PADDED = r"^\s*0[0-9]+\s*$"
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I)
 _DECORATED_NUMBER = re.compile(
-    rf"(?P<before>[-+(]?) ?[{CURRENCIES}]? ?(?P<sign>-?)(?P<digits>[\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?)"
+    rf"(?P<before>[-+(]?) ?[{CURRENCIES}]? ?(?P<sign>-?)"
+    r"(?P<digits>[\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?)"
     rf" ?(?P<unit>[%{CURRENCIES}]?)(?P<after>[-)]?)"
 )
 _DIGITS = {
@@ -45,6 +46,12 @@ _LONGEST_NUMBER = 400
 
 def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip("\0\ufeff\u200b"))
+
+
+def rough_spelling(text: str) -> str:
+    """The same for texts that differ only as two typists' versions of one word do."""
+    folded = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
+    return " ".join(folded.rstrip(".").split())
 
 
 def plain_cell(cell: object) -> Label | datetime | None:
