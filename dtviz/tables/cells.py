@@ -7,7 +7,7 @@ shortcuts for the clean cases, and may decline.
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -165,7 +165,7 @@ class ListCells(Cells):
         try:
             distinct = list(dict.fromkeys(items))
         except TypeError:  # Lists and dicts in cells are read as their text.
-            items = [item if isinstance(item, Hashable) else str(item) for item in items]
+            items = list(map(plain_cell, items))
             distinct = list(dict.fromkeys(items))
         positions = {cell: code for code, cell in enumerate(distinct)}
         return Coded(distinct, np.fromiter(map(positions.__getitem__, items), np.int32, len(items)))

@@ -18,6 +18,7 @@ from dtviz.tables.grid import HEAD_ROWS, Block, Layout, Row
 from dtviz.tables.raw import Origin
 
 _BLOCK_CHARACTERS = 2**23
+_TAIL_CHARACTERS = 2**16  # Footnotes must be in one block with the rows above them.
 _MOST_LINES_IN_A_CELL = 10_000
 _DELIMITERS = "\t;|,"  # Commas come last in a tie, since they also occur in numbers.
 _END = "\uffff"  # A noncharacter: it ends up inside a cell if a quote is left open.
@@ -38,7 +39,7 @@ def read_delimited(text: TextIO, origin: Origin, keep_gaps: bool) -> tuple[Layou
         head.append([] if not head and row[:1] and row[0].startswith("sep=") else row)
         line_counts.append(reader.line_num)
     layout = Layout.of(head, origin, keep_gaps)
-    if _has_row_names(layout, head[layout.n_above : -1] or head[layout.n_above :], lines):
+    if _has_row_names(layout, list(filter(None, head[layout.n_above :][:20])), lines):
         layout.header = ["", *layout.header]
     start = sum(map(len, lines[: line_counts[layout.n_above]]))
     return layout, _parse(chain([(first[start:], is_last)], blocks), layout, delimiter)
@@ -53,8 +54,8 @@ def _text_blocks(text: TextIO) -> Iterator[tuple[str, bool]]:
         while quotes % 2 and lines[-1] and len(lines) < _MOST_LINES_IN_A_CELL:
             lines.append(text.readline())
             quotes += lines[-1].count('"')
-        following = text.read(2**16)
-        if len(following) < 2**16:  # Footnotes must be in one block with the rows above them.
+        following = text.read(_TAIL_CHARACTERS)
+        if len(following) < _TAIL_CHARACTERS:
             yield "".join([*lines, following]), True
             return
         yield "".join(lines), False
@@ -112,8 +113,7 @@ def _has_row_names(layout: Layout, rows: list[Row], lines: list[str]) -> bool:
 def _parse(blocks: Iterator[tuple[str, bool]], layout: Layout, delimiter: str) -> Iterator[Block]:
     number = layout.n_above + 1
     for text, is_last in blocks:
-        worth_arrow = len(text) > (2**13 if "pyarrow" in sys.modules else 2**20)
-        block = _parse_regular(text, number, layout, delimiter) if worth_arrow else None
+        block = _parse_regular(text, number, layout, delimiter) if _worth_arrow(text) else None
         if block is None:
             rows = _parse_any(text, number, delimiter)
             yield layout.block(rows, number, is_last)
@@ -121,6 +121,10 @@ def _parse(blocks: Iterator[tuple[str, bool]], layout: Layout, delimiter: str) -
         else:
             yield block
             number += len(block[1])
+
+
+def _worth_arrow(text: str) -> bool:
+    return len(text) > (2**14 if "pyarrow" in sys.modules else 2**20)
 
 
 def _parse_any(text: str, first_number: int, delimiter: str) -> list[Row]:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
@@ -90,9 +91,9 @@ class _Plan:
     def _as_array(self, source: Any) -> Array | None:
         if type(source) is list:
             rows = source if source and type(source[0]) is list else [source]
-            if all(type(row) is list and len(row) == self.width for row in rows):
-                if {type(cell) for row in rows for cell in row} <= {float}:
-                    return np.array(source)
+            is_even = all(type(row) is list and len(row) == self.width for row in rows)
+            if is_even and set(map(type, chain.from_iterable(rows))) <= {float}:
+                return np.array(source)
         elif is_instance(source, "pandas", "DataFrame") and source.columns.tolist() == self.names:
             dtypes = set(source.dtypes.tolist())
             if len(dtypes) == 1 and dtypes.pop() in _FLOATS:
@@ -145,7 +146,8 @@ def _plan(features: Sequence[Feature], needed: Iterable[int]) -> _Plan:
 @dataclass
 class _Unseen:
     n_rows: int = 0
-    examples: dict[object, None] = field(default_factory=dict)
+    is_misspelt: bool = False  # One of them is a known category in another letter case or the like.
+    examples: list[object] = field(default_factory=list)
 
 
 class Encoder:
@@ -171,7 +173,7 @@ class Encoder:
     def report_unseen(self) -> None:
         for at, unseen in self._unseen.items():
             feature = self._plan.features[at]
-            if unseen.n_rows > 1 and unseen.n_rows >= _MANY_UNSEEN * self._n_rows:
+            if unseen.is_misspelt or unseen.n_rows >= max(2, _MANY_UNSEEN * self._n_rows):
                 warnings.warn(
                     f"In {unseen.n_rows:,} of {self._n_rows:,} rows, {feature.name!r} holds a "
                     f"category that the model has never seen, such as {listing(unseen.examples)}. "
@@ -186,40 +188,50 @@ class Encoder:
         codes = [matcher.code(cell, raw.origin) for cell in coded.distinct]
         # A source that takes bare codes does not record which of them it saw.
         if UNSEEN in codes and matcher.feature.rounding == "none":
-            strangers = np.flatnonzero((np.array(codes) == UNSEEN) & (coded.counts() > 0))
+            counts = coded.counts()
+            present = np.flatnonzero((np.array(codes) == UNSEEN) & (counts > 0))
+            strangers = [coded.distinct[code] for code in present]
+            misspelt = list(filter(matcher.is_near, strangers))
             unseen = self._unseen.setdefault(at, _Unseen())
-            unseen.n_rows += int(coded.counts()[strangers].sum())
-            for code in strangers[: 3 - len(unseen.examples)]:
-                unseen.examples[coded.distinct[code]] = None
+            unseen.n_rows += int(counts[present].sum())
+            unseen.is_misspelt |= bool(misspelt)
+            unseen.examples = list(dict.fromkeys(misspelt + unseen.examples + strangers))[:3]
         return coded.spread(codes)
 
     def _columns(self, table: Table) -> list[Column]:
+        """The table's column for each needed feature."""
         plan = self._plan
-        by_position = len(table.columns) == plan.width
-        if not table.named and by_position and not all(map(table.find, plan.names)):
-            return [table.columns[at] for at in plan.needed]
         reserved = set(map(clean, plan.names))
         found = [table.find(plan.names[at], reserved) for at in plan.needed]
-        if all(found):
-            return [column for column in found if column]
-        if not table.named:
+        if len(table.columns) == plan.width and self._goes_by_position(table, all(found)):
+            return [table.columns[at] for at in plan.needed]
+        # A model that has x1 and x3 was trained on a wider array, and takes that again.
+        if not table.named and plan.needed and (not all(found) or _are_made_up(plan.names)):
             raise DtvizError(
                 f"Rows without names need the model's {plan.width} columns in order "
                 f"({listing(plan.names)}), but these have {len(table.columns)}."
             )
-        if by_position and _are_made_up(plan.names):
-            if _are_made_up(table.names):
-                return [table.columns[at] for at in plan.needed]
-            if not table.origin.is_records and not any(map(_MADE_UP_NAME.fullmatch, table.names)):
-                if not self._n_rows:
-                    warnings.warn(
-                        "The model has no column names, so it takes the table's columns in their "
-                        f"order: {listing(table.names)}.",
-                        DtvizWarning,
-                        stacklevel=5,
-                    )
-                return [table.columns[at] for at in plan.needed]
-        raise table.absence(plan.names[plan.needed[found.index(None)]])
+        if not all(found):
+            raise table.absence(plan.names[plan.needed[found.index(None)]])
+        return list(filter(None, found))
+
+    def _goes_by_position(self, table: Table, names_match: bool) -> bool:
+        if not table.named:
+            return True
+        if names_match or not _are_made_up(self._plan.names):
+            return False
+        if _are_made_up(table.names):
+            return True
+        if table.origin.is_records or any(map(_MADE_UP_NAME.fullmatch, table.names)):
+            return False
+        if not self._n_rows:
+            warnings.warn(
+                "The model has no column names, so it takes the table's columns in their order: "
+                f"{listing(table.names)}.",
+                DtvizWarning,
+                stacklevel=6,
+            )
+        return True
 
 
 def _are_made_up(names: Sequence[str]) -> bool:

@@ -1,8 +1,11 @@
 """Open a table's file and hand it to the right parser, going by its content."""
 
-import importlib
+import bz2
+import gzip
 import io
+import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -21,7 +24,12 @@ from dtviz.tables.weka import ARFF_START, read_arff
 from dtviz.tables.workbook import read_workbook
 
 _HEAD_BYTES = 2**20
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
+_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
+_ENCODINGS = [  # Those that spreadsheets and databases save in.
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "euc_jp", "cp949", "cp874", "koi8-r", "mac_roman"),
+    *(f"cp{number}" for number in range(1250, 1259)),
+]
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -42,7 +50,7 @@ def read_file(source: Any, origin: Origin, in_chunks: bool) -> Iterator[Table]:
                 source = io.BytesIO(source.read().encode())
                 origin.options = {**origin.options, "encoding": "utf-8-sig"}
             yield from _read_stream(source, origin, in_chunks)
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or error
         raise DtvizError(f"{name} cannot be read: {reason}.") from None
     except UnicodeError as error:
@@ -60,7 +68,7 @@ def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Ta
     head, stream = _peek(file)
     for magic, module in _COMPRESSIONS.items():
         if head.startswith(magic):
-            head, stream = _peek(importlib.import_module(module).open(stream))
+            head, stream = _peek(module.open(stream))
             break
     if head.startswith(b"PAR1\x15"):
         from dtviz.tables.parquet import read_parquet
@@ -76,12 +84,14 @@ def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Ta
 
 def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Table]:
     encoding = origin.options.get("encoding") or _detect_encoding(head)
+    if not origin.options.get("encoding") and not encoding.lower().startswith("utf"):
+        origin.note(f"Read as {encoding}. If the text looks wrong, set --encoding (encoding=).")
     try:
         text = io.TextIOWrapper(stream, encoding)
     except LookupError:
         raise DtvizError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
     try:
-        if ARFF_START.match(head[: 2**17].decode(encoding, "ignore").replace("\r", "\n")):
+        if ARFF_START.match(head[: 2**17].decode(encoding, "ignore")):
             yield read_arff(text.read(), origin)
         else:
             layout, blocks = read_delimited(text, origin, keep_gaps=in_chunks)
@@ -91,10 +101,15 @@ def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -
 
 
 def _detect_encoding(head: bytes) -> str:
+    # chardet knows prose, and columns of figures mislead it, so it sees only the telling cells.
+    if b"\0" not in head:  # UTF-16 cannot be cut up as bytes.
+        cells = () if head.isascii() else dict.fromkeys(re.split(rb"[,;\t\r\n]", head))
+        head = b" ".join(cell for cell in cells if not cell.isascii())
+    if not head:
+        return "utf-8"
     import chardet
 
-    # What starts as ASCII may go on as UTF-8.
-    encoding = chardet.detect(head, prefer_superset=True, exclude_encodings=["ascii"])["encoding"]
+    encoding = chardet.detect(head, prefer_superset=True, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise DtvizError("This is not a table. Give a CSV, TSV, Excel, Parquet or ARFF file.")
     return encoding

@@ -14,7 +14,7 @@ from dtviz.tables.raw import RawColumn
 from dtviz.tables.words import clean, is_number, is_zero_padded, parse_number, plain_cell
 
 _GLANCE = 100  # Distinct cells that are enough to see that a column is text.
-_FEW = 8  # More distinct numbers than this look like measurements.
+_FEW = 12  # More distinct numbers than this look like measurements.
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|more|plus|or \w+|and \w+)", re.I)
 _WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ?([^\d\s.,][^\d\s]{0,9})")
 _WAYS_OUT = "use --categorical (categorical=) if the column holds categories, or --ignore it."
@@ -81,19 +81,21 @@ def _refuse_strays(raw: RawColumn, cells: dict[int, Any], good: set[int], kind: 
     strays = [code for code in cells if code not in good]
     n_good, n_stray = counts[list(good)].sum(), counts[strays].sum()
     share = n_stray / (n_good + n_stray)
-    open_ended = all(_OPEN_ENDED.fullmatch(str(cells[code])) for code in strays)
     if kind == "date" or any(_is_fraction(cells[code]) for code in good):
-        is_slip = (len(good) > 2 and share < 0.5) or (len(good) > _FEW and len(strays) <= 3)
-    elif len(good) > _FEW:
-        is_slip = (share <= 0.1 or len(strays) <= 3) and not (open_ended and len(good) <= 3 * _FEW)
+        is_slip = share < 0.5 and len(good) > 2
     else:
-        is_slip = not open_ended and (share < 0.02 or (n_stray == 1 and len(good) > 4))
-    if is_slip:
-        raise raw.refusal(
-            strays[0],
-            f"is not a {kind}, unlike {n_good:,} of the column's {n_good + n_stray:,} values. "
-            f"Correct it, name it with --missing (missing=), {_WAYS_OUT}",
-        )
+        is_slip = (share <= 0.1 or n_stray == 1) and len(good) > 4
+    is_slip = is_slip or (len(good) > _FEW and len(strays) <= 3)
+    if not is_slip and share > 0.02:
+        return
+    finding = f"is not a {kind}, unlike {n_good:,} of the column's {n_good + n_stray:,} values."
+    # A short scale makes good categories, and a word that recurs in it is likely one of them.
+    is_short = len(good) <= (_FEW if n_stray == 1 else 2 * _FEW)
+    open_ended = all(_OPEN_ENDED.fullmatch(str(cells[code])) for code in strays)
+    if is_slip and not (kind == "number" and is_short and (open_ended or n_good > 4 * len(good))):
+        advice = f"Correct it, name it with --missing (missing=), {_WAYS_OUT}"
+        raise raw.refusal(strays[0], f"{finding} {advice}")
+    raw.origin.note(f"{raw.place(strays[0])} {finding} The column is read as categories.")
 
 
 def _refuse_units(raw: RawColumn, cells: dict[int, Any], numbers: set[int]) -> None:
@@ -101,7 +103,7 @@ def _refuse_units(raw: RawColumn, cells: dict[int, Any], numbers: set[int]) -> N
     units = {code: _unit(cell) for code, cell in cells.items() if code not in numbers}
     if len(set(units.values())) == 1 and (unit := next(iter(units.values()))):
         amounts = [cells[code].removesuffix(unit).strip() for code in units]
-        if len(amounts) > 3 * _FEW or (len(amounts) > 3 and any(map(_is_fraction, amounts))):
+        if len(amounts) > 2 * _FEW or (len(amounts) > 3 and any(map(_is_fraction, amounts))):
             cause = f"is a number with a unit. Remove {unit!r} from the cells, {_WAYS_OUT}"
             raise raw.refusal(next(iter(units)), cause)
 

@@ -15,6 +15,7 @@ from dtviz.tables.words import (
     label_of,
     parse_number,
     plain_cell,
+    rough_spelling,
     spelled_value,
 )
 
@@ -58,6 +59,10 @@ class Matcher:
         texts = [text for text in self._by_value.get(value, ()) if not is_zero_padded(clean(text))]
         return self._only(texts, cell)
 
+    def is_near(self, cell: object) -> bool:
+        """Whether an unseen cell looks like a slip for one of the categories."""
+        return isinstance(cell, str) and rough_spelling(cell) in self._rough_spellings
+
     def _number_code(self, number: Label) -> float:
         if isinstance(number, float) and math.isfinite(number) and self.feature.rounding != "none":
             number = math.floor(number) if self.feature.rounding == "down" else math.trunc(number)
@@ -88,6 +93,10 @@ class Matcher:
         for text, spellings in self._by_clean_text.items():
             texts[spelled_value(text)] += spellings
         return texts
+
+    @cached_property
+    def _rough_spellings(self) -> set[str]:
+        return set(map(rough_spelling, self._by_clean_text))
 
     @cached_property
     def _is_numeric(self) -> bool:

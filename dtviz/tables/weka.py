@@ -9,7 +9,7 @@ from dtviz.tables.cells import ArrayCells, Cells, Coded, ListCells
 from dtviz.tables.raw import Origin
 from dtviz.tables.table import Table, make_table
 
-ARFF_START = re.compile(r"(?:\s*%.*\n)*\s*@relation\s", re.I)
+ARFF_START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.I)
 _KEYWORD = re.compile(r"^[ \t]*(@\w+)[ \t]+", re.M)
 _TYPE = re.compile(r"""^(@attribute (?:'.*?'|".*?"|\S+))\s+(integer|date)\b.*""", re.I | re.M)
 

@@ -1,0 +1,23 @@
+"""Tables as plain data, to compare one reading with another."""
+
+import math
+
+from dtviz.tables import read_table
+
+
+def cells(column):
+    values = column.values.tolist()
+    if column.kind == "category":
+        return [None if code < 0 else column.categories[code] for code in values]
+    return [None if math.isnan(value) else value for value in values]
+
+
+def contents(source, **options):
+    table = read_table(source, **options)
+    return {column.name: (column.feature, cells(column)) for column in table.columns}
+
+
+def saved(folder, content, name="table.csv"):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
