@@ -109,6 +109,8 @@ class Model:
         from dtviz.learn import gains
 
         target = self.target if target is None else target
+        if self.report:  # Rate splits as the fit did.
+            options = {**self.report.split_options, **options}
         return gains(table, target, model=self.ensemble, **options)
 
     def merged(self) -> "Model":

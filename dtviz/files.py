@@ -43,7 +43,12 @@ def write_file(path: AnyPath, content: str | bytes) -> None:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def decode(content: bytes) -> str:
+def detect_encoding(head: bytes) -> str | None:
+    """None for what is not text. What starts as ASCII may go on as UTF-8."""
     import chardet
 
-    return content.decode(chardet.detect(content)["encoding"] or "utf-8")
+    return chardet.detect(head, prefer_superset=True, exclude_encodings=["ascii"])["encoding"]
+
+
+def decode(content: bytes) -> str:
+    return content.decode(detect_encoding(content) or "utf-8")

@@ -23,7 +23,8 @@ class Format(NamedTuple):
 # fmt: off
 FORMATS = (
     Format("yaml", "dtviz model, to read, diff and edit", ".yaml .yml",
-           "native.yaml_file:read_yaml", "native.yaml_file:write_yaml", rb"(?m)^\W{0,3}dtviz *:"),
+           "native.yaml_file:read_yaml", "native.yaml_file:write_yaml",
+           rb"(?m)^\W{0,3}dtviz *:", takes="text"),
     Format("json", "dtviz model, quick to load when big", ".json",
            "native.json_file:read_json", "native.json_file:write_json", rb'\A\W*"dtviz"\s*:'),
     Format("text", "indented text", ".txt", writer="text:write_text"),
@@ -50,7 +51,8 @@ FORMATS = (
     Format("pmml", "PMML tree or ensemble", ".pmml .xml",
            "pmml:read_pmml", "pmml:write_pmml", rb"<(\w+:)?PMML\b"),
     Format("onnx", "ONNX-ML tree ensemble", ".onnx",
-           "onnx:read_onnx", "onnx:write_onnx", rb"(?s)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x3a\x42]"),
+           "onnx:read_onnx", "onnx:write_onnx",
+           rb"(?s)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x3a\x42]"),
     Format("xgboost", "XGBoost model, JSON or UBJSON", ".ubj .model",
            "xgboost:read_xgboost", signature=rb'\A\W*"learner"|\A\{.\x07learner'),
     Format("catboost", "CatBoost model, JSON", ".cbm", "catboost:read_catboost",

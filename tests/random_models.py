@@ -9,8 +9,9 @@ from dtviz.model.build import Node, binary_tree, tree_from_nodes
 
 AWKWARD_NAMES = [
     "class", "2nd dose", "net income / month", 'size 5"', "it's", "back\\slash\\", "two\nlines",
-    "*/ /* -- # //", "天気", "Größe", "a b", "a_b", "A-B", "a.b", "R&D <none>", "`tick`", "${x} %s {0}",
-    "row", "select", "\\u0022", "'''\"\"\"", "??/", "</script>", "=1+1", "😀", "tab\there",
+    "*/ /* -- # //", "天気", "Größe", "a b", "a_b", "A-B", "a.b", "R&D <none>", "`tick`",
+    "${x} %s {0}", "row", "select", "\\u0022", "'''\"\"\"", "??/", "</script>", "=1+1", "😀",
+    "tab\there",
 ]  # fmt: skip
 AWKWARD_CATEGORIES = [
     "yes", "NO", "on", "null", "~", "010", "12:30", "4E2", "1_000", "2024-01-02", "<18", "=",

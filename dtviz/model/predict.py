@@ -181,6 +181,6 @@ def _refuse_stranded(model: Ensemble, plan: _Plan, matrix: Array, rows: Ints) ->
 def _no_branch(row: int, column: str, is_missing: bool) -> NoReturn:
     raise DtvizError(
         f"Row {row + 1:,}: {column!r} is {'missing' if is_missing else 'a category with no branch'}"
-        ", and the tree does not say what to answer then. Fill in the value, or in the model's YAML "
+        ", and the tree does not say what to answer then. Fill in the value, or in the YAML "
         "give that split a branch for it or a `predict` of its own."
     )

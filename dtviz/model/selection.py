@@ -18,9 +18,16 @@ def check_whole(option: str, value: object, least: int = 0, most: int | None = N
 
 def pick_tree(model: Ensemble, tree: int | None) -> Tree:
     """A member of the ensemble, counting from 0; by default the first."""
-    return model.trees[0 if tree is None else check_whole("tree", tree, 0, len(model.trees) - 1)]
+    return model.trees[chosen_trees(model, tree)[0]]
 
 
 def check_node(tree: Tree, node: int | None, option: str = "root") -> int:
     """A node's number; by default the root's."""
     return 0 if node is None else check_whole(option, node, 0, tree.n_nodes - 1)
+
+
+def chosen_trees(model: Ensemble, tree: int | None) -> range:
+    """The number of one member, or by default of all."""
+    if tree is None:
+        return range(len(model.trees))
+    return range(check_whole("tree", tree, 0, len(model.trees) - 1), tree + 1)

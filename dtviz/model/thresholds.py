@@ -32,6 +32,12 @@ def safe_digits(threshold: Floats, margin: Floats) -> Ints:
     return np.where(fits.any(axis=0), fits.argmax(axis=0) + _FEWEST_DIGITS, _ALL_DIGITS)
 
 
+def assumed_digits(threshold: Floats) -> Ints:
+    """With no training rows to go by, hide only what float32 rounding could have added."""
+    margin = np.minimum(np.abs(threshold) * _FLOAT32_STEP, 1e-3)
+    return np.where(threshold == 0, _FEWEST_DIGITS, safe_digits(threshold, margin))
+
+
 def exact_text(number: float) -> str:
     """The shortest text that reads back as `number`, with an exponent only for extremes."""
     text = repr(number + 0.0)
@@ -46,9 +52,7 @@ def threshold_texts(model: Ensemble, tree: Tree) -> dict[tuple[int, float], str]
     features, thresholds = tree.feature[nodes], tree.threshold[nodes]
     digits = tree.digits[nodes]
     if not digits.all():
-        # With no training rows to go by, hide only what float32 rounding could have added.
-        margin = np.minimum(np.abs(thresholds) * _FLOAT32_STEP, 1e-3)
-        digits = np.where(digits > 0, digits, safe_digits(thresholds, margin))
+        digits = np.where(digits > 0, digits, assumed_digits(thresholds))
     needed: dict[int, dict[float, int]] = {}
     for feature, threshold, count in zip(
         features.tolist(), thresholds.tolist(), digits.tolist(), strict=True

@@ -68,6 +68,7 @@ def _check_values(model: Ensemble, tree: Tree) -> None:
         _expect(width == len(model.classes), "a voting tree has no classes")
     if (tree.label != -1).any():
         _expect(width == len(model.classes), "a node has a class but no probabilities")
+        _expect(model.values_are_answers, "a node has a class but holds only a score")
         _expect(tree.label.min() >= -1 and tree.label.max() < width, "a node's class is unknown")
     for name in STATISTICS:
         if (column := getattr(tree, name)) is not None:

@@ -80,47 +80,52 @@ class Wording:
 
     def answer(self, condition: Condition, most: int | None = None) -> Answer:
         """The condition without its column, naming at most `most` categories."""
-        feature = self._features[condition.feature]
-        operator = condition.operator
-        blank = "missing or 0" if condition.zero_missing else "missing"
-        if operator == "never":
-            return Answer(blank if condition.missing else "never")
-        if operator == "always":
-            return Answer("anything" if condition.missing else f"not {blank}")
-        aside = f"or {blank}" if condition.missing and not feature.complete else ""
-        if operator in _SIGNS:
-            if condition.zero_missing and not condition.missing:
-                covers_zero = (operator[0] == "<") == (condition.boundary >= 0)
-                aside = "but not 0" if covers_zero else ""
-            elif condition.zero_missing:
-                aside = f"or {blank}"
-            return Answer(" ".join(self.comparison(condition)), aside)
-        codes = condition.codes
-        if operator == "in":
-            return Answer(categories_text(feature, codes, most), aside)
-        # Name the side that is quicker to read; "other" stands for categories never seen.
-        n_rest = len(feature.categories) - len(codes)
-        if 0 < n_rest < len(codes) or n_rest == len(feature.categories) - 1 == 1:
-            rest = sorted(set(range(len(feature.categories))) - set(codes))
-            return Answer(categories_text(feature, rest, most), f"or other {aside}".strip())
-        return Answer(f"not {categories_text(feature, codes, most)}", aside)
+        return Answer(*self._phrase(condition, most)[1:])
 
     def sentence(self, condition: Condition, most: int | None = None) -> str:
         """The whole condition: "age > 54 or missing", "sex = female"."""
-        text, aside = self.answer(condition, most)
-        verb = "" if condition.operator in _SIGNS else "= "
-        if condition.operator in ("always", "never") or (
-            condition.operator == "not in" and not aside.startswith("or other")
-        ):
-            verb = "is "
+        verb, text, aside = self._phrase(condition, most)
         sentence = f"{self._features[condition.feature].name} {verb}{text}"
+        if condition.fallbacks:
+            names = ", then ".join(
+                self._features[each.feature].name for each in condition.fallbacks
+            )
+            aside = f"{aside} (if missing, by {names})".lstrip()
+        elif aside and verb == "is ":  # "is not a or missing" could be read two ways.
+            return f"{sentence}, or is {aside.removeprefix('or ')}"
         return f"{sentence} {aside}" if aside else sentence
+
+    def _phrase(self, condition: Condition, most: int | None) -> tuple[str, str, str]:
+        """The verb, the answer and the aside."""
+        index, operator, missing, _, boundary, codes, zero_missing, fallbacks = condition
+        feature = self._features[index]
+        blank = "missing or 0" if zero_missing else "missing"
+        aside = ""
+        if missing and not fallbacks and (zero_missing or not feature.complete):
+            aside = f"or {blank}"
+        if operator in _SIGNS:
+            if zero_missing and not missing and (operator[0] == "<") == (boundary >= 0):
+                aside = "but not 0"
+            return "", " ".join(self.comparison(condition)), aside
+        if operator == "in":
+            return "= ", categories_text(feature, codes, most), aside
+        if operator == "never":
+            return "is ", blank if missing else "impossible", ""
+        if operator == "always":
+            return "is ", "anything" if missing else f"not {blank}", ""
+        # Name the side that is quicker to read; "other" stands for categories never seen.
+        n_rest = len(feature.categories) - len(codes)
+        if 0 < n_rest < len(codes) or n_rest == len(codes) == 1:
+            rest = sorted(set(range(len(feature.categories))) - set(codes))
+            others = "" if isinstance(feature.categories[0], bool) else "or other"
+            return "= ", categories_text(feature, rest, most), f"{others} {aside}".strip()
+        return "is ", f"not {categories_text(feature, codes, most)}", aside
 
 
 def tree_title(model: Ensemble, index: int) -> str:
     """Which member of an ensemble a tree is, and what its values mean. Trees count from 0."""
     tree = model.trees[index]
-    title = f"Tree {index} of {plural(len(model.trees), 'tree')}"
+    title = f"Tree {index} ({plural(len(model.trees), 'tree')} in all)"
     if model.values_are_answers:
         return f"{title}: the trees {'vote' if model.combine == 'vote' else 'are averaged'}"
     score = "the score"

@@ -1,0 +1,47 @@
+"""What a model and each of its nodes predict, in words."""
+
+import numpy as np
+
+from dtviz.model.ensemble import Ensemble, node_classes
+from dtviz.model.tree import Tree
+from dtviz.model.wording import label_text, number_text
+
+
+def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
+    """By node: its class, its number or its signed contribution; empty where it is unknown."""
+    if model.classes and model.values_are_answers:
+        names = [*map(label_text, model.classes), ""]
+        return [names[index] for index in node_classes(tree).tolist()]
+    spell = number_text if model.values_are_answers else _signed
+    if tree.value.shape[1] == 1:
+        texts = list(map(spell, tree.value[:, 0].tolist()))
+    else:
+        texts = [" / ".join(map(spell, parts)) for parts in tree.value.tolist()]
+    for node in np.flatnonzero(np.isnan(tree.value[:, 0])).tolist():
+        texts[node] = ""
+    return texts
+
+
+def _signed(number: float) -> str:
+    return f"+{number_text(number)}" if number >= 0 else number_text(number)
+
+
+def combination_text(model: Ensemble) -> str:
+    """How the trees' contributions become a prediction; empty where the nodes hold predictions."""
+    if model.values_are_answers:
+        return ""
+    score = f"the {model.combine if model.combine != 'vote' else 'mean'} of the contributions"
+    if any(model.base):
+        start = " / ".join(map(number_text, model.base))
+        score = (
+            f"{start} plus {score}"
+            if model.combine == "sum"
+            else f"{score}, with {start} added first"
+        )
+    if model.scale != 1:
+        score += f", times {number_text(model.scale)}"
+    if any(model.offset):
+        score += f", plus {' / '.join(map(number_text, model.offset))}"
+    result = "probability" if model.classes else "prediction"
+    link = "it" if model.link == "identity" else f"its {model.link.replace('_', ' ')}"
+    return f"The score is {score}; {link} is the {result}."

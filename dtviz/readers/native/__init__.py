@@ -1,0 +1,1 @@
+"""The readers of YAML and JSON, which hold the same document."""

@@ -1,0 +1,87 @@
+"""Turn a parsed document into a model."""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.model import Ensemble
+from dtviz.model.build import STATISTICS
+from dtviz.model.document import FORMAT_VERSION, splits_checksum
+from dtviz.model.ensemble import Combine, Link
+from dtviz.model.features import Precision
+from dtviz.readers.native import fields
+from dtviz.readers.native.fields import Entry, Mistake
+from dtviz.readers.native.nodes import NodeReader
+
+_SETTINGS: dict[str, Any] = {
+    "target": fields.text,
+    "criterion": fields.text,
+    "source": fields.text,
+    "combine": lambda entry, key: fields.one_of(entry, key, get_args(Combine)),
+    "base": fields.numbers,
+    "scale": fields.number,
+    "offset": fields.numbers,
+    "precision": lambda entry, key: fields.one_of(entry, key, get_args(Precision)),
+    "link": lambda entry, key: fields.one_of(entry, key, get_args(Link)),
+    "cutoff": fields.number,
+    "cutoff_inclusive": fields.flag,
+    "notes": lambda entry, key: tuple(map(fields.as_text, fields.labels(entry, key))),
+    "stale": fields.flag,
+}
+_STRUCTURE = [
+    "dtviz",
+    "checksum",
+    "task",
+    "classes",
+    "features",
+    "tree",
+    "trees",
+    "subtrees",
+    "end",
+]
+
+
+def from_document(document: object) -> Ensemble:
+    if not isinstance(document, dict) or "dtviz" not in document:
+        raise DtvizError(f"This is not a dtviz model, which starts with `dtviz: {FORMAT_VERSION}`.")
+    _check_header(document)
+    reader = NodeReader(document)
+    if "tree" in document:
+        reader.add_tree(document, "tree")
+    else:
+        for index in range(len(fields.items(document, "trees"))):
+            reader.add_tree(document["trees"], index)
+    if "task" in document:
+        classifies = fields.choice(document, "task", {"classification": True, "regression": False})
+    else:
+        classifies = not reader.looks_like_regression()
+    if reader.classes.declared and not classifies:
+        raise Mistake("A regression has no `classes`. Remove them.", document, "classes")
+    trees = reader.trees(classifies)
+    settings = {key: read(document, key) for key, read in _SETTINGS.items() if key in document}
+    if len(trees) > 1 and not document.keys() & {"combine", "checksum"}:
+        raise Mistake("Say how the trees `combine`: by sum, mean or vote.", document, "trees")
+    if "checksum" in document and fields.text(document, "checksum") != splits_checksum(trees):
+        # The counts and the safe digits were found for other splits.
+        counted = (getattr(tree, name) is not None for tree in trees for name in STATISTICS)
+        settings["stale"] = any(counted)
+        trees = tuple(replace(tree, digits=np.zeros_like(tree.digits)) for tree in trees)
+    return Ensemble(reader.features.all(), trees, reader.classes.all(), **settings)
+
+
+def _check_header(document: Entry) -> None:
+    version = fields.number(document, "dtviz")
+    if version != FORMAT_VERSION:
+        advice = "Upgrade dtviz" if version > FORMAT_VERSION else f"Write `dtviz: {FORMAT_VERSION}`"
+        fault = f"This is format version {version:g}, and this dtviz reads {FORMAT_VERSION}."
+        raise Mistake(f"{fault} {advice}.", document, "dtviz")
+    if "checksum" in document and document.get("end") is not True:
+        raise DtvizError(
+            "The file is cut short: a saved model's last line is `end: true`. Save it again, or "
+            "put that line back if you removed it."
+        )
+    fields.check_keys(document, frozenset([*_STRUCTURE, *_SETTINGS]), "A model")
+    if ("tree" in document) == ("trees" in document):
+        raise Mistake("A model needs either `tree` or a list of `trees`.", document)

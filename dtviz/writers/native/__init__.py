@@ -1,0 +1,1 @@
+"""The writers of YAML and JSON, which hold the same document."""

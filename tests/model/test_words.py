@@ -1,0 +1,90 @@
+import re
+
+import numpy as np
+import pytest
+
+import dtviz
+from dtviz.model import Ensemble, Feature, predict
+from dtviz.model.build import Node, tree_from_nodes
+from dtviz.model.thresholds import safe_digits, threshold_texts
+from dtviz.verification.probes import probe_matrix
+from tests.random_models import bushy_model, chain_model
+from tests.support import need_module
+
+
+def staircase(*thresholds, digits=0):
+    node = Node(label=0)
+    for threshold in reversed(thresholds):
+        node = Node([Node(label=1), node], feature=0, threshold=threshold, digits=digits)
+    return Ensemble((Feature("x", complete=True),), (tree_from_nodes(node, 2),), ("a", "b"))
+
+
+def shown(model):
+    return list(threshold_texts(model, model.trees[0]).values())
+
+
+def test_thresholds_are_short():
+    model = staircase(3e-6, 0.38150000000000006, 2.449999988079071, 1_700_000_000.5)
+    assert shown(model) == ["0.000003", "0.3815", "2.45", "1700000000.5"]
+
+
+def test_close_thresholds_get_the_digits_that_tell_them_apart():
+    model = staircase(1.234561, 1.234572, 7.654321, digits=4)
+    assert shown(model) == ["1.23456", "1.23457", "7.654"]
+
+
+def test_no_training_value_seems_to_change_side():
+    rng = np.random.default_rng(0)
+    low = rng.normal(size=3000) * 10.0 ** rng.integers(-12, 17, 3000)
+    high = low + np.abs(low) * 10.0 ** rng.uniform(-15, 0, 3000)
+    middle = (low + high) / 2
+    digits = safe_digits(middle, np.minimum(middle - low, high - middle))
+    rounded = np.array([float(f"{x:.{n}g}") for x, n in zip(middle, digits, strict=True)])
+    assert ((low <= rounded) & (rounded < high)).all()
+
+
+def test_text_is_whole_unless_asked():
+    model = dtviz.Model(chain_model(300))
+    assert str(model).count("→") == 301
+    assert "2 more nodes under node 598" in model.export("text", root=596, depth=1, node_ids=True)
+    assert "596 more nodes under node 4" in model.export("text", depth=2)
+
+
+def test_a_rule_merges_its_conditions():
+    def leaf(*counts):
+        return Node(counts=counts, rows=sum(counts), value=np.divide(counts, sum(counts)))
+
+    warm = Node([leaf(1, 3), leaf(2, 0)], feature=0, threshold=12)
+    mild = Node([leaf(2, 0), warm], feature=0, threshold=5)
+    root = Node([leaf(2, 0), mild], feature=0, threshold=-2, rows=10)
+    trees = (tree_from_nodes(root, 2),)
+    model = dtviz.Model(Ensemble((Feature("temperature"),), trees, ("stay", "go"), target="plan"))
+    line = "IF 5 < temperature ≤ 12 THEN plan = go  (4 rows, support 40%, confidence 75%)"
+    assert line in model.export("rules").splitlines()
+    assert model.rules().iloc[2].tolist() == [5, "5 < temperature ≤ 12", "go", 4, 0.4, 0.75]
+
+
+def test_each_row_meets_only_the_rule_of_its_leaf():
+    model = bushy_model(60, n_features=3)
+    matrix = np.random.default_rng(0).uniform(0, 100, (500, 3))
+    matrix[np.isnan(probe_matrix(model, most_rows=500))] = np.nan
+    ends = predict.end_nodes(model, matrix)[:, 0]
+    columns = {f"x{i}": matrix[:, i] for i in range(3)}
+    for rule in dtviz.Model(model).rules().itertuples():
+        meets = np.ones(len(matrix), bool)
+        for part in rule.conditions.split(" and "):
+            x = columns[re.search(r"x\d", part)[0]]
+            test = re.sub(r"[()]| or missing|x\d is missing", "", part).replace("≤", "<=")
+            holds = [eval(re.sub(r"x\d", "x", test) or "False", {"x": value}) for value in x]
+            meets &= np.array(holds) | (np.isnan(x) & ("missing" in part))
+        assert np.array_equal(meets, ends == rule.node)
+
+
+@pytest.mark.parametrize("name", ["a|b", "<b>x</b>", "*x* _y_", "[a](b)", "`x`", "&amp;", "a\\"])
+def test_names_stay_text_in_markdown(name):
+    markdown_it = need_module("markdown_it")
+    model = dtviz.load(dtviz.Model(staircase(1.0)), feature_names=[name], class_names={"a": name})
+    tokens = markdown_it.MarkdownIt().enable("table").parse(model.export("markdown"))
+    cells = [token.children for token in tokens if token.type == "inline"]
+    assert {child.type for cell in cells for child in cell} == {"text"}
+    assert [cell[0].content for cell in cells[-2:]] == [f"{name} > 1", name]
