@@ -1,0 +1,242 @@
+"""What each card says about its node, and in which colours."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dtviz.model import Ensemble, Tree
+from dtviz.model.arrays import Floats
+from dtviz.model.wording import count_text, label_text, number_text, percent_text, plural
+from dtviz.writers.colors import Colors, Theme, class_colors, mix, scale_color, scale_stops
+from dtviz.writers.diagram.lines import printable, shortened, wrapped
+from dtviz.writers.diagram.picture import BAR, Card, Key, Look, Strip
+
+_MOST_KEYS = 16
+_MOST_CONTRIBUTIONS = 3
+
+# All that a card's figures follow from: rows, weight, class counts, value and label. What is
+# unknown is None. Nodes that agree in it share one card, which spares a big tree most of the work.
+Facts = tuple[Any, Any, Any, Any, int]
+
+
+def facts_of(tree: Tree, nodes: Sequence[int]) -> list[Facts]:
+    picks = np.asarray(nodes)
+    columns = [
+        _known(column, picks) for column in (tree.rows, tree.weight, tree.counts, tree.value)
+    ]
+    return list(zip(*columns, tree.label[picks].tolist(), strict=True))
+
+
+def _known(column: Floats | None, picks: Any) -> list[Any]:
+    if column is None:
+        return [None] * len(picks)
+    picked = column[picks]
+    entries = picked.tolist() if picked.ndim == 1 else list(zip(*picked.T.tolist(), strict=True))
+    if math.isnan(picked.max()):
+        for place in np.flatnonzero(np.isnan(picked).reshape(len(picks), -1).any(axis=1)):
+            entries[place] = None
+    return entries
+
+
+class Cards:
+    """Makes the cards of one picture. `shown` holds the facts of its nodes, the top one first."""
+
+    def __init__(
+        self,
+        model: Ensemble,
+        shown: Sequence[Facts],
+        theme: Theme,
+        colors: Colors | None,
+        recounted: bool,
+    ) -> None:
+        self._model, self._top, self._theme, self._recounted = model, shown[0], theme, recounted
+        # A bare 0 or True on a leaf would say little.
+        bare = not any(isinstance(label, str) for label in model.classes)
+        prefix = f"{model.target} = " if bare and 0 < len(model.target or "") <= 14 else ""
+        self._names = [prefix + label_text(label) for label in model.classes]
+        self._track = mix(theme.card, theme.edge, 0.55)
+        self.plain = Look(theme.card, theme.border, theme.text, theme.muted)
+        self.colors = class_colors(model.classes, colors) if model.classes else []
+        self._classifies = bool(model.classes) and model.values_are_answers
+        self._ends: dict[Facts, Card] = {}
+        self._used: set[int] = set()  # The classes that some leaf names.
+        self.has_mix = False
+        values = [facts[3] for facts in shown if facts[3] is not None]
+        # A tree typed with bare labels makes no claim to be 100% sure.
+        self._graded = self._classifies and any(0 < max(value) < 1 for value in values)
+        self._stops: Sequence[str] = ()
+        if values and not self._classifies and len(values[0]) == 1:
+            (self._low,), (self._high,) = min(values), max(values)
+            if not model.values_are_answers:
+                self._high = max(self._high, -self._low)
+                self._low = -self._high
+            self._stops = self._scale(colors)
+
+    def split(self, facts: Facts, column: str) -> Card:
+        rows, weight, _, value, _ = facts
+        heading = wrapped(column)
+        details = _amounts(rows, weight)
+        shares = self._shares(facts) if details else None
+        bar = self._mix(shares) if shares else ()
+        if self._stops and value is not None:
+            bar = bar or self._gauge(value[0])
+            details = (f"value {self._number(value[0])}", *details)
+        tooltip = "" if heading[0] == column else printable(column)
+        return Card(self.plain, heading, None, (), bar, (), details, tooltip)
+
+    def pile(self, facts: Facts, heading: str) -> Card:
+        """The card that stands for folded nodes."""
+        fill = mix(self._theme.card, self._theme.edge, 0.2)
+        look = self.plain._replace(fill=fill, text=self._theme.muted, stacked=True)
+        return self.split(facts, heading)._replace(look=look)
+
+    def leaf(self, facts: Facts) -> Card:
+        card = self._ends.get(facts)
+        if card is None:
+            if facts[3] is None and facts[4] < 0:
+                card = self.split(facts, "no answer")
+            else:
+                card = self._class_leaf(facts) if self._classifies else self._number_leaf(facts)
+            if facts[0] == 0:
+                card = card._replace(look=card.look._replace(dashed=True))
+            self._ends[facts] = card
+        return card
+
+    def color(self, value: float) -> str:
+        return scale_color(self._stops, self._position(value))
+
+    def legend(self) -> list[Key]:
+        """Call it once the cards are made."""
+        keys = self._class_keys() if self.has_mix or self._used else []
+        if self._stops and self._low < self._high:
+            ramp = tuple(scale_color(self._stops, step / 15) for step in range(16))
+            keys.append(Key(ramp, self._number(self._high), self._number(self._low)))
+        return keys
+
+    def _class_keys(self) -> list[Key]:
+        counts = self._top[2]
+        shares = counts or self._top[3] or [0] * len(self._names)
+        ranked = sorted(range(len(self._names)), key=lambda i: (i not in self._used, -shares[i]))
+        keys = []
+        for index in sorted(ranked[:_MOST_KEYS]):
+            count = f" ({count_text(counts[index])})" if counts else ""
+            keys.append(Key((self.colors[index],), shortened(self._names[index], 40) + count))
+        if len(ranked) > _MOST_KEYS:
+            keys.append(Key((), plural(len(ranked) - _MOST_KEYS, "more class", "more classes")))
+        return keys
+
+    def _scale(self, colors: Colors | None) -> Sequence[str]:
+        diverging = not self._model.values_are_answers
+        stops = scale_stops(None if self._model.classes else colors, diverging=diverging)
+        # A score that two classes share leans toward one or the other.
+        return (self.colors[0], stops[1], self.colors[1]) if self._model.shares_score else stops
+
+    def _shares(self, facts: Facts) -> Sequence[float] | None:
+        """Amounts by class, as they counted in training."""
+        rows, weight, counts, value, _ = facts
+        if counts is not None and (weight is None or value is None or not self._classifies):
+            return counts if any(counts) else None
+        trusted = self._graded or (weight is not None and rows != 0)
+        shown = self._classifies and trusted and not self._recounted and rows != 0
+        return value if shown and value and any(value) else None
+
+    def _class_leaf(self, facts: Facts) -> Card:
+        rows, weight, counts, value, label = facts
+        index = label if label >= 0 else value.index(max(value))
+        self._used.add(index)
+        shares, details = self._shares(facts), _amounts(rows, weight)
+        if counts is not None and rows:
+            details = (f"{count_text(counts[index])} of {count_text(rows)}", *details[1:])
+        bar: Strip = ()
+        strong: tuple[str, ...] = ()
+        lead = 0.0 if rows == 0 else 0.8
+        if shares:
+            total, rival = sum(shares), max((*shares[:index], *shares[index + 1 :], 0))
+            bar, strong = self._mix(shares), (percent_text(shares[index] / total),)
+            lead = max(shares[index] - rival, 0) / total
+        name = self._names[index]
+        heading = wrapped(name, 20)
+        tooltip = "" if heading[0] == name else printable(name)
+        look = self._tinted(self.colors[index], lead)
+        return Card(look, heading, None, (), bar, strong, details, tooltip)
+
+    def _number_leaf(self, facts: Facts) -> Card:
+        rows, weight, _, value, _ = facts
+        shares, details = self._shares(facts), _amounts(rows, weight)
+        bar = self._mix(shares) if shares else ()
+        if len(value) == 1:
+            look = self._tinted(self.color(value[0]), 0.9)
+            heading = (self._number(value[0]),)
+            return Card(look, heading, None, (), bar or self._gauge(value[0]), (), details)
+        ranked = sorted(range(len(value)), key=lambda index: -value[index])
+        self._used.add(ranked[0])
+        lines = [f"{shortened(self._names[i], 20)} {self._number(value[i])}" for i in ranked]
+        tooltip = ", ".join(lines) if len(lines) > _MOST_CONTRIBUTIONS else ""
+        details = (*lines[1:_MOST_CONTRIBUTIONS], *details)
+        look = self._tinted(self.colors[ranked[0]], 0.6)
+        return Card(look, (lines[0],), None, (), bar, (), details, tooltip)
+
+    def _tinted(self, color: str, lead: float) -> Look:
+        """The further a leaf's answer leads the next best, the stronger its colour."""
+        lead, (_, card, text, muted, *_) = round(lead * 10) / 10, self._theme
+        fill, border = mix(card, color, 0.02 + 0.15 * lead), mix(card, color, 0.45 + 0.55 * lead)
+        return Look(fill, border, text, muted, 1 + lead)
+
+    def _mix(self, shares: Sequence[float]) -> Strip:
+        self.has_mix = True
+        scale, runs, start, running = BAR / sum(shares), [], 0, 0.0
+        for share, color in zip(shares, self.colors, strict=True):
+            if share:
+                running += share
+                if (end := round(running * scale)) > start:
+                    runs.append((start, end, color))
+                    start = end
+        return tuple(runs)
+
+    def _gauge(self, value: float) -> Strip:
+        """A bar from the low end of the scale or, for a contribution, from zero in the middle."""
+        if self._low == self._high:
+            return ()
+        position = self._position(value)
+        if self._model.values_are_answers:
+            start, end = 0, 2 + round(position * (BAR - 2))
+        else:
+            start, end = sorted((BAR // 2, round(position * BAR)))
+            end = max(end, start + 1)
+        runs = (0, start, self._track), (start, end, self.color(value)), (end, BAR, self._track)
+        return tuple(run for run in runs if run[0] < run[1])
+
+    def _position(self, value: float) -> float:
+        position = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2 or math.nan)
+        return position if math.isfinite(position) else 0.5
+
+    def _number(self, value: float) -> str:
+        sign = "+" if value > 0 and not self._model.values_are_answers else ""
+        return sign + number_text(value)
+
+
+def _amounts(rows: float | None, weight: float | None) -> tuple[str, ...]:
+    lines = () if rows is None else (plural(rows, "row"),)
+    return lines if weight is None else (*lines, f"weight {count_text(weight)}")
+
+
+def faded(card: Card, background: str) -> Card:
+    """A card off the highlighted path."""
+
+    def strip(runs: Strip) -> Strip:
+        return tuple((start, end, mix(color, background, 0.6)) for start, end, color in runs)
+
+    chart = card.chart
+    if chart:
+        chart = chart._replace(columns=tuple((width, strip(runs)) for width, runs in chart.columns))
+    rows = tuple(row._replace(bar=strip(row.bar)) for row in card.rows)
+    look = faded_look(card.look, background)
+    return card._replace(look=look, chart=chart, rows=rows, bar=strip(card.bar))
+
+
+def faded_look(look: Look, background: str) -> Look:
+    fill, border = (mix(color, background, 0.55) for color in (look.fill, look.border))
+    text, muted = (mix(color, background, 0.35) for color in (look.muted, look.muted))
+    return look._replace(fill=fill, border=border, text=text, muted=muted)

@@ -1,0 +1,218 @@
+"""The small charts that show a table's rows in each card."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dtviz.model import Ensemble, Feature, Tree
+from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.features import date_text
+from dtviz.model.wording import count_text, label_text, number_text
+from dtviz.writers.colors import PALETTE, Theme, mix
+from dtviz.writers.diagram.lines import shortened
+from dtviz.writers.diagram.observed import Observed
+from dtviz.writers.diagram.picture import BAR, CUT, TICK, Chart, Row, Strip, Tick
+
+_WIDTH, _HEIGHT, _LEAF_HEIGHT = 144, 54, 28
+_BINS = 24
+_DOT = 3  # The side of a cell in a scatter plot.
+_MISSING_WIDTH, _MISSING_BAR = 42, 10
+_MOST_ROWS = 7
+_LETTER = 5.6  # The most that a digit of a tick is wide.
+
+
+class _Bins(NamedTuple):
+    """Equal bins with an edge on the threshold, so that no bar holds rows of both branches."""
+
+    of_rows: Ints  # The bin after the last holds the missing values.
+    count: int
+    n_low: int
+    low: str
+    high: str
+
+
+class Charts:
+    def __init__(
+        self, model: Ensemble, tree: Tree, observed: Observed, colors: Sequence[str], theme: Theme
+    ) -> None:
+        self._model, self._tree, self._observed, self._theme = model, tree, observed, theme
+        everything = observed.truth(0)
+        self._by_class = bool(model.classes) and everything is not None
+        self._colors = colors if self._by_class else [theme.border]
+        self._shades = [mix(theme.card, PALETTE[1], share) for share in (0.45, 0.62, 0.8, 1.0)]
+        # Every chart of a numeric target shares one axis, so that nodes can be compared.
+        self._range = None
+        if everything is not None and len(everything) and not model.classes:
+            self._range = _axis(everything, number_text)
+
+    def of_number(self, node: int, boundary: float, threshold: str) -> Chart | None:
+        """A histogram by class, or a scatter plot of the target, with the threshold marked."""
+        index = int(self._tree.feature[node])
+        values = self._observed.column(node, index)
+        if not np.isfinite(values).any():
+            return None
+        n_bins = _WIDTH // _DOT if self._range else _BINS
+        bins = _binned(values, self._model.features[index], boundary, n_bins)
+        if self._range:
+            strips, side = self._scatter(node, bins), self._range[2:]
+        else:
+            counts = self._class_counts(node, bins.of_rows, bins.count + 1)
+            tallest = counts.sum(axis=1).max()
+            strips = [_stacked(row * _HEIGHT / tallest, self._colors) for row in counts]
+            side = "0", count_text(tallest)
+        width = max(_WIDTH // bins.count, _DOT)
+        columns = [(width, strip) for strip in strips[:-1]]
+        full = width * bins.count + 1
+        ticks = [_tick(0, bins.low, full), _tick(full, bins.high, full)]
+        if math.isfinite(boundary):
+            columns.insert(bins.n_low, (1, ((0, _HEIGHT + 3, self._theme.text),)))
+            cut = _tick(width * bins.n_low, threshold, full)._replace(font=CUT)
+            ticks = sorted([cut, *(t for t in ticks if t.end <= cut.start or t.start >= cut.end)])
+        if np.isnan(values).any():
+            gap = (_MISSING_WIDTH - _MISSING_BAR) // 2
+            columns += [(gap, ()), (_MISSING_BAR, strips[-1]), (gap, ())]
+            ticks.append(Tick(full, full + _MISSING_WIDTH, "missing"))
+        return Chart(tuple(columns), _HEIGHT + 3, tuple(ticks), side)
+
+    def of_category(self, node: int) -> tuple[Row, ...]:
+        """A bar by class, or a box plot of the target, for each of the commonest categories."""
+        index = int(self._tree.feature[node])
+        categories = self._model.features[index].categories
+        # A code of -1 is a category never seen, and we give -2 to the missing.
+        values = np.nan_to_num(self._observed.column(node, index), nan=-2).astype(np.int64)
+        codes, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        n_named = len(codes) if len(codes) <= _MOST_ROWS else _MOST_ROWS - 1
+        named = np.argsort(-sizes, kind="stable")[:n_named].tolist()
+        branch = {code: way for way, group in enumerate(self._tree.groups[node]) for code in group}
+        named.sort(key=lambda at: (codes[at] < 0, branch.get(codes[at], len(branch)), codes[at]))
+        special = {-2: "missing", -1: "new"}
+        labels = [special.get(code) or label_text(categories[code]) for code in codes[named]]
+        if n_named < len(codes):
+            labels.append(f"{len(codes) - n_named:,} more")
+        slots = np.full(len(codes), n_named)
+        slots[named] = range(n_named)
+        of_rows = slots[places]
+        totals, truth = np.bincount(of_rows), self._observed.truth(node)
+        if self._range and truth is not None:
+            bars = [self._box(truth[of_rows == slot]) for slot in range(len(labels))]
+        else:
+            counts = self._class_counts(node, of_rows, len(labels))
+            bars = [_stacked(row * BAR / totals.max(), self._colors) for row in counts]
+        return tuple(
+            Row(shortened(label, 16), bar, count_text(total))
+            for label, bar, total in zip(labels, bars, totals.tolist(), strict=True)
+        )
+
+    def of_target(self, node: int, color: str) -> Chart | None:
+        """How the true numbers spread in a leaf, with its prediction marked."""
+        truth = self._observed.truth(node)
+        if not self._range or truth is None or not len(truth):
+            return None
+        n_bins = BAR // 4
+        counts = np.bincount(self._scaled(truth, n_bins), minlength=n_bins)
+        columns = [
+            (4, _stacked([count * _LEAF_HEIGHT / counts.max()], [color])) for count in counts
+        ]
+        if self._model.values_are_answers and np.isfinite(value := self._tree.value[node]).all():
+            place = (self._scaled(value, 2 * n_bins)[0] + 1) // 2
+            columns.insert(place, (1, ((0, _LEAF_HEIGHT + 3, self._theme.text),)))
+        ticks = _tick(0, self._range[2], BAR), _tick(BAR, self._range[3], BAR)
+        apart = ticks[0].end <= ticks[1].start
+        return Chart(tuple(columns), _LEAF_HEIGHT + 3, ticks if apart else (), ("", ""))
+
+    def _class_counts(self, node: int, groups: Ints, n_groups: int) -> Ints:
+        truth, width = self._observed.truth(node), len(self._colors)
+        classes = truth.astype(np.int64) if self._by_class and truth is not None else 0
+        return np.bincount(groups * width + classes, minlength=n_groups * width).reshape(-1, width)
+
+    def _scaled(self, targets: Floats, steps: int) -> Ints:
+        assert self._range
+        low, high = self._range[:2]
+        return np.clip((targets - low) / (high - low or 1) * steps, 0, steps - 1).astype(np.int64)
+
+    def _scatter(self, node: int, bins: _Bins) -> list[Strip]:
+        """Cells shaded by how many rows they hold, under a line at the mean of each side."""
+        truth, n_cells = self._observed.truth(node), _HEIGHT // _DOT
+        assert truth is not None
+        cells = bins.of_rows * n_cells + self._scaled(truth, n_cells)
+        counts = np.bincount(cells, minlength=(bins.count + 1) * n_cells).reshape(-1, n_cells)
+        depth = np.log(np.maximum(counts, 1)) / math.log(max(counts.max(), 4))
+        shades = np.where(counts, np.rint(depth * (len(self._shades) - 1)), -1).astype(int)
+        strips: list[Strip] = []
+        for start, stop in (0, bins.n_low), (bins.n_low, bins.count), (bins.count, bins.count + 1):
+            side = truth[(bins.of_rows >= start) & (bins.of_rows < stop)]
+            mean = int(self._scaled(side.mean(keepdims=True), _HEIGHT)[0]) if len(side) else None
+            for column in shades[start:stop].tolist():
+                strip = tuple(
+                    (cell * _DOT, (cell + 1) * _DOT, self._shades[shade])
+                    for cell, shade in enumerate(column)
+                    if shade >= 0
+                )
+                strips.append(strip if mean is None else _marked(strip, mean, self._theme.text))
+        return strips
+
+    def _box(self, targets: Floats) -> Strip:
+        """The range, the middle half and the mean."""
+        figures = np.append(np.quantile(targets, [0, 0.25, 0.75, 1]), targets.mean())
+        low, first, third, high, mean = self._scaled(figures, BAR).tolist()
+        pale, full = mix(self._theme.card, PALETTE[1], 0.25), self._shades[2]
+        runs = (low, first, pale), (first, third + 1, full), (third + 1, high + 1, pale)
+        return _marked(runs, mean, self._theme.text)
+
+
+def _axis(values: Floats, spell: Callable[[float], str]) -> tuple[float, float, str, str]:
+    """The ends of an axis, and their labels. Far outliers are gathered at the ends."""
+    finite = values[np.isfinite(values)]
+    least, most = float(finite.min()), float(finite.max())
+    sample = finite[:: len(finite) // 20_000 + 1]
+    low, high = np.quantile(sample, [0.02, 0.98], method="nearest").tolist()
+    slack = (high - low) / 2 or math.inf
+    if low - least <= slack:
+        low = least
+    if most - high <= slack:
+        high = most
+    return low, high, "≤ " * (low > least) + spell(low), "≥ " * (high < most) + spell(high)
+
+
+def _binned(values: Floats, feature: Feature, boundary: float, n_bins: int) -> _Bins:
+    spell = (lambda x: date_text(x)[:10]) if feature.kind == "date" else number_text
+    low, high, low_text, high_text = _axis(values, spell)
+    edge = boundary if math.isfinite(boundary) else high
+    if edge > high:
+        high, high_text = edge, ""
+    if edge < low:
+        low, low_text = edge, ""
+    step = (high / n_bins - low / n_bins) or 1.0
+    if np.array_equal(values, np.rint(values), equal_nan=True):  # Else some bins would be empty.
+        step = math.ceil(step)
+    n_low = math.floor(edge / step - low / step) + 1
+    count = n_low + max(math.ceil(high / step - edge / step), math.isfinite(boundary))
+    with np.errstate(over="ignore"):
+        places = np.clip(np.ceil((values - edge) / step) + n_low - 1, 0, count - 1)
+    of_rows = np.nan_to_num(places, nan=count).astype(np.int64)
+    return _Bins(of_rows, count, n_low, low_text, high_text)
+
+
+def _tick(centre: int, text: str, axis: int) -> Tick:
+    width = min(math.ceil(len(text) * _LETTER) + 2, axis)
+    start = min(max(centre - width // 2, 0), axis - width)
+    return Tick(start, start + width, text, TICK)
+
+
+def _stacked(lengths: Sequence[float] | Array, colors: Sequence[str]) -> Strip:
+    """Runs end to end. Even a single row gets a point."""
+    runs, start, exact = [], 0, 0.0
+    for length, color in zip(np.asarray(lengths).tolist(), colors, strict=True):
+        exact += length
+        if length and (end := max(round(exact), 1)) > start:
+            runs.append((start, end, color))
+            start = end
+    return tuple(runs)
+
+
+def _marked(strip: Strip, place: int, color: str) -> Strip:
+    below = [(start, min(end, place), fill) for start, end, fill in strip]
+    above = [(max(start, place + 1), end, fill) for start, end, fill in strip]
+    return tuple(run for run in (*below, (place, place + 1, color), *above) if run[0] < run[1])

@@ -1,0 +1,50 @@
+"""Break users' text into the short lines that cards hold."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from dtviz.model.wording import one_line
+
+_NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
+_UNSEEN = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.
+_WORDS = re.compile(r"[^ _/]+[ _/]*|[ _/]+")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that no picture can hold."""
+    if not text.isascii() and all(unicodedata.category(c) in _UNSEEN for c in text):
+        return ascii(text)[1:-1]
+    if text.isprintable():
+        return text
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], one_line(text))
+
+
+def span(text: str) -> int:
+    """Roughly how many Latin letters the text is wide."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+
+
+def shortened(text: str, width: int) -> str:
+    """Long names tend to differ at their ends, so it is the middle that goes."""
+    text = printable(text)
+    if span(text) <= width:
+        return text
+    kept = width * len(text) // span(text) - 1
+    return f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
+
+
+@lru_cache(maxsize=4096)
+def wrapped(text: str, width: int = 26, most_lines: int = 4) -> tuple[str, ...]:
+    text = shortened(text, width * most_lines)
+    if span(text) <= width:
+        return (text,)
+    lines = [""]
+    for word in _WORDS.findall(text):
+        for piece in [word] if span(word.rstrip()) <= width else word:
+            if span((lines[-1] + piece).rstrip()) > width and not unicodedata.combining(piece[0]):
+                lines.append("")
+            lines[-1] += piece
+    return tuple(line.rstrip() for line in lines if line.strip()) or ("…",)

@@ -1,0 +1,135 @@
+"""Send a user's rows through the tree, for `data` and `highlight`."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError, DtvizWarning, listing
+from dtviz.model import LEAF, UNSEEN, Ensemble, Feature, Tree
+from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.features import date_text
+from dtviz.model.predict import end_nodes
+from dtviz.model.statistics import entropy_of, gini_of
+from dtviz.model.thresholds import exact_text
+from dtviz.model.wording import label_text, plural
+from dtviz.tables import Encoder, Table, encode, read_column, read_table
+
+
+class Observed:
+    """A table's rows, sorted by where they end, so that the rows through a node are one run."""
+
+    def __init__(self, model: Ensemble, tree: Tree, data: Any, target: Any) -> None:
+        table = read_table(data)
+        if not table.n_rows:
+            raise DtvizError("The table given as data has no rows.")
+        self._matrix, ends = _walk(model, tree, table)
+        truth = _truth(model, table, target)
+        unknown = np.zeros(len(ends), bool) if truth is None else ~np.isfinite(truth)
+        left_out = {"no answer": ends < 0, "no known target": unknown & (ends >= 0)}
+        self.notes = [
+            f"Left out: {plural(int(rows.sum()), 'row')} with {lack}."
+            for lack, rows in left_out.items()
+            if rows.any()
+        ]
+        kept = np.flatnonzero(~unknown & (ends >= 0))
+        self._order = kept[np.argsort(ends[kept], kind="stable")]
+        self._ends = ends[self._order]
+        self._truth = None if truth is None else truth[self._order]
+        nodes = np.arange(tree.n_nodes)
+        self._starts = np.searchsorted(self._ends, nodes)
+        self._stops = np.searchsorted(self._ends, nodes + tree.sizes)
+
+    def column(self, node: int, feature: int) -> Floats:
+        rows = self._order[self._starts[node] : self._stops[node]]
+        return np.asarray(self._matrix[:, feature][rows], np.float64)
+
+    def truth(self, node: int) -> Floats | None:
+        """The true numbers, or the positions of the true classes."""
+        return None if self._truth is None else self._truth[self._starts[node] : self._stops[node]]
+
+    def recount(self, model: Ensemble, tree: Tree) -> tuple[Tree, str]:
+        """The tree with this table's statistics in place of its own, and their criterion."""
+        rows = (self._stops - self._starts).astype(np.float64)
+        blank = replace(tree, rows=rows, weight=None, counts=None, impurity=None, gain=None)
+        if self._truth is None:
+            return replace(blank, impurity=np.full(tree.n_nodes, np.nan)), ""
+        divisors = np.maximum(rows, 1)
+        if not model.classes:
+            centred = self._truth - (self._truth.mean() if len(self._truth) else 0)
+            powers = (np.bincount(self._ends, centred**power, tree.n_nodes) for power in (1, 2))
+            mean, square = (_by_subtree(tree, sums) / divisors for sums in powers)
+            return replace(blank, impurity=np.maximum(square - mean**2, 0)), "squared_error"
+        width = len(model.classes)
+        cells = self._ends.astype(np.int64) * width + self._truth.astype(np.int64)
+        counts = _by_subtree(
+            tree, np.bincount(cells, None, tree.n_nodes * width).reshape(-1, width)
+        )
+        by_entropy = model.criterion in ("entropy", "gain_ratio")
+        impurity = (entropy_of if by_entropy else gini_of)(counts / divisors[:, None]) * (rows > 0)
+        return replace(blank, counts=counts, impurity=impurity), "entropy" if by_entropy else "gini"
+
+
+def row_path(model: Ensemble, tree: Tree, row: Any) -> dict[int, str]:
+    """The nodes that one row passes, each with the row's value in the column that it asks about."""
+    matrix, ends = _walk(model, tree, row)
+    if len(ends) != 1:
+        raise DtvizError(f"highlight takes one row, not {len(ends):,}.")
+    if ends[0] < 0:
+        raise DtvizError("The model gives no answer for this row, so it has no path to highlight.")
+    columns = {node: tree.feature[node] for node in tree.path_to(int(ends[0]))}
+    return {
+        node: "" if column == LEAF else _value_text(model.features[column], matrix[0, column])
+        for node, column in columns.items()
+    }
+
+
+def _value_text(feature: Feature, value: np.floating[Any]) -> str:
+    if np.isnan(value):
+        return "missing"
+    if feature.kind == "category":
+        return "a new category" if value == UNSEEN else label_text(feature.categories[int(value)])
+    return date_text(float(value)) if feature.kind == "date" else exact_text(float(str(value)))
+
+
+def _walk(model: Ensemble, tree: Tree, source: Any) -> tuple[Array, Ints]:
+    alone = model if len(model.trees) == 1 else replace(model, trees=(tree,))
+    matrix = encode(source, model.features, alone.used_features)
+    return matrix, end_nodes(alone, matrix)[:, 0]
+
+
+def _truth(model: Ensemble, table: Table, target: Any) -> Floats | None:
+    """The table's target, NaN where it is missing or is no class of the model."""
+    if target is None and (model.target is None or table.find(model.target) is None):
+        warnings.warn(
+            "The picture counts rows only, since data has no column known to hold the true "
+            "answers. Name one with data_target.",
+            DtvizWarning,
+            stacklevel=2,
+        )
+        return None
+    if target is None or isinstance(target, str):
+        column = table.column(model.target if target is None else target)
+    else:
+        column = read_column(target, "data_target")
+    if len(column.values) != table.n_rows:
+        raise DtvizError(
+            f"data has {table.n_rows:,} rows, but data_target has {len(column.values):,} values."
+        )
+    feature = Feature(column.name, "category" if model.classes else "number", model.classes)
+
+    truth = Encoder([feature], [0]).encode(replace(table, columns=(column,), named=True))[:, 0]
+    if not model.classes:
+        return np.asarray(truth, np.float64)
+    if not (truth >= 0).any():
+        raise DtvizError(
+            f"{column.name!r} holds none of the model's classes, {listing(model.classes)}. "
+            "Rename them with class_names when loading, or name another column with data_target."
+        )
+    return np.where(truth == UNSEEN, np.nan, truth)
+
+
+def _by_subtree(tree: Tree, amounts: Array) -> Floats:
+    running = np.cumsum(np.insert(amounts, 0, 0, axis=0), axis=0, dtype=np.float64)
+    return running[np.arange(tree.n_nodes) + tree.sizes] - running[:-1]
