@@ -1,0 +1,202 @@
+"""Write the functions that add an ensemble's trees and turn the scores into a prediction."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtviz.model import Tree
+from dtviz.writers.code.answers import addends, rounded
+from dtviz.writers.code.forks import Forks
+from dtviz.writers.code.functions import FUNCTION_SIZE, Functions
+from dtviz.writers.code.language import Result
+
+
+class Arithmetic:
+    """The steps of `Ensemble`'s docstring. Each is done in doubles and, if need be, rounded to
+    float32, which gives just what float32 arithmetic would."""
+
+    def __init__(self, code: Functions, forks: Sequence[Forks]) -> None:
+        self.code, self.model, self.language = code, code.model, code.language
+        self.always_answers = all(each.always_answers for each in forks)
+        self.is_vector = bool(self.model.classes) and not self.model.shares_score
+        self.name = "scores" if self.is_vector else "score"
+        self.result = self.language.results["vector" if self.is_vector else "number"]
+        self.each = self._item("i") if self.is_vector else self.name
+        trees = zip(self.model.trees, forks, strict=True)
+        self.calls = [self._tree(index, *pair) for index, pair in enumerate(trees)]
+        self.total = self._total()
+
+    def number(self) -> list[str]:
+        """The body of a regression's `predict`."""
+        if self.model.link == "identity":
+            return [self.language.last.format(self.total)]
+        linked = self._link("score")
+        return [self._declare(self.name, self.total), self.language.last.format(linked)]
+
+    def label(self, result: Result, labels: Sequence[str]) -> list[str]:
+        """The body of a classifier's `predict`."""
+        code, language = self.code, self.language
+        lines = [self._declare(self.name, self.total)]
+        if not self.always_answers:
+            first = self._item(0) if self.is_vector else self.name
+            lines += self._return_if(self._is_nan(first), code.fill(result.nothing))
+        if self.is_vector:
+            last = code.fill(language.best_class)
+        else:
+            sign = ">=" if self.model.cutoff_inclusive else ">"
+            passes = f"score {sign} {code.number(self.model.cutoff)}"
+            lines += self._return_if(passes, result.something.format(labels[1]))
+            last = labels[0]
+        return [*lines, language.last.format(result.something.format(last))]
+
+    def probabilities(self) -> list[str]:
+        """The body of `predict_proba`."""
+        code, language, link = self.code, self.language, self.model.link
+        lines = [
+            self._declare(self.name, self.total, changes=self.is_vector and link != "identity")
+        ]
+        answer = self.name
+        if not self.is_vector:
+            lines.append(self._declare("p", self._link("score")))
+            answer = code.fill(language.vector, f"{self._round('1.0 - p')}, p")
+        elif link in ("softmax", "normalize"):
+            if link == "softmax":
+                lines.append(self._declare("top", code.fill(language.largest)))
+                lines += self._update(self._exp(self._round(f"{self.each} - top")))
+            lines.append(self._declare("total", "0.0", changes=True))
+            lines += self._for_each([language.increase.format("total", self.each)])
+            lines += self._update(self._round(f"{self.each} / {self._round('total')}"))
+        elif link != "identity":
+            lines += self._update(self._link(self.each))
+        return [*lines, language.last.format(code.fill(language.keyed, answer))]
+
+    def _tree(self, index: int, tree: Tree, forks: Forks) -> str:
+        code, values = self.code, addends(self.model, tree)
+        if self._is_scalar(tree):
+            result, numbers = self.language.results["number"], values[:, 0].tolist()
+            body, size = code.tree(forks, result, lambda node: code.number(numbers[node]))
+        else:
+            result, width = self.result, self.model.n_scores
+            margins = tree.output, width - tree.output - values.shape[1]
+            rows = np.pad(values, ((0, 0), margins)).tolist()
+            body, size = code.tree(forks, result, lambda node: vector(code, rows[node]), width)
+        columns = {*tree.feature[tree.feature >= 0].tolist()}
+        columns.update(each.feature for chain in tree.surrogates.values() for each in chain)
+        return code.define(f"tree{index}", result, body, size, sorted(columns))
+
+    def _is_scalar(self, tree: Tree) -> bool:
+        return tree.value.shape[1] == 1
+
+    def _total(self) -> str:
+        """Define the function that gives a row's finished scores, and return the call."""
+        code, language, model = self.code, self.language, self.model
+        base = [rounded(model, number) for number in model.base]
+        start = (
+            code.fill(language.vector, code.numbers(base))
+            if self.is_vector
+            else code.number(base[0])
+        )
+        only_vectors = not any(map(self._is_scalar, model.trees))
+        if language.add_all and only_vectors and model.precision == "float64":
+            lines = language.add_all([*map(code.number, base)], self.calls)
+        else:
+            steps = [self._add(*pair) for pair in zip(model.trees, self.calls, strict=True)]
+            while language.cuts_functions and len(steps) > FUNCTION_SIZE:
+                body = [self._declare(self.name, start, changes=True), *steps[:FUNCTION_SIZE]]
+                body.append(language.last.format(self.name))
+                start = code.define(code.numbered("sum"), self.result, body, 2 * FUNCTION_SIZE)
+                steps = steps[FUNCTION_SIZE:]
+            lines = [self._declare(self.name, start, changes=True), *steps]
+        if self.is_vector and not self.always_answers:
+            nothing = code.fill(self.result.nothing)
+            lines += self._for_each(self._return_if(self._is_nan(self.each), nothing))
+        body = [*code.opening, *lines, *self._finish(), language.last.format(self.name)]
+        return code.define("combined", self.result, body, 2 * len(body))
+
+    def _add(self, tree: Tree, call: str) -> str:
+        language = self.language
+        if not self._is_scalar(tree):
+            return language.assign.format(self.name, self.code.fill(language.add, self.name, call))
+        score = self._item(tree.output) if self.is_vector else self.name
+        if self.model.precision == "float64":
+            return language.increase.format(score, call)
+        return language.assign.format(score, self._round(f"{score} + {call}"))
+
+    def _finish(self) -> list[str]:
+        """Divide, scale and move each score: in a loop, where all are treated alike."""
+        model = self.model
+        steps = list(zip(model.divisors, model.offset, strict=True))
+        if len(set(steps)) == 1:
+            value = self._finished(self.each, *steps[0])
+            return self._update(value) if value != self.each else []
+        items = map(self._item, range(model.n_scores))
+        return [
+            self.language.assign.format(item, value)
+            for item, step in zip(items, steps, strict=True)
+            if (value := self._finished(item, *step)) != item
+        ]
+
+    def _finished(self, score: str, divisor: int, offset: float) -> str:
+        code, model = self.code, self.model
+        if divisor != 1:
+            score = self._round(f"{score} / {code.number(float(divisor))}")
+        if model.scale != 1:
+            scale = code.number(rounded(model, model.scale))
+            score = self._round(code.fill(self.language.multiply, score, scale))
+        if offset:
+            sign = "+" if offset > 0 else "-"
+            score = self._round(f"{score} {sign} {code.number(abs(rounded(model, offset)))}")
+        return score
+
+    def _link(self, score: str) -> str:
+        code, language, link = self.code, self.language, self.model.link
+        if link == "sigmoid":
+            return self._round(f"1.0 / (1.0 + {code.fill(language.exp, f'-{score}')})")
+        if link == "exp":
+            return self._exp(score)
+        if link == "signed_square":
+            return self._round(f"{score} * {code.fill(language.absolute, score)}")
+        if link == "softplus":  # In a form that cannot overflow.
+            size = code.fill(language.absolute, score)
+            tail = code.fill(language.log1p, code.fill(language.exp, f"-{size}"))
+            return self._round(f"({score} + {size}) / 2.0 + {tail}")
+        # A lone score is its own total.
+        return {"softmax": "1.0 + 0.0 * score", "normalize": "score / score"}.get(link, score)
+
+    def _exp(self, value: str) -> str:
+        return self._round(self.code.fill(self.language.exp, value))
+
+    def _round(self, value: str) -> str:
+        is_single = self.model.precision == "float32"
+        return self.code.fill(self.language.single, value) if is_single else value
+
+    def _is_nan(self, value: str) -> str:
+        return self.code.fill(self.language.missing["number"], value)
+
+    def _item(self, index: int | str) -> str:
+        index = index + self.language.first_index if isinstance(index, int) else index
+        return self.language.item.format("scores", index)
+
+    def _declare(self, name: str, value: str, changes: bool = False) -> str:
+        language = self.language
+        type = self.code.fill(language.results["vector" if name == "scores" else "number"].type)
+        template = language.declare_variable if changes else language.declare
+        return template.format(type=type, name=name, value=value)
+
+    def _update(self, value: str) -> list[str]:
+        return self._for_each([self.language.assign.format(self.each, value)])
+
+    def _for_each(self, body: list[str]) -> list[str]:
+        if not self.is_vector:
+            return body
+        return self.code.block(self.code.fill(self.language.for_each_class), body)
+
+    def _return_if(self, test: str, value: str) -> list[str]:
+        language = self.language
+        return self.code.block(language.if_.format(test), [language.return_.format(value)])
+
+
+def vector(code: Functions, numbers: Sequence[float]) -> str:
+    language = code.language
+    template = (len(numbers) > 1 and language.constant_vector) or language.vector
+    return code.fill(template, code.numbers(numbers))

@@ -1,0 +1,180 @@
+"""Write functions in any language: their statements, and the trees inside them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from string import Template
+
+from dtviz.model import NO_ANSWER, Ensemble, Label
+from dtviz.model.conditions import Condition
+from dtviz.model.features import date_text
+from dtviz.writers.code.forks import PLAIN_HEIGHT, Fork, Forks, Way, fork
+from dtviz.writers.code.inputs import Input
+from dtviz.writers.code.language import Language, Result
+from dtviz.writers.code.syntax import Speller, Test, join
+
+# Sizes count constants. The JVM compiles no method of over 8 KB, and a class holds 32,000 doubles.
+FUNCTION_SIZE = 600
+_GROUP_SIZE = 12_000
+_SET_SIZE = 400
+_YEARS_1_TO_9999 = -6e10, 2.5e11
+
+
+class Functions(Speller):
+    """Collects a program's private functions, each after those that it calls."""
+
+    def __init__(
+        self, model: Ensemble, language: Language, inputs: Mapping[int, Input], **constants: object
+    ) -> None:
+        super().__init__(model, language, inputs)
+        self.language = language
+        self.constants = constants
+        self.groups: list[list[str]] = [[]]
+        self.opening: list[str] = []  # The statements that read a caller's row.
+        self._group_size = 0
+        self._counts: dict[str, int] = {}
+        self._expanded: dict[str, str] = {}
+
+    def fill(self, template: str, *parts: object, **named: object) -> str:
+        if template not in self._expanded:
+            self.templates.add(template)
+            self._expanded[template] = Template(template).safe_substitute(self.constants)
+        return self._expanded[template].format(*parts, **named)
+
+    def block(self, head: str, body: Iterable[str]) -> list[str]:
+        language = self.language
+        closing = [language.closes] if language.closes else []
+        return [head + language.opens, *(language.indent + line for line in body), *closing]
+
+    def source(self, head: str, body: Iterable[str]) -> str:
+        return "\n".join(map(_keep_indent, self.block(head, body)))
+
+    def define(
+        self,
+        name: str,
+        result: Result,
+        body: Sequence[str],
+        size: int,
+        columns: Iterable[int] | None = None,
+    ) -> str:
+        """Add a private function and return the call to it. With `columns`, it takes only those."""
+        language, row = self.language, "row"
+        if language.passes_columns and columns is not None:
+            row = ", ".join(self.inputs[index].identifier for index in columns)
+        self._group_size += size
+        if language.group and self._group_size > _GROUP_SIZE:
+            self.groups.append([])
+            self._group_size = size
+        head = self.fill(language.function, type=self.fill(result.type), name=name, row=row)
+        self.groups[-1].append(self.source(head, body))
+        group = f"Group{len(self.groups) - 1}." if len(self.groups) > 1 else ""
+        return group + self.fill(language.call, name=name, row=row)
+
+    def numbered(self, name: str) -> str:
+        self._counts[name] = self._counts.get(name, 0) + 1
+        return f"{name}{self._counts[name]}"
+
+    def is_among(self, column: Input, labels: Sequence[Label]) -> Test:
+        if len(labels) <= _SET_SIZE or not self.language.cuts_functions:
+            return super().is_among(column, labels)
+        calls = []
+        for start in range(0, len(labels), _SET_SIZE):
+            test = super().is_among(column, labels[start : start + _SET_SIZE])
+            body = [self.language.last.format(test.text)]
+            result = self.language.results["test"]
+            calls.append(Test(self.define(self.numbered("among"), result, body, _SET_SIZE)))
+        return join(self.language.either, calls)
+
+    def tree(
+        self, forks: Forks, result: Result, value: Callable[[int], str], width: int = 1
+    ) -> tuple[list[str], int]:
+        """The statements that return `value(node)`, of `width` numbers, and their size."""
+        language = self.language
+
+        def end(way: int | str, template: str) -> str:
+            if isinstance(way, str):
+                return template.format(way)
+            if way in forks.stranded and language.fail:
+                name = self.model.features[forks.stranded[way]].name
+                message = f"The tree has no branch for this value of {name!r}."
+                return language.fail.format(language.text(message))
+            if way == NO_ANSWER or way in forks.stranded:
+                return template.format(self.fill(result.nothing))
+            return template.format(result.something.format(value(way)))
+
+        def cut_off(way: Way, size: int) -> str:
+            return self.define(self.numbered("part"), result, self._statements(way, end), size)
+
+        root, size = forks.root, 0
+        if language.cuts_functions:
+            root, size = _cut(root, width, cut_off)
+        return self._statements(root, end), size
+
+    def _statements(self, root: Way, end: Callable[[int | str, str], str]) -> list[str]:
+        language = self.language
+        step, closes = language.indent, language.closes
+        lines = [language.ignore_row] if language.ignore_row and isinstance(root, int) else []
+        # A line as it stands, or a way with its indent, and the templates that test and return.
+        pending: list[str | tuple[Way, str, str, str]] = [(root, "", language.if_, language.last)]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, str):
+                lines.append(item)
+                continue
+            way, indent, if_, return_ = item
+            if not isinstance(way, Fork):
+                lines.append(indent + end(way, return_))
+                continue
+            test = if_.format(self.condition(way.condition))
+            lines.append(indent + test + language.opens + self._date_note(way.condition))
+            closing = [indent + closes] if closes else []
+            if way.height > PLAIN_HEIGHT:  # The first branch returns, so the rest need not nest.
+                pending += [(way.otherwise, indent, if_, return_), *closing]
+                return_ = language.return_
+            elif isinstance(way.otherwise, Fork):
+                pending.append((way.otherwise, indent, language.elif_, return_))
+            else:
+                pending += [*closing, (way.otherwise, indent + step, language.if_, return_)]
+                pending.append(indent + language.else_ + language.opens)
+            pending.append((way.then, indent + step, language.if_, return_))
+        return lines
+
+    def _date_note(self, condition: Condition) -> str:
+        earliest, latest = _YEARS_1_TO_9999
+        if (
+            self.inputs[condition.feature].type == "date"
+            and earliest < condition.threshold < latest
+        ):
+            return f"  {self.language.comment(date_text(condition.threshold))}"
+        return ""
+
+
+def _keep_indent(line: str) -> str:
+    """Indent the continuations of a statement as far as its start."""
+    if "\n" not in line:
+        return line
+    return line.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
+
+
+def _cut(root: Way, width: int, cut_off: Callable[[Way, int], str]) -> tuple[Way, int]:
+    """Replace subtrees by calls, from the bottom up, until each function is small enough."""
+    order = [root]
+    for way in order:
+        if isinstance(way, Fork):
+            order += (way.then, way.otherwise)
+    # Breadth first, so in reverse each fork finds its two branches next in line.
+    done: list[tuple[Way, int]] = []
+    taken = 0
+    for way in reversed(order):
+        if not isinstance(way, Fork):
+            done.append((way, width))
+            continue
+        sides = [done[taken + 1], done[taken]]
+        taken += 2
+        size = sum(1 + min(len(c.codes), _SET_SIZE) for c in (way[0], *way[0].fallbacks))
+        for side in (0, 1) if sides[0][1] > sides[1][1] else (1, 0):
+            if size + sides[0][1] + sides[1][1] > FUNCTION_SIZE and sides[side][1] > width:
+                sides[side] = cut_off(*sides[side]), 1
+        (then, then_size), (otherwise, other_size) = sides
+        if then is not way.then or otherwise is not way.otherwise:
+            way = fork(way.condition, then, otherwise)
+        done.append((way, size + then_size + other_size))
+    return done[-1]

@@ -1,0 +1,1 @@
+"""One description per language. `dtviz.writers.code.language` explains the fields."""

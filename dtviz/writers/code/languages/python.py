@@ -1,0 +1,229 @@
+"""Python 3.8 and later."""
+
+import keyword
+from collections.abc import Sequence
+
+from dtviz.writers.code.language import Language, Result
+from dtviz.writers.code.literals import quoted, wide_escape
+
+
+def _text(text: str) -> str:
+    return quoted(text, wide_escape)
+
+
+def _add_all(base: Sequence[str], calls: Sequence[str]) -> list[str]:
+    """A variable for each score, which is several times faster than a list."""
+    sums, parts = ([f"_{letter}{i}" for i in range(len(base))] for letter in "sp")
+    return [
+        f"{', '.join(sums)} = {', '.join(base)}",
+        f"for {', '.join(parts)} in (",
+        *(f"    {call}," for call in calls),
+        "):",
+        *(f"    {total} += {part}" for total, part in zip(sums, parts, strict=True)),
+        f"scores = [{', '.join(sums)}]",
+    ]
+
+
+_FRAME = """
+$header
+
+$imports
+
+$constants
+
+
+$public
+
+
+$private
+
+
+$helpers
+"""
+
+_NUMBER = """
+def _number(value):
+    if isinstance(value, (int, float)):
+        return float(value)
+    if _is_missing(value):
+        return math.nan
+    if hasattr(value, "dtype") and value.dtype.kind in "biuf" or isinstance(value, Decimal):
+        return float(value)
+    raise TypeError(f"Expected a number, not {value!r}.")
+"""
+
+_SECONDS = '''
+def _seconds(value):
+    """A date as seconds since 1970. One with no time zone counts as UTC."""
+    if _is_missing(value):
+        return math.nan
+    if isinstance(value, str) and value[4:5] == value[7:8] == "-":
+        value = datetime.fromisoformat(value)
+    if not isinstance(value, date):
+        raise TypeError(f"Expected a date, a datetime or text such as 2024-12-31, not {value!r}.")
+    if not isinstance(value, datetime):
+        value = datetime(value.year, value.month, value.day)
+    return (value if value.tzinfo else value.replace(tzinfo=timezone.utc)).timestamp()
+'''
+
+_WHOLE = """
+def _whole(value, rounding):
+    number = _number(value)
+    return rounding(number) if math.isfinite(number) else number
+"""
+
+_CATEGORY = '''
+def _category(value, known):
+    """None if it is missing. A new category passes; what may be a known one misspelt does not."""
+    if value in known:
+        return value
+    if _is_missing(value) or value in _BLANKS:
+        return None
+    if isinstance(value, str):
+        meaning, meanings = _meaning(value), set(map(_meaning, known))
+        is_blank = str(meaning).lower() in map(str.lower, _BLANKS)
+        is_new = not is_blank and meaning not in meanings and type(meaning) in map(type, meanings)
+    else:
+        is_new = isinstance(value, numbers.Real) and str not in map(type, known)
+    if is_new:
+        return value
+    raise ValueError(f"{value!r} is not spelt like the categories {sorted(known, key=str)[:9]}.")
+
+
+def _meaning(value):
+    text = unicodedata.normalize("NFC", str(value).strip().strip("\\0\\ufeff\\u200b"))
+    try:
+        return float({"true": 1, "false": 0}.get(text.lower(), text))
+    except ValueError:
+        return text
+
+
+_BLANKS = {$blanks}
+'''
+
+_IS_MISSING = """
+def _is_missing(value):
+    return value is None or type(value).__name__ == "NAType" or value != value
+"""
+
+_ADD = """
+def _add(scores, parts):
+    return [$rounded(score + part) for score, part in zip(scores, parts)]
+"""
+
+_SINGLE = '''
+def _single(number):
+    """Round to float32, in which the model was trained to add."""
+    return array("f", (number,))[0]
+'''
+
+_EXP = """
+def _exp(number):
+    return math.inf if number > 709.78 else math.exp(number)
+"""
+
+_KNOWN = "{id} = _x if (_x := row[{key}]) in _{known}_values else _category(_x, _{known}_values)"
+_OWN_NAMES = "row score scores i math type float abs len range CLASSES"
+
+PYTHON = Language(
+    title="Python",
+    text=_text,
+    flags=("False", "True"),
+    both=" and ",
+    either=" or ",
+    negation="not ({})",
+    absolute="abs({})",
+    missing={
+        "number": "math.isnan({})",
+        "text": "{} is None",
+        "code": "{} is None",
+        "flag": "{} is None",
+    },
+    one_of={"text": "{} in {{{}}}", "code": "{} in {{{}}}"},
+    frame=_FRAME,
+    comment="# {}".format,
+    usage=(
+        "predict(row)        # row maps each input's name to its value",
+        "predict_proba(row)  # the probability of each class, as a dict",
+    ),
+    advice="None or NaN is a missing value, and fails every comparison.",
+    no_answer="a class is None and a number is NaN",
+    type_words={
+        "number": "number",
+        "date": "date, datetime or ISO text",
+        "text": "text",
+        "code": "number",
+        "flag": "True or False",
+    },
+    imports={
+        "math.": "import math",
+        "numbers.": "import numbers",
+        "unicodedata.": "import unicodedata",
+        "array(": "from array import array",
+        "timezone.": "from datetime import date, datetime, timezone",
+        "Decimal": "from decimal import Decimal",
+    },
+    helpers={
+        "_number(": _NUMBER,
+        "_seconds(": _SECONDS,
+        "_whole(": _WHOLE,
+        "_category(": _CATEGORY,
+        "_is_missing(": _IS_MISSING,
+        "_add(": _ADD,
+        "_single(": _SINGLE,
+        "_exp(": _EXP,
+    },
+    classes="CLASSES = [{}]",
+    gap="\n\n\n",
+    style="_".join,
+    reserved={*keyword.kwlist, *_OWN_NAMES.split()},
+    unicode_identifiers=True,
+    mixes_types=True,
+    by_name=True,
+    access="{}",
+    reads={
+        # The usual value, a float or a known category, costs no call.
+        "number": "{id} = _x if type(_x := row[{key}]) is float else _number(_x)",
+        "date": "{id} = _seconds(row[{key}])",
+        "text": _KNOWN,
+        "code": _KNOWN,
+        "flag": _KNOWN,
+        "down": "{id} = _category(_whole(row[{key}], math.floor), _{known}_values)",
+        "toward_zero": "{id} = _category(_whole(row[{key}], math.trunc), _{known}_values)",
+    },
+    categories="_{}_values = {{{}}}",
+    opens=":",
+    closes="",
+    if_="if {}",
+    elif_="elif {}",
+    else_="else",
+    return_="return {}",
+    last="return {}",
+    fail="raise ValueError({})",
+    declare="{name} = {value}",
+    declare_variable="{name} = {value}",
+    assign="{} = {}",
+    increase="{} += {}",
+    for_each_class="for i in range($n)",
+    predict="def predict(row)",
+    predict_proba="def predict_proba(row)",
+    function="def _{name}({row})",
+    call="_{name}({row})",
+    passes_columns=True,
+    results={
+        "number": Result(nothing="math.nan"),
+        "vector": Result(nothing="[math.nan] * $n"),
+        "text": Result(nothing="None"),
+    },
+    cuts_functions=False,
+    vector="[{}]",
+    constant_vector="({})",
+    keyed="dict(zip(CLASSES, {}))",
+    add="_add({}, {})",
+    add_all=_add_all,
+    best_class="CLASSES[scores.index(max(scores))]",
+    largest="max(scores)",
+    single="_single({})",
+    exp="_exp({})",
+    log1p="math.log1p({})",
+)

@@ -1,0 +1,207 @@
+"""The one emitter: a model and the description of a language in, a source file out."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from string import Template
+
+from dtviz.model import Ensemble, Label
+from dtviz.writers.code.answers import needs_arithmetic, node_answers
+from dtviz.writers.code.arithmetic import Arithmetic, vector
+from dtviz.writers.code.forks import Forks, make_forks
+from dtviz.writers.code.functions import Functions
+from dtviz.writers.code.header import header_lines
+from dtviz.writers.code.inputs import (
+    BLANK_WORDS,
+    Input,
+    column_type,
+    identifiers,
+    odd_categories,
+    typed_labels,
+)
+from dtviz.writers.code.language import Language, Result
+from dtviz.writers.code.literals import comma_list
+
+
+def write_program(model: Ensemble, language: Language, name: str = "") -> str:
+    forks = [make_forks(model, tree) for tree in model.trees]
+    always_answers = all(each.always_answers for each in forks)
+    classes, label_type = _classes(model, language)
+    result = language.results[label_type]
+    code = Functions(
+        model,
+        language,
+        _inputs(model, language),
+        name=name,
+        n=len(classes),
+        label=result.type,
+        blanks=comma_list(map(language.text, BLANK_WORDS), language.indent),
+        rounded=language.single.removesuffix("({})") if model.precision == "float32" else "",
+    )
+    if not always_answers:
+        result = language.optional_results.get(label_type, result)
+    labels = [code.label(label) for label in classes]
+
+    constants = [code.fill(language.classes, code.labels(classes))] if classes else []
+    reader = _read_inputs(code, constants)
+    if not needs_arithmetic(model):
+        predict, predict_proba = _lone_tree(code, forks[0], result, labels)
+    elif classes:
+        arithmetic = Arithmetic(code, forks)
+        predict, predict_proba = arithmetic.label(result, labels), arithmetic.probabilities()
+    else:
+        predict, predict_proba = Arithmetic(code, forks).number(), []
+    public = [code.source(code.fill(language.predict, type=result.type), predict)]
+    if classes:
+        public.append(code.source(code.fill(language.predict_proba), predict_proba))
+
+    helpers = _needed(code, language.helpers)
+    return _assemble(
+        code,
+        header=_header(code, classes, forks),
+        fields=_fields(code),
+        constants="\n".join(constants),
+        public=language.gap.join(public),
+        private=language.gap.join(_private(code)),
+        helpers=language.gap.join([*helpers, *reader]),
+        imports="\n".join(dict.fromkeys(_needed(code, language.imports))),
+    )
+
+
+def _classes(model: Ensemble, language: Language) -> tuple[Sequence[Label], str]:
+    """The classes as the program returns them, and their key in `Language.results`."""
+    if not model.classes:
+        return (), "number"
+    if language.mixes_types:
+        return model.classes, "text"
+    type, classes = typed_labels(model.classes, "classes")
+    if type != "code":
+        return classes, type
+    if all(isinstance(label, int) and abs(label) < 2**31 for label in classes):
+        return classes, "whole"
+    return [float(label) for label in classes], "number"
+
+
+def _inputs(model: Ensemble, language: Language) -> dict[int, Input]:
+    features = [model.features[index] for index in model.used_features]
+    names = [feature.name for feature in features]
+    names = identifiers(names, language.style, language.reserved, language.unicode_identifiers)
+    inputs = {}
+    for index, feature, name in zip(model.used_features, features, names, strict=True):
+        if language.mixes_types and feature.kind == "category":
+            is_text = any(isinstance(label, str) for label in feature.categories)
+            type, categories = ("text", ()) if is_text else column_type(feature)
+            categories = feature.categories
+        else:
+            type, categories = column_type(feature)
+            categories = [float(x) for x in categories] if type == "code" else categories
+        cell = language.access.format(name)
+        inputs[index] = Input(feature, type, name, cell, cell, categories)
+    return inputs
+
+
+def _read_inputs(code: Functions, constants: list[str]) -> list[str]:
+    """Work out how a caller's row is tidied. Returns the function that does so, if there is one."""
+    language, reads = code.language, []
+    for column in code.inputs.values():
+        rounds = column.feature.rounding != "none" and column.type == "code"
+        template = language.reads.get(column.feature.rounding if rounds else column.type)
+        if not template:
+            continue
+        known = ""
+        if "{known}" in template and language.categories:
+            known = column.identifier
+            constants.append(code.fill(language.categories, known, code.labels(column.categories)))
+        elif "{known}" in template:
+            known = "".join(f", {code.label(odd)}" for odd in odd_categories(column.categories))
+        key = language.text(column.feature.name) if language.by_name else ""
+        reads.append(code.fill(template, id=column.identifier, key=key, known=known))
+    if not (reads and language.reader):
+        code.opening = reads
+        return []
+    code.opening = [code.fill(line) for line in language.read_row]
+    return [_expand(code, language.reader, reads="\n".join(reads))]
+
+
+def _lone_tree(
+    code: Functions, forks: Forks, result: Result, labels: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The bodies of `predict` and `predict_proba`."""
+    language = code.language
+    rows, classes = node_answers(code.model)
+    if not labels:
+        body, _ = code.tree(forks, result, lambda node: code.number(rows[node][0]))
+        return [*code.opening, *body], []
+    predict, _ = code.tree(forks, result, lambda node: labels[classes[node]])
+    vectors = language.results["vector"]
+    body, size = code.tree(forks, vectors, lambda node: vector(code, rows[node]), len(labels))
+    if language.keyed == "{}":
+        return [*code.opening, *predict], [*code.opening, *body]
+    call = code.define("probabilities", vectors, [*code.opening, *body], size)
+    return [*code.opening, *predict], [language.last.format(code.fill(language.keyed, call))]
+
+
+def _header(code: Functions, classes: Sequence[Label], forks: Sequence[Forks]) -> str:
+    language = code.language
+    usage = "\n".join(language.usage[: 2 if classes else 1])
+    columns = list(code.inputs.values())
+    if language.by_name:
+        columns = [column._replace(identifier=repr(column.feature.name)) for column in columns]
+    remarks = [language.advice] if columns else []
+    if not all(each.always_answers for each in forks):
+        remarks.append(f"Where the model has no answer for a row, {language.no_answer}.")
+    if language.fail and any(each.stranded for each in forks):
+        remarks.append("A value for which a split has no branch is an error.")
+    usage = Template(usage).safe_substitute(code.constants)
+    lines = header_lines(code.model, classes, usage, columns, language.type_words, remarks)
+    return "\n".join(language.comment(line).rstrip() for line in lines)
+
+
+def _fields(code: Functions) -> str:
+    columns, templates = code.inputs.values(), code.language.fields
+    width = max((len(column.identifier) for column in columns), default=0)
+    return "\n".join(
+        code.fill(
+            templates.get(column.type, templates["number"]),
+            id=column.identifier,
+            pad=" " * (width - len(column.identifier)),
+        )
+        for column in columns
+        if templates
+    )
+
+
+def _private(code: Functions) -> Iterable[str]:
+    yield from code.groups[0]
+    for index, functions in enumerate(code.groups[1:], 1):
+        text = code.language.gap.join(functions)
+        yield _expand(code, code.language.group, group=f"Group{index}", functions=text)
+
+
+def _needed(code: Functions, snippets: Mapping[str, str]) -> list[str]:
+    """The snippets that the program uses. Users' text has no say, as only templates are searched."""
+    chosen: set[str] = set()
+    while True:
+        used = Template("\n".join(code.templates)).safe_substitute(code.constants)
+        keys = [key for key in snippets if Template(key).safe_substitute(code.constants) in used]
+        if chosen.issuperset(keys):
+            return [_expand(code, snippets[key]) for key in keys]
+        chosen.update(keys)
+        code.templates.update(snippets[key] for key in keys)
+
+
+def _expand(code: Functions, template: str, **parts: str) -> str:
+    """Fill in a block. A part that has a line to itself is indented as its placeholder is."""
+    code.templates.add(template)
+    for indent, name in re.findall(r"^([ \t]+)\$(\w+)$", template, re.MULTILINE):
+        if name in parts:
+            parts[name] = textwrap.indent(parts[name], indent).removeprefix(indent)
+    return Template(template).safe_substitute(code.constants, **parts).strip("\n")
+
+
+def _assemble(code: Functions, **parts: str) -> str:
+    frame = code.language.frame
+    for name, part in parts.items():
+        if not part:  # Take its line out, with the gap before it.
+            frame = re.sub(rf"\n+[ \t]*\${name}$", "", frame, flags=re.MULTILINE)
+    return _expand(code, frame, **parts) + "\n"
