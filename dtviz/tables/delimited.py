@@ -10,15 +10,19 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
 from dtviz.errors import DtvizError
+from dtviz.limits import check_limit
 from dtviz.tables.grid import HEAD_ROWS, Block, Layout, Row
 from dtviz.tables.raw import Origin
+from dtviz.tables.table import check_width
 
 _BLOCK_CHARACTERS = 2**23
 _TAIL_CHARACTERS = 2**16  # Footnotes must be in one block with the rows above them.
+_LONGEST_LINE = 100_000_000
 _MOST_LINES_IN_A_CELL = 10_000
 _DELIMITERS = "\t;|,"  # Commas come last in a tie, since they also occur in numbers.
 _END = "\uffff"  # A noncharacter: it ends up inside a cell if a quote is left open.
@@ -35,7 +39,8 @@ def read_delimited(text: TextIO, origin: Origin, keep_gaps: bool) -> tuple[Layou
     reader = _reader(lines, delimiter)
     head: list[Row] = []
     line_counts = [0]
-    for row in reader:
+    for row in _until_trouble(reader):
+        check_width(len(row))
         head.append([] if not head and row[:1] and row[0].startswith("sep=") else row)
         line_counts.append(reader.line_num)
     layout = Layout.of(head, origin, keep_gaps)
@@ -49,10 +54,10 @@ def _text_blocks(text: TextIO) -> Iterator[tuple[str, bool]]:
     """Pieces that end with a whole row, and whether each is the last."""
     following = ""
     while True:
-        lines = [following, text.read(_BLOCK_CHARACTERS), text.readline()]
+        lines = [following, text.read(_BLOCK_CHARACTERS), _line(text)]
         quotes = sum(line.count('"') for line in lines if '"' in line)
         while quotes % 2 and lines[-1] and len(lines) < _MOST_LINES_IN_A_CELL:
-            lines.append(text.readline())
+            lines.append(_line(text))
             quotes += lines[-1].count('"')
         following = text.read(_TAIL_CHARACTERS)
         if len(following) < _TAIL_CHARACTERS:
@@ -63,6 +68,18 @@ def _text_blocks(text: TextIO) -> Iterator[tuple[str, bool]]:
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _until_trouble(reader: Iterator[Row]) -> Iterator[Row]:
+    """What stops the reader is reported later, with its row, when the body is parsed."""
+    with suppress(csv.Error):
+        yield from reader
+
+
+def _line(text: TextIO) -> str:
+    line = text.readline(_LONGEST_LINE + 1)
+    check_limit("characters in a line", len(line), _LONGEST_LINE)
+    return line
 
 
 def _delimiter(lines: list[str], given: str | None) -> str:
@@ -133,9 +150,10 @@ def _parse_any(text: str, first_number: int, delimiter: str) -> list[Row]:
         rows.extend(_reader(chain(io.StringIO(text), [_END]), delimiter))
         if rows.pop() == [_END]:
             return rows
-    except csv.Error:  # A cell beyond the module's size limit.
-        pass
-    raise DtvizError(f"Row {first_number + len(rows)} opens a quote that is never closed.")
+        cause = "opens a quote that is never closed"
+    except csv.Error:
+        cause = f"has a cell of over {csv.field_size_limit():,} characters, or a quote left open"
+    raise DtvizError(f"Row {first_number + len(rows)} {cause}.")
 
 
 def _parse_regular(text: str, first_number: int, layout: Layout, delimiter: str) -> Block | None:

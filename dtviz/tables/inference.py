@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from dtviz.errors import DtvizError
 from dtviz.model.arrays import Floats
 from dtviz.model.features import Kind
 from dtviz.tables.dates import is_date, plain_dates, read_dates
@@ -16,6 +17,8 @@ from dtviz.tables.words import clean, is_number, is_zero_padded, parse_number, p
 _GLANCE = 100  # Distinct cells that are enough to see that a column is text.
 _FEW = 12  # More distinct numbers than this look like measurements.
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|more|plus|or \w+|and \w+)", re.I)
+_CODE = re.compile(r"[a-z]+-?\d+|\d+[a-z]", re.I)
+_SEASON = re.compile(r"\d{4}[-/]\d\d")  # 2011-12 could be a month, but 2012-13 shows it is not.
 _WITH_UNIT = re.compile(r"([-+]?\d[\d.,]*) ?([^\d\s.,][^\d\s]{0,9})")
 _WAYS_OUT = "use --categorical (categorical=) if the column holds categories, or --ignore it."
 
@@ -67,43 +70,51 @@ def _infer_from_distinct(
         return "category", None
     if len(numbers) == len(cells):
         return "number", spelled_numbers(raw)
-    _refuse_strays(raw, cells, dates, "date")
-    _refuse_strays(raw, cells, numbers, "number")
-    _refuse_units(raw, cells, numbers)
+    _check_strays(raw, cells, dates, "date")
+    _check_strays(raw, cells, numbers, "number")
+    _check_units(raw, cells, numbers)
     return "category", None
 
 
-def _refuse_strays(raw: RawColumn, cells: dict[int, Any], good: set[int], kind: Kind) -> None:
-    """Tell a slip among measurements from a scale such as 2, 3, 4, 5more."""
+def _check_strays(raw: RawColumn, cells: dict[int, Any], good: set[int], kind: Kind) -> None:
+    """Tell a slip among measurements from a scale such as 2, 3, 4, 5more, or from codes."""
     if not good:
         return
     counts = raw.cells.coded.counts()
-    strays = [code for code in cells if code not in good]
-    n_good, n_stray = counts[list(good)].sum(), counts[strays].sum()
+    strays = {code: str(cell) for code, cell in cells.items() if code not in good}
+    n_good, n_stray = counts[list(good)].sum(), counts[list(strays)].sum()
     share = n_stray / (n_good + n_stray)
-    if kind == "date" or any(_is_fraction(cells[code]) for code in good):
-        is_slip = share < 0.5 and len(good) > 2
+    is_slip = len(good) > _FEW and len(strays) <= 3
+    if kind == "date":
+        is_slip |= share <= 0.5
+        is_excused = all(map(_SEASON.fullmatch, strays.values()))
+    elif any(_is_fraction(cells[code]) for code in good):
+        is_slip |= share < 0.5 and len(good) > 2
+        is_excused = len(good) <= _FEW and n_good > 4 * len(good) and n_stray > 1
     else:
-        is_slip = (share <= 0.1 or n_stray == 1) and len(good) > 4
-    is_slip = is_slip or (len(good) > _FEW and len(strays) <= 3)
-    if not is_slip and share > 0.02:
-        return
-    finding = f"is not a {kind}, unlike {n_good:,} of the column's {n_good + n_stray:,} values."
-    # A short scale makes good categories, and a word that recurs in it is likely one of them.
-    is_short = len(good) <= (_FEW if n_stray == 1 else 2 * _FEW)
-    open_ended = all(_OPEN_ENDED.fullmatch(str(cells[code])) for code in strays)
-    if is_slip and not (kind == "number" and is_short and (open_ended or n_good > 4 * len(good))):
-        advice = f"Correct it, name it with --missing (missing=), {_WAYS_OUT}"
-        raise raw.refusal(strays[0], f"{finding} {advice}")
-    raw.origin.note(f"{raw.place(strays[0])} {finding} The column is read as categories.")
+        is_slip |= (share <= 0.1 or n_stray == 1) and len(good) > 4
+        is_scale = len(good) <= (_FEW if n_stray == 1 else 2 * _FEW) and (
+            n_good > 4 * len(good) or all(map(_OPEN_ENDED.fullmatch, strays.values()))
+        )
+        is_excused = is_scale or (len(strays) > 2 and all(map(_CODE.fullmatch, strays.values())))
+    if is_slip or share <= 0.02:
+        finding = (
+            f"{raw.place(next(iter(strays)))} is not a {kind}, "
+            f"unlike {n_good:,} of the column's {n_good + n_stray:,} values."
+        )
+        if is_slip and not is_excused:
+            advice = f"Correct it, name it with --missing (missing=), {_WAYS_OUT}"
+            raise DtvizError(f"{finding} {advice}")
+        raw.origin.note(f"{finding} The column is read as categories.")
 
 
-def _refuse_units(raw: RawColumn, cells: dict[int, Any], numbers: set[int]) -> None:
+def _check_units(raw: RawColumn, cells: dict[int, Any], numbers: set[int]) -> None:
     """A model does not record units, so it could not tell 12 kg from 12 lb later."""
     units = {code: _unit(cell) for code, cell in cells.items() if code not in numbers}
     if len(set(units.values())) == 1 and (unit := next(iter(units.values()))):
         amounts = [cells[code].removesuffix(unit).strip() for code in units]
-        if len(amounts) > 2 * _FEW or (len(amounts) > 3 and any(map(_is_fraction, amounts))):
+        varied = 2 * len(amounts) > len(raw.cells) > 3 and any(map(_is_fraction, amounts))
+        if len(amounts) > 2 * _FEW or varied:
             cause = f"is a number with a unit. Remove {unit!r} from the cells, {_WAYS_OUT}"
             raise raw.refusal(next(iter(units)), cause)
 

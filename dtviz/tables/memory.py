@@ -14,7 +14,7 @@ from dtviz.errors import DtvizError
 from dtviz.model.arrays import Array
 from dtviz.tables.cells import ArrayCells, Cells, Coded, ListCells
 from dtviz.tables.raw import Origin
-from dtviz.tables.table import Table, make_table
+from dtviz.tables.table import Table, check_width, make_table
 
 
 def is_instance(value: object, library: str, *classes: str) -> bool:
@@ -125,6 +125,7 @@ def _from_array(array: Array, origin: Origin) -> Table:
         return _from_rows(array.tolist(), origin)
     if array.ndim != 2:
         raise DtvizError(f"A table has rows and columns, but this array's shape is {array.shape}.")
+    check_width(array.shape[1])
     if isinstance(array, np.matrix):
         array = np.asarray(array)
     return make_table(None, list(map(_array_cells, array.T)), origin, range(len(array)))

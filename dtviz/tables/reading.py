@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.limits import MAX_FEATURES, check_limit
 from dtviz.tables.column import Column
 from dtviz.tables.files import is_file, read_file
 from dtviz.tables.memory import cells_of, is_cell, is_instance, table_in_memory
@@ -31,7 +30,6 @@ def read_table(
     (table,) = _tables(source, options, in_chunks=False)
     if not table.columns:
         raise DtvizError("The table has no columns.")
-    check_limit("columns", len(table.columns), MAX_FEATURES)
     labelled = {table.column(name) for name in _names(categorical)}
     chosen = table.columns if columns is None else [table.column(name) for name in _names(columns)]
     if columns is None and len(set(table.names)) < len(table.names):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, suggest
+from dtviz.limits import MAX_FEATURES, check_limit
 from dtviz.tables.cells import Cells
 from dtviz.tables.column import Column
 from dtviz.tables.raw import Origin, RawColumn, RowNumbers
@@ -78,6 +79,10 @@ def _loose(name: str) -> str:
     return "_".join(clean(name).casefold().split())
 
 
+def check_width(n_columns: int) -> None:
+    check_limit("columns", n_columns, MAX_FEATURES, "Are rows and columns the wrong way round?")
+
+
 def make_table(
     names: Sequence[object] | None,
     columns: Sequence[Cells],
@@ -85,6 +90,7 @@ def make_table(
     row_numbers: RowNumbers | None = None,
 ) -> Table:
     """Columns with no `names` are called x0, x1, ..."""
+    check_width(len(columns))
     if row_numbers is None:
         row_numbers = range(len(columns[0]) if columns else 0)
     spelt = [f"x{at}" for at in range(len(columns))] if names is None else map(str, names)

@@ -32,7 +32,7 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infin
 _DECORATED_NUMBER = re.compile(
     rf"(?P<before>[-+(]?) ?[{CURRENCIES}]? ?(?P<sign>-?)"
     r"(?P<digits>[\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?)"
-    rf" ?(?P<unit>[%{CURRENCIES}]?)(?P<after>[-)]?)"
+    rf" ?(?P<unit>[%{CURRENCIES}]?)(?P<after>\)?)"
 )
 _DIGITS = {
     mark: re.compile(
@@ -45,7 +45,7 @@ _LONGEST_NUMBER = 400
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().strip("\0\ufeff\u200b"))
+    return unicodedata.normalize("NFC", text.strip().strip("\0\x1a\ufeff\u200b"))
 
 
 def rough_spelling(text: str) -> str:

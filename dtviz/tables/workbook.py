@@ -15,7 +15,10 @@ def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
         with CalamineWorkbook.from_filelike(stream) as book:
             rows = _chosen_sheet(book, origin).to_python(skip_empty_area=False)
     except CalamineError as error:
-        raise DtvizError(f"The workbook is damaged, locked or of another kind: {error}") from None
+        raise DtvizError(
+            f"The workbook cannot be read: {error}. It may be damaged or locked, or have a stray "
+            "cell far from the table. Save the table alone as .xlsx or .csv."
+        ) from None
     origin.is_text = True  # A sheet shows 4 and "4" alike, and people mix them.
     layout = Layout.of(rows[: HEAD_ROWS + (origin.options.get("header") or 0)], origin, keep_gaps)
     return layout.table(layout.block(rows[layout.n_above :], layout.n_above + 1, is_last=True))

@@ -11,8 +11,9 @@ import sys
 import numpy as np
 import pytest
 
+from dtviz import limits
 from dtviz.errors import DtvizError
-from dtviz.tables import read_chunks, read_table
+from dtviz.tables import delimited, read_chunks, read_table
 from tests.tables.helpers import cells, contents, saved
 
 pytestmark = pytest.mark.usefixtures("either_parser")
@@ -197,3 +198,11 @@ def test_a_big_file_is_read_without_pandas(tmp_path):
         "[('number', 2), ('number', 1), ('category', 2), ('date', 1)]",
         "True False",
     ]
+
+
+def test_limits(tmp_path, monkeypatch, small_blocks):
+    monkeypatch.setattr(delimited, "_LONGEST_LINE", 5000)
+    with pytest.raises(DtvizError, match="Too many characters in a line"):
+        read_table(saved(tmp_path, gzip.compress(b"x" * 10**6)))
+    with pytest.raises(DtvizError, match="Too many columns"):
+        read_table(np.empty((0, limits.MAX_FEATURES + 1)))

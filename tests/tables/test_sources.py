@@ -157,7 +157,7 @@ def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
     book = openpyxl.load_workbook(path)
     book.active["XFD1048576"] = 1
     book.save(path)
-    with pytest.raises(DtvizError, match="Too many cells"):
+    with pytest.raises(DtvizError, match="stray cell"):
         read_table(path)
 
 
@@ -204,7 +204,7 @@ def test_public_tables_match_outside_readers():
             frame = pd.DataFrame(arff.loadarff(path)[0])
             frame = frame.map(lambda x: x.decode().strip("'") if isinstance(x, bytes) else x)
         elif path.suffix == ".xlsx":
-            frame = pd.read_excel(path)
+            frame = pd.read_excel(path, engine="openpyxl")
         else:
             frame = pd.read_csv(path, encoding="gbk" if "gbk" in path.name else "utf-8")
         for name, (_, values) in contents(path).items():

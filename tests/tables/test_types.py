@@ -159,5 +159,5 @@ def test_an_identifier_past_the_limit_fails_only_as_a_feature():
 
 
 def test_a_misspelt_column_gets_the_near_match():
-    with pytest.raises(DtvizError, match="no column 'specis'. Did you mean 'species'"):
+    with pytest.raises(DtvizError, match=r"no column 'specis'\. Did you mean 'species'"):
         read_table({"species": ["a"]}).column("specis")

@@ -1,0 +1,171 @@
+"""`dtviz predict`, and the files that it writes."""
+
+import csv
+import gzip
+import io
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import dtviz
+from dtviz.cli.predict import command
+from dtviz.errors import DtvizError
+from dtviz.tables import parquet, writing
+from dtviz.tables.cells import ListCells
+from tests.support import EXAMPLES, need_module
+from tests.tables.helpers import saved
+
+pd, openpyxl = need_module("pandas"), need_module("openpyxl")
+
+PENGUINS = EXAMPLES / "penguins.csv"
+DTVIZ = [sys.executable, "-c", "from dtviz.cli import main; main()"]
+FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(1)", " =1", "\t=1", "-2+3", "＝1"]
+PLAIN = ["-1", "+", "-", "+/-", "-1.5e3", "A+", "<=50K", "{=1}", "http://example.org", 'a;"b"']
+
+
+@pytest.fixture(scope="module")
+def model_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "tree.yaml"
+    dtviz.fit(PENGUINS, "species", max_depth=3).save(path)
+    return path
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def test_standard_input_to_standard_output(model_file):
+    printed = subprocess.run(
+        [*DTVIZ, "predict", model_file],
+        input=gzip.compress(PENGUINS.read_bytes()),
+        capture_output=True,
+        check=True,
+    )
+    assert printed.stdout.decode().split() == [
+        "prediction",
+        *dtviz.load(model_file).predict(PENGUINS),
+    ]
+
+
+@pytest.mark.parametrize("ending", ["csv", "TSV", "csv.gz", "xlsx", "parquet"])
+@pytest.mark.parametrize("source", ["csv", "parquet"])
+def test_every_output_in_chunks(source, ending, model_file, tmp_path, small_blocks, monkeypatch):
+    monkeypatch.setattr(parquet, "_BATCH_CELLS", 400)
+    frame = pd.read_csv(PENGUINS)
+    frame["id"] = [None] * 100 + [f"p{i}" for i in range(len(frame) - 100)]
+    table, output = tmp_path / f"in.{source}", tmp_path / f"out.{ending}"
+    getattr(frame, f"to_{source}")(table, index=False)
+    run(model_file, table, "--proba", "--keep", "id", "-o", output)
+    if ending == "xlsx":
+        written = pd.read_excel(output, engine="openpyxl")
+    elif ending == "parquet":
+        written = pd.read_parquet(output)
+    else:
+        written = pd.read_csv(output, sep="\t" if ending == "TSV" else ",")
+    model = dtviz.load(model_file)
+    assert list(written) == ["id", "prediction", *(f"probability_{c}" for c in model.classes)]
+    assert written["id"].fillna("").tolist() == frame["id"].fillna("").tolist()
+    assert written["prediction"].tolist() == model.predict(frame).tolist()
+    np.testing.assert_allclose(written.iloc[:, 2:], model.predict_proba(frame), rtol=1e-13)
+
+
+def test_regression_is_written_exactly(tmp_path):
+    model = dtviz.fit(PENGUINS, "bill_length_mm", max_depth=3)
+    model.save(tmp_path / "tree.json")
+    header, *rows = csv.reader(
+        io.StringIO(run(tmp_path / "tree.json", PENGUINS, "--keep-all").stdout)
+    )
+    assert header == [*pd.read_csv(PENGUINS), "prediction"]
+    assert [float(row[-1]) for row in rows] == model.predict(PENGUINS).tolist()
+    assert "does not apply" in run(tmp_path / "tree.json", PENGUINS, "--proba").stderr
+
+
+def test_a_table_with_no_rows_gives_the_names_alone(model_file):
+    assert run(model_file, input=PENGUINS.read_text().splitlines()[0]).stdout == "prediction\n"
+
+
+def test_text_never_becomes_a_formula(tmp_path):
+    batch = [("=name", ListCells([*FORMULAS, *PLAIN, -3, -0.5, None]))]
+    writing.write_batches([batch], tmp_path / "out.csv")
+    with open(tmp_path / "out.csv", encoding="utf-8", newline="") as file:
+        written = [cell for (cell,) in csv.reader(file)]
+    assert written == ["'=name", *("'" + text for text in FORMULAS), *PLAIN, "-3", "-0.5", ""]
+
+    writing.write_batches([batch], tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]
+    assert [cell.value for cell in sheet] == ["=name", *FORMULAS, *PLAIN, -3, -0.5]
+    assert all(cell.data_type in "sn" and cell.hyperlink is None for cell in sheet)
+
+
+def test_more_than_a_sheet_holds_is_refused(tmp_path):
+    with pytest.raises(DtvizError, match="Excel sheet holds at most"):
+        writing.write_batches([[("a", ListCells(["x" * 40_000]))]], tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_late_failure_leaves_the_old_file(name, model_file, tmp_path, small_blocks):
+    table = saved(tmp_path, PENGUINS.read_text() + "Adelie,Dream,x,x,x,x,male,2007\n")
+    output = saved(tmp_path, "old", name)
+    with pytest.raises(DtvizError, match="row 346: 'x' is not a number"):
+        run(model_file, table, "-o", output)
+    assert output.read_text() == "old"
+    assert sorted(tmp_path.iterdir()) == [output, table]
+
+
+def test_bad_outputs_are_refused(model_file, tmp_path):
+    table = saved(tmp_path, PENGUINS.read_bytes())
+    for output, message in [(table, "command's input"), (tmp_path / "a.png", "End it with .csv")]:
+        with pytest.raises(DtvizError, match=message):
+            run(model_file, table, "-o", output)
+    with table.open("rb") as piped:
+        refusal = subprocess.run(
+            [*DTVIZ, "predict", model_file, "-o", table], stdin=piped, capture_output=True
+        )
+    assert b"command's input" in refusal.stderr
+    assert table.read_bytes() == PENGUINS.read_bytes()
+
+
+def many_penguins(path, copies):
+    if path.suffix == ".parquet":
+        frame = pd.read_csv(PENGUINS)
+        frame.loc[np.tile(frame.index, copies)].to_parquet(path, index=False)
+    else:
+        names, rows = PENGUINS.read_text().split("\n", 1)
+        path.write_text(f"{names}\n{rows * copies}")
+    return path
+
+
+@pytest.mark.slow
+def test_progress_shows_on_a_terminal_and_a_closed_pipe_is_quiet(model_file, tmp_path):
+    arguments = [*DTVIZ, "predict", model_file, many_penguins(tmp_path / "many.csv", 1500)]
+    screen, terminal = os.openpty()
+    subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    assert b"516,000 rows (100%)" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_memory_does_not_grow_with_the_file(ending, model_file, tmp_path):
+    script = (
+        "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
+        "from dtviz.cli import main; main()"
+    )
+    peaks = []
+    for copies in (3_000, 15_000):
+        table = many_penguins(tmp_path / f"many.{ending}", copies)
+        arguments = [sys.executable, "-c", script, "predict", model_file, table, "-o", os.devnull]
+        status = subprocess.check_output(arguments, text=True)
+        peaks.append(int(status.split("VmHWM:")[1].split()[0]))
+    assert peaks[1] < 1.3 * peaks[0]
