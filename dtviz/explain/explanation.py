@@ -1,0 +1,269 @@
+"""Read a row, and tell what the model makes of it."""
+
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
+from typing import Any, Unpack
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.explain.contributions import Apportioner, leaf_weights
+from dtviz.explain.paths import Narrator, Path, Row, Step, value_of, value_text
+from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree, predict
+from dtviz.model.arrays import Floats
+from dtviz.model.ensemble import node_classes
+from dtviz.model.outcomes import outcome_texts
+from dtviz.model.selection import check_whole, pick_tree
+from dtviz.model.statistics import without_stale_statistics
+from dtviz.model.wording import (
+    count_text,
+    known,
+    label_text,
+    number_text,
+    one_line,
+    percent_text,
+    plural,
+    tree_title,
+)
+from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks
+
+_MOST_COLUMNS_PRINTED = 20
+
+
+def explain(model: Ensemble, row: Any) -> "Explanation":
+    """`row` is a dict, a Series, a list of values in the model's order, or a table of one row."""
+    matrix = encode(row, model.features, model.used_features)
+    if len(matrix) != 1:
+        raise DtvizError(f"explain takes one row, such as table.iloc[0], not {len(matrix):,}.")
+    encoded = matrix[0].astype(np.float64)
+    if not _misspelt(model, encoded):
+        return Explanation(model, Row(encoded.tolist(), {}))
+    is_flat = isinstance(row, list | tuple | np.ndarray) and np.ndim(row) == 1 and len(row) > 1
+    return _explain_in(model, next(read_chunks([row] if is_flat else row)), encoded)
+
+
+def explain_row_number(
+    model: Ensemble, source: Any, number: int | None, **options: Unpack[ReadOptions]
+) -> "Explanation":
+    """Explain a table's row, counting from 1, or else its only row. Reading ends there."""
+    position = 0 if number is None else check_whole("row", number, 1) - 1
+    n_rows = 0
+    for chunk in read_chunks(source, **options):
+        if number is None and chunk.n_rows > 1:
+            raise DtvizError("The table has several rows. Choose one with --row, counting from 1.")
+        if position < n_rows + chunk.n_rows:
+            # The other rows settle such things as the decimal mark, as they do for `predict`.
+            table = chunk.take([position - n_rows])
+            encoded = Encoder(model.features, model.used_features).encode(table)[0]
+            return _explain_in(model, table, encoded)
+        n_rows += chunk.n_rows
+    raise DtvizError(f"There is no row {position + 1:,}. The table has {plural(n_rows, 'row')}.")
+
+
+def _misspelt(model: Ensemble, encoded: Floats) -> list[int]:
+    """The features whose codes may not stand for the cell itself."""
+    return [
+        index
+        for index in model.used_features
+        if (feature := model.features[index]).kind == "category"
+        and (encoded[index] == UNSEEN or (feature.rounding != "none" and encoded[index] >= 0))
+    ]
+
+
+def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation":
+    spellings = {}
+    for index in _misspelt(model, encoded):
+        coded = (table.find(model.features[index].name) or table.columns[index]).raw.cells.coded
+        cell = coded.plain[coded.codes[0]]
+        spellings[index] = cell if isinstance(cell, Label) else str(cell)
+    return Explanation(model, Row(encoded.tolist(), spellings))
+
+
+class _Prepared:
+    """What all rows of a model share, each part made when it is first needed."""
+
+    def __init__(self, model: Ensemble) -> None:
+        self.model = model = without_stale_statistics(model)
+        self.narrator = cache(lambda tree: Narrator(model, tree))
+        self.outcomes = cache(lambda tree: outcome_texts(model, tree))
+
+    @cached_property
+    def apportioner(self) -> Apportioner:
+        return Apportioner(self.model)
+
+    @cached_property
+    def weighs_leaves(self) -> bool:
+        return all(leaf_weights(tree) is not None for tree in self.model.trees)
+
+    @cached_property
+    def stopping(self) -> Ensemble:
+        """The model with STOP for NO_ANSWER, so that `end_nodes` tells where a row gave out."""
+        return replace(self.model, trees=tuple(map(_stopping, self.model.trees)))
+
+
+_prepared = lru_cache(maxsize=1)(_Prepared)  # Rows are explained in runs, for one model.
+
+
+def _stopping(tree: Tree) -> Tree:
+    surrogates = {
+        node: tuple(each._replace(other=max(each.other, STOP)) for each in chain)
+        for node, chain in tree.surrogates.items()
+    }
+    missing, other = np.maximum(tree.missing, STOP), np.maximum(tree.other, STOP)
+    return replace(tree, missing=missing, other=other, surrogates=surrogates)
+
+
+class Explanation:
+    """Print it to read it, or use its parts.
+
+    `baseline` and the `contributions` add up to `score`: the predicted number or a class's
+    probability for a tree or a forest, and the value before the link for a boosted model.
+    """
+
+    def __init__(self, model: Ensemble, row: Row) -> None:
+        self._prepared, self._row = _prepared(model), row
+        self._model = model = self._prepared.model
+        self._matrix = matrix = np.array([row.encoded])
+        self.prediction: Label | None = predict.predict(model, matrix).tolist()[0]
+        """What `predict` gives: None or NaN where the model leaves such a row unanswered."""
+        self._ends = predict.end_nodes(model, matrix)[0]
+        self._answered = self._ends >= 0
+        if not self._answered.all():
+            self._ends = predict.end_nodes(self._prepared.stopping, matrix)[0]
+
+    @property
+    def nodes(self) -> list[int]:
+        """Where the row ends in each tree."""
+        return list(self._ends.tolist())
+
+    @property
+    def node(self) -> int:
+        """Where the row ends; in an ensemble, in the first tree."""
+        return int(self._ends[0])
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """The splits on the way to `node`."""
+        return self.path().steps
+
+    def path(self, tree: int = 0) -> Path:
+        member = pick_tree(self._model, tree)
+        return self._prepared.narrator(member).path(self._row, int(self._ends[tree]))
+
+    @cached_property
+    def probabilities(self) -> dict[Label, float]:
+        """By class; empty for regression."""
+        model = self._model
+        shares = predict.probabilities(model, self._matrix)[0].tolist() if model.classes else ()
+        return dict(zip(model.classes, shares, strict=True))
+
+    @property
+    def scored_class(self) -> Label | None:
+        """The class that `score` is for: the predicted one, or the second where two share it."""
+        return self._model.classes[1] if self._model.shares_score else self._class
+
+    @property
+    def score(self) -> float:
+        return float(predict.scores(self._model, self._matrix)[0, self._score_index])
+
+    @property
+    def baseline(self) -> float:
+        """The score before anything is known of the row."""
+        return float(self._prepared.apportioner.baseline[self._score_index])
+
+    @cached_property
+    def contributions(self) -> dict[str, float]:
+        """What each column that the model uses adds to the score, largest in size first."""
+        if not self._answered.all():
+            return {}
+        parts = self._prepared.apportioner.contributions(self._ends)[:, self._score_index].tolist()
+        ranked = sorted(self._model.used_features, key=lambda index: -abs(parts[index]))
+        return {self._model.features[index].name: parts[index] for index in ranked}
+
+    @property
+    def _class(self) -> Label | None:
+        return self.prediction if self._model.classes else None
+
+    @property
+    def _score_index(self) -> int:
+        model = self._model
+        return 0 if model.shares_score or self._class is None else model.classes.index(self._class)
+
+    def text(self, tree: int | None = None) -> str:
+        """In words, with the path through `tree`: by default the first that tells."""
+        model = self._model
+        if tree is None:
+            scores_it = [each.output == self._score_index for each in model.trees]
+            tree = int(np.argmax(scores_it if self._answered.all() else ~self._answered))
+        path = self.path(tree)
+        lines = [self._headline()]
+        if len(model.trees) > 1 or not model.values_are_answers:
+            lines += self._contribution_lines() if self.contributions else []
+            lines += ["", tree_title(model, tree)]
+        lines += [f"  {number}. {step.text}" for number, step in enumerate(path.steps, 1)]
+        lines += [self._ending(tree, path.node), *(f"Note: {note}" for note in model.notes)]
+        return "\n".join(map(one_line, lines))
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _headline(self) -> str:
+        name = self._model.target or "Prediction"
+        if not self._answered.all():
+            return f"{name}: no answer"
+        if self._class is None:
+            return f"{name}: {number_text(predict.predict(self._model, self._matrix)[0])}"
+        share = self.probabilities[self._class]
+        # A tree typed with bare labels makes no claim to be sure.
+        is_bare = share == 1 and self._model.is_plain_tree and self._model.trees[0].counts is None
+        chance = "" if is_bare else f" (probability {percent_text(share)})"
+        return f"{name}: {label_text(self._class)}{chance}"
+
+    def _ending(self, index: int, node: int) -> str:
+        model, tree = self._model, self._model.trees[index]
+        if not self._answered[index]:
+            return f"The row stops at node {node}, where the model gives such rows no answer."
+        verb = "predicts" if model.values_are_answers else "adds"
+        outcome = f"{verb} {self._prepared.outcomes(tree)[node]}"
+        if tree.rows is not None and known(tree.rows[node]):
+            rows = plural(tree.rows[node], "training row")
+            if tree.counts is not None and model.values_are_answers:
+                right = tree.counts[node, node_classes(tree)[node]]
+                rows = f"{count_text(right)} of {rows}" if known(right) else rows
+            outcome += f" ({rows})"
+        if tree.feature[node] == LEAF:
+            return f"The row ends in node {node}, a leaf that {outcome}."
+        return f"The row stops at node {node}, which itself {outcome}."
+
+    def _contribution_lines(self) -> list[str]:
+        model = self._model
+        positions = {model.features[index].name: index for index in model.used_features}
+        parts = [(name, part) for name, part in self.contributions.items() if part]
+        entries = [(self.baseline, "", "baseline")]
+        for name, part in parts[:_MOST_COLUMNS_PRINTED]:
+            value = value_of(model, self._row, positions[name])
+            entries.append((part, "+", f"{name} is {value_text(value)}"))
+        if rest := [part for _, part in parts[_MOST_COLUMNS_PRINTED:]]:
+            entries.append((sum(rest), "+", plural(len(rest), "more column")))
+        entries.append((self.score, "", self._score_name()))
+
+        # One number of decimals for all, so that the reader can add them up.
+        largest = max(abs(part) for _, part in parts) if parts else 1
+        decimals = min(max(3 - int(np.floor(np.log10(largest))), 0), 15)
+        figures = [f"{number:{sign},.{decimals}f}" for number, sign, _ in entries]
+        width = max(map(len, figures))
+        lines = [f"  {f:>{width}}  {name}" for f, (*_, name) in zip(figures, entries, strict=True)]
+        lines.insert(-1, f"  {'─' * width}")
+        mean = "weighted mean" if self._prepared.weighs_leaves else "plain mean"
+        method = f"Each split credits its column with the change in the {mean} of the leaves below."
+        return ["", *lines, method]
+
+    def _score_name(self) -> str:
+        model, label = self._model, self.scored_class
+        of = "" if label is None else f" of {label_text(label)}"
+        if model.link != "identity":
+            link = model.link.replace("_", " ").replace("normalize", "share of all scores")
+            return f"the score{of}, whose {link} is the {'probability' if of else 'prediction'}"
+        if not model.values_are_answers and of:
+            return f"the score{of}"
+        return f"the probability{of}" if of else "the prediction"

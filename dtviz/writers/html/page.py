@@ -1,0 +1,103 @@
+"""Put the page together from its template, styles, scripts and the packed model."""
+
+import json
+from base64 import b64encode
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from string import Template
+
+from dtviz.limits import check_limit
+from dtviz.model import Ensemble
+from dtviz.model.selection import check_whole, pick_tree
+from dtviz.model.wording import one_line
+from dtviz.writers.colors import THEMES, Colors, theme_named
+from dtviz.writers.html.payload import pack
+
+MAX_PAGE_NODES = 3_000_000
+# Nodes × classes. With the limit above, this keeps the page within what a browser can hold.
+MAX_PAGE_VALUES = 50_000_000
+
+# They run as one module, in this order.
+_SCRIPTS = ("model.js", "predict.js", "layout.js", "stage.js", "panel.js", "main.js")
+
+
+def write_html(
+    model: Ensemble,
+    *,
+    tree: int | None = None,
+    depth: int | None = None,
+    fold: bool = True,
+    colors: Colors | None = None,
+    theme: str | None = None,
+    font: str | None = None,
+    title: str | None = None,
+) -> str:
+    """The page holds the whole model; `tree`, `depth` and `fold` say what it shows first.
+
+    Without a `theme`, it is light or dark as the reader's system is.
+    """
+    advice = "Draw one tree as a picture instead, or fit a smaller model."
+    check_limit("nodes for a page", sum(t.n_nodes for t in model.trees), MAX_PAGE_NODES, advice)
+    n_values = sum(each.value.size for each in model.trees)
+    check_limit("nodes × classes for a page", n_values, MAX_PAGE_VALUES, advice)
+    first = model.trees.index(pick_tree(model, tree))
+    if theme is not None:
+        theme_named(theme)
+    if depth is not None:
+        depth = check_whole("depth", depth)
+    elif not fold:
+        depth = max(int(each.depths.max()) for each in model.trees)
+    if title is None:
+        title = f"Predicting {model.target}" if model.target else "Decision tree"
+
+    description, arrays = pack(model, colors)
+    description |= {"tree": first, "depth": depth, "theme": theme, "font": font}
+    description["themes"] = {name: each._asdict() for name, each in THEMES.items()}
+    template, parts = _fixed_parts()
+    return template.substitute(
+        parts,
+        title=escape(one_line(str(title))),
+        # With no "<", nothing in the JSON can end its element.
+        model=json.dumps(description, separators=(",", ":")).replace("<", "\\u003c"),
+        arrays=b64encode(arrays).decode(),
+    )
+
+
+@cache
+def _fixed_parts() -> tuple[Template, dict[str, str]]:
+    def read(name: str) -> str:
+        return files(__package__).joinpath(name).read_text("utf-8")
+
+    def source(text: str) -> str:
+        return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+    script, style = "\n".join(map(read, _SCRIPTS)), read("page.css")
+    policy = (
+        f"default-src 'none'; script-src {source(script)}; style-src {source(style)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    return Template(read("page.html")), {"script": script, "style": style, "policy": policy}
+
+
+@dataclass(frozen=True, repr=False)
+class NotebookView:
+    """A page in a frame that may run its own script and reach nothing else."""
+
+    page: str
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe sandbox="allow-scripts" title="Decision tree" srcdoc="{escape(self.page)}" '
+            'style="width: 100%; height: 680px; border: 1px solid #8886; border-radius: 8px">'
+            "</iframe>"
+        )
+
+    def __repr__(self) -> str:
+        return "<An interactive tree for a notebook. Elsewhere, use model.save('tree.html').>"
+
+
+def notebook_view(page: str) -> NotebookView:
+    return NotebookView(page)

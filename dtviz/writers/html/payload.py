@@ -1,0 +1,91 @@
+"""Pack a model for the page's script: a description for JSON, and one block of arrays."""
+
+import zlib
+from collections import defaultdict
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from dtviz.model import Ensemble
+from dtviz.model.arrays import Array
+from dtviz.model.outcomes import combination_text
+from dtviz.model.precision import ZERO_BAND
+from dtviz.model.steps import flatten
+from dtviz.model.wording import label_text, one_line
+from dtviz.writers.colors import Colors, class_colors
+from dtviz.writers.html.nodes import describe_tree
+
+_ARITHMETIC = (
+    *("base", "divisors", "scale", "offset", "precision", "link"),
+    *("cutoff", "cutoff_inclusive"),
+)
+_IMPURITY_NAMES = {"gini": "Gini", "entropy": "entropy", "gain_ratio": "entropy"}
+
+
+class _Packer:
+    """Lays arrays end to end. A column of words becomes positions in one list of texts."""
+
+    def __init__(self) -> None:
+        self.block = bytearray()
+        self.texts: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+
+    def add(self, columns: dict[str, Any]) -> dict[str, tuple[str, int, int]]:
+        """For each column that is not None: its JavaScript array type, start and length."""
+        places = {}
+        for name, column in columns.items():
+            if isinstance(column, list):
+                column = np.fromiter(map(self.texts.__getitem__, column), np.int32, len(column))
+            if column is not None:
+                array = _narrowed(column)
+                places[name] = array.dtype.name.title(), len(self.block), array.size
+                self.block += array.tobytes() + bytes(-array.nbytes % 8)
+        return places
+
+
+def _narrowed(array: Array) -> Array:
+    if array.dtype.kind == "f":
+        return array
+    return array.astype(np.int8 if -128 <= array.min() <= array.max() < 128 else np.int32)
+
+
+def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]:
+    packer, steps = _Packer(), flatten(model)
+    # A step that ends a walk names input 0, which a model with no split lacks.
+    inputs = np.resize(steps.inputs, len(steps.inputs) or 1)[steps.table["input"]]
+    step_columns = {
+        "feature": inputs["feature"],
+        "blanksZero": inputs["blanks_zero"],
+        "boundary": steps.table["boundary"],
+        "exits": steps.table["exits"],
+        "node": steps.nodes,
+        "addends": steps.addends,
+    }
+    trees = []
+    for index, (root, _, output, width) in enumerate(steps.walks.tolist()):
+        about, columns = describe_tree(model, index, colors)
+        trees.append(about | {"root": root, "output": output, "width": width})
+        trees[-1]["arrays"] = packer.add(columns)
+    features = [
+        {
+            "index": index,
+            "name": one_line(model.features[index].name),
+            "kind": model.features[index].kind,
+            "categories": [one_line(label_text(each)) for each in model.features[index].categories],
+        }
+        for index in model.used_features
+    ]
+    description = {
+        "classes": [one_line(label_text(label)) for label in model.classes],
+        "colors": class_colors(model.classes, colors) if model.classes else [],
+        "features": features,
+        "notes": list(filter(None, [combination_text(model), *model.notes])),
+        "addsUp": not model.values_are_answers,
+        "impurityName": _IMPURITY_NAMES.get(model.criterion or "", "impurity"),
+        "zeroBand": ZERO_BAND,
+        "arithmetic": {name: getattr(model, name) for name in _ARITHMETIC},
+        "steps": {"arrays": packer.add(step_columns)},
+        "trees": trees,
+        "texts": list(map(one_line, packer.texts)),
+    }
+    return description, zlib.compress(packer.block, 1)
