@@ -28,10 +28,13 @@ class Kernels:
     """The functions of a kernel module, which may call each other but no other module's.
 
     Numba's cache notices changes to the defining file only, hence one file per set of kernels.
+    Kernels that make no arrays of their own run much faster with `allocates=False`, since calls
+    then count no references. Those whose names start with an underscore are for kernels to call.
     """
 
-    def __init__(self, module: ModuleType) -> None:
+    def __init__(self, module: ModuleType, allocates: bool = True) -> None:
         self._module = module
+        self._allocates = allocates
         self._compiled: SimpleNamespace | None = None
         self._interpreted_seconds = 0.0
         self._lock = threading.Lock()
@@ -46,11 +49,11 @@ class Kernels:
     def compiled(self) -> Any:
         with self._lock:
             if self._compiled is None:
-                self._compiled = _compile(self._module)
+                self._compiled = _compile(self._module, self._allocates)
         return self._compiled
 
 
-def _compile(module: ModuleType) -> SimpleNamespace:
+def _compile(module: ModuleType, allocates: bool) -> SimpleNamespace:
     import numba
 
     # The twins share fresh globals, in which each kernel's name means its compiled form.
@@ -58,8 +61,14 @@ def _compile(module: ModuleType) -> SimpleNamespace:
     for name, function in vars(module).items():
         if isinstance(function, FunctionType) and function.__module__ == module.__name__:
             twin = FunctionType(function.__code__, scope, name, function.__defaults__)
-            inlining = getattr(function, "inline", "never")
-            options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "inline": inlining}
+            options: dict[str, Any] = {
+                "nogil": True,
+                "error_model": "numpy",
+                "inline": getattr(function, "inline", "never"),
+                "_nrt": allocates,
+                "no_cfunc_wrapper": True,
+                "no_cpython_wrapper": name.startswith("_"),
+            }
             try:
                 scope[name] = numba.njit(cache=True, **options)(twin)
             except RuntimeError:  # Neither the install nor the home folder is writable.

@@ -1,6 +1,7 @@
 """The -o and --to flags of the commands that write a model."""
 
 from collections.abc import Iterable, Mapping
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,7 +55,7 @@ class Outputs:
         from dtviz.saving import render
 
         contents = []
-        for format, path in zip(self._formats, self._paths or [None], strict=True):
+        for format, path in zip_longest(self._formats, self._paths):
             accepted = formats.writer_options(format)
             options = {name: value for name, value in self._options.items() if name in accepted}
             contents.append(render(model.ensemble, format, options, path))

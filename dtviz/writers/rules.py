@@ -1,4 +1,4 @@
-"""One rule per leaf, with the conditions on each column merged: as text, Markdown or a data frame."""
+"""One rule per leaf, as text, Markdown or a data frame."""
 
 import math
 import re
@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from dtviz.model import Ensemble, Tree
-from dtviz.model.conditions import Branches, Condition
+from dtviz.model import Ensemble
 from dtviz.model.ensemble import node_classes
 from dtviz.model.outcomes import combination_text, outcome_texts
+from dtviz.model.rules import leaf_rules
 from dtviz.model.selection import chosen_trees
 from dtviz.model.statistics import node_weights
-from dtviz.model.wording import Wording, one_line, percent_text, plural, tree_title
+from dtviz.model.wording import one_line, percent_text, plural, tree_title
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_FLIPPED = {">": "<", "≥": "≤"}
 
 
 class Rule(NamedTuple):
@@ -110,64 +108,5 @@ def _rules(model: Ensemble, index: int) -> Iterator[Rule]:
             confidence = np.where(confidence == 1, np.nan, confidence)
     rows = unknown if tree.rows is None else tree.rows
     figures = np.column_stack((rows, support, confidence)).tolist()
-    for node, conditions in _leaf_conditions(model, tree):
+    for node, conditions in leaf_rules(model, tree):
         yield Rule(index, node, conditions, predictions[node], *figures[node])
-
-
-class _Merged(NamedTuple):
-    """All that a path asks of one column: one condition, or the two ends of a range."""
-
-    conditions: tuple[Condition, ...]
-    text: str
-
-
-def _leaf_conditions(model: Ensemble, tree: Tree) -> Iterator[tuple[int, str]]:
-    branches, wording = Branches(model, tree), Wording(model, tree)
-    pending: list[tuple[int, dict[int, _Merged]]] = [(0, {})]
-    while pending:
-        node, path = pending.pop()
-        ways = branches[node]
-        if not ways:
-            texts = [merged.text for merged in path.values()]
-            if len(texts) > 1:
-                texts = [f"({text})" if " or " in text else text for text in texts]
-            yield node, " and ".join(texts)
-        for child, condition in reversed(ways):
-            if child >= 0:
-                # These two kinds don't reduce to a range, so each keeps a place of its own.
-                stands_alone = condition.zero_missing or condition.fallbacks
-                key = -1 - node if stands_alone else condition.feature
-                merged = _merge(path[key].conditions, condition) if key in path else (condition,)
-                pending.append((child, {**path, key: _Merged(merged, _text(wording, merged))}))
-
-
-def _text(wording: Wording, conditions: tuple[Condition, ...]) -> str:
-    if len(conditions) == 1:
-        return wording.sentence(conditions[0])
-    sign, number = wording.comparison(conditions[0])
-    return f"{number} {_FLIPPED[sign]} {wording.sentence(conditions[1])}"
-
-
-def _merge(earlier: tuple[Condition, ...], latest: Condition) -> tuple[Condition, ...]:
-    conditions = [*earlier, latest]
-    missing = all(condition.missing for condition in conditions)
-    limits = [condition for condition in conditions if condition.operator != "always"] or [latest]
-    nothing = latest._replace(operator="never", codes=())
-    if any(condition.operator == "never" for condition in limits):
-        kept = [nothing]
-    elif limits[0].codes:
-        barred = {code for each in limits if each.operator == "not in" for code in each.codes}
-        allowed = [set(each.codes) for each in limits if each.operator == "in"]
-        codes = tuple(sorted(set.intersection(*allowed) - barred if allowed else barred))
-        kept = [
-            latest._replace(operator="in" if allowed else "not in", codes=codes)
-            if codes
-            else nothing
-        ]
-    else:
-        limits.sort(key=lambda condition: condition.boundary)
-        lows = [each for each in limits if each.operator[0] == ">"][-1:]
-        highs = [each for each in limits if each.operator[0] == "<"][:1]
-        is_empty = lows and highs and lows[0].boundary >= highs[0].boundary
-        kept = [nothing] if is_empty else lows + highs or limits
-    return tuple(condition._replace(missing=missing) for condition in kept)

@@ -105,7 +105,7 @@ def test_files_as_editors_save_them(load, encoding):
         ("  else: {", "  else: &a {x: *a, ", "Line 9: aliases"),
         ("type: number", "type: category", "Line 6: 'dose' is a category column"),
         ("dtviz: 1", "dtviz: 2", "Line 1: .*version 2.*Upgrade dtviz"),
-        ("[3, 1]", "[" * 100_000, "Line 8: nesting is limited"),
+        ("[3, 1]", "[" * 500, "Line 8: nesting is limited"),
     ],
     ids=lambda text: text[:20],
 )

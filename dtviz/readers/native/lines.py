@@ -11,7 +11,7 @@ from dtviz.readers.native.fields import Mistake
 def with_line(mistake: Mistake, document: Any, content: str | bytes) -> DtvizError:
     """JSON is YAML too, so one parser serves for both."""
     try:
-        pending = [(document, yaml.compose(content, yaml.CBaseLoader))]
+        pending: list[tuple[Any, Any]] = [(document, yaml.compose(content, yaml.CBaseLoader))]
     except yaml.YAMLError:
         pending = []
     while pending:

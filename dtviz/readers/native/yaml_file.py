@@ -52,7 +52,7 @@ class _PlainScalars(dict[str, Label]):
 
 
 def _parse(text: str) -> Any:
-    next_event = yaml.CBaseLoader(text).get_event
+    next_event: Any = yaml.CBaseLoader(text).get_event
     plain = _PlainScalars(true=True, false=False)
     documents: list[Any] = []
     holder: Any = documents

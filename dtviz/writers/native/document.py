@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtviz.model import STOP, Ensemble, Feature, Surrogate, Tree
-from dtviz.model.arrays import Bools, Floats
+from dtviz.model.arrays import Floats
 from dtviz.model.document import (
     EXIT_WORDS,
     FORMAT_VERSION,
@@ -117,7 +117,8 @@ def _add_answers(model: Ensemble, tree: Tree, entries: list[Entry]) -> None:
     add_up = (np.abs(values.sum(axis=1) - 1) < PROBABILITY_SLACK / 2).all() and (values >= 0).all()
     if model.values_are_answers and add_up:
         key = "probabilities"
-        implied = (tree.value == (classes[:, None] == np.arange(len(model.classes)))).all(axis=1)
+        implied = tree.value[np.arange(tree.n_nodes), classes] == 1
+        implied &= np.count_nonzero(tree.value, axis=1) == 1
         if tree.counts is not None:
             with np.errstate(all="ignore"):
                 shares = tree.counts / tree.counts.sum(axis=1, keepdims=True)
@@ -146,9 +147,7 @@ def _add_statistics(tree: Tree, entries: list[Entry]) -> None:
             _add(entries, name, column, wanted, whole=name == "rows")
 
 
-def _add(
-    entries: list[Entry], key: str, column: Floats, wanted: Bools, whole: bool = False
-) -> None:
+def _add(entries: list[Entry], key: str, column: Floats, wanted: Any, whole: bool = False) -> None:
     values = column[wanted]
     if whole and (values % 1 == 0).all() and (values < 2**53).all():
         values = values.astype(np.int64)
