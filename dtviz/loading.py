@@ -8,6 +8,7 @@ from typing import Any
 from dtviz import formats
 from dtviz.errors import DtvizError, require
 from dtviz.files import decode
+from dtviz.garbage import collection_paused
 from dtviz.limits import MAX_MODEL_BYTES, check_limit
 from dtviz.model import Ensemble
 
@@ -74,6 +75,7 @@ def _recognise(path: Path, content: bytes) -> formats.Format:
     )
 
 
+@collection_paused()
 def _run_reader(format: formats.Format, path: Path, content: bytes) -> Ensemble:
     assert format.reader
     reader = formats.function("readers", format.reader)

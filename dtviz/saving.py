@@ -6,10 +6,12 @@ from typing import Any
 
 from dtviz import formats
 from dtviz.errors import DtvizError, suggest
+from dtviz.garbage import collection_paused
 from dtviz.model import Ensemble
 from dtviz.model.statistics import without_stale_statistics
 
 
+@collection_paused()
 def render(
     model: Ensemble, format: formats.Format, options: Mapping[str, Any], path: Path | None = None
 ) -> str | bytes:

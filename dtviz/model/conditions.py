@@ -11,6 +11,7 @@ from dtviz.model.precision import float64_boundary
 from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Groups, Surrogate, Tree
 
 Operator = Literal["<=", "<", ">", ">=", "in", "not in", "always", "never"]
+_SPLIT = np.dtype("i4, f8, f8, ?, i4, i4, ?")
 
 
 class Condition(NamedTuple):
@@ -54,10 +55,12 @@ class Branches:
         self._tree = tree
         columns = (tree.feature, tree.threshold, model.boundaries(tree), tree.strict)
         routes = (tree.missing, tree.other, tree.zero_missing)
-        self._splits = list(zip(*(column.tolist() for column in columns + routes), strict=True))
+        self._splits = np.empty(tree.n_nodes, _SPLIT)
+        for name, column in zip(_SPLIT.names or (), columns + routes, strict=True):
+            self._splits[name] = column
 
     def __getitem__(self, node: int) -> list[Branch]:
-        feature, threshold, boundary, strict, missing, other, zero_missing = self._splits[node]
+        feature, threshold, boundary, strict, missing, other, zero_missing = self._splits.item(node)
         if feature == LEAF:
             return []
         children = self._tree.children[node]

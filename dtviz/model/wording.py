@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dtviz.model.conditions import Condition
+import numpy as np
+
+from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.features import Feature, Label
 from dtviz.model.precision import ZERO_BAND
@@ -12,6 +14,7 @@ from dtviz.model.thresholds import exact_text, threshold_texts
 from dtviz.model.tree import Tree
 
 _SIGNS = {"<=": "≤", "<": "<", ">": ">", ">=": "≥"}
+_BLANK = "_"
 _ASCII_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
 
 
@@ -69,14 +72,14 @@ class Wording:
 
     def __init__(self, model: Ensemble, tree: Tree) -> None:
         self._features = model.features
-        self._thresholds = threshold_texts(model, tree)
+        self.thresholds = threshold_texts(model, tree)
 
     def comparison(self, condition: Condition) -> tuple[str, str]:
         """The sign and the number of a condition on a threshold."""
         sign = _SIGNS[condition.operator]
         if condition.threshold == -ZERO_BAND:  # LightGBM's way to say "negative".
             return ("<" if condition.operator[0] == "<" else "≥"), "0"
-        return sign, self._thresholds[condition.feature, condition.threshold]
+        return sign, self.thresholds[condition.feature, condition.threshold]
 
     def answer(self, condition: Condition, most: int | None = None) -> Answer:
         """The condition without its column, naming at most `most` categories."""
@@ -120,6 +123,45 @@ class Wording:
             others = "" if isinstance(feature.categories[0], bool) else "or other"
             return "= ", categories_text(feature, rest, most), f"{others} {aside}".strip()
         return "is ", f"not {categories_text(feature, codes, most)}", aside
+
+
+class _Blanks(Wording):
+    """Wording with a blank where the threshold goes."""
+
+    def __init__(self, model: Ensemble) -> None:
+        self._features = model.features
+
+    def comparison(self, condition: Condition) -> tuple[str, str]:
+        return _SIGNS[condition.operator], _BLANK
+
+
+def branch_sentences(model: Ensemble, tree: Tree) -> list[str]:
+    """By node, the sentence of the branch that leads to it.
+
+    Most splits of a big tree differ only in their threshold, so each form is worded once.
+    """
+    branches, wording, blanks = Branches(model, tree), Wording(model, tree), _Blanks(model)
+    sentences = [""] * tree.n_nodes
+    is_plain = np.isfinite(tree.threshold) & (tree.threshold != -ZERO_BAND) & ~tree.zero_missing
+    is_plain[list(tree.surrogates)] = False
+    for node in np.flatnonzero(~is_plain & (tree.n_children > 0)).tolist():
+        for child, condition in branches[node]:
+            if child >= 0:
+                sentences[child] = wording.sentence(condition)
+
+    nodes = np.flatnonzero(is_plain)
+    form_keys = (tree.feature.astype(int) * 2 + tree.strict) * 4 + tree.missing
+    highs = tree.child_ids[tree.child_start[nodes] + 1]
+    columns = nodes, highs, form_keys[nodes], tree.feature[nodes], tree.threshold[nodes]
+    forms: dict[int, list[tuple[str, str, str]]] = {}
+    for node, high, key, feature, threshold in zip(*(c.tolist() for c in columns), strict=True):
+        if key not in forms:
+            forms[key] = [blanks.sentence(way[1]).rpartition(_BLANK) for way in branches[node][:2]]
+        low_form, high_form = forms[key]
+        number = wording.thresholds[feature, threshold]
+        sentences[node + 1] = f"{low_form[0]}{number}{low_form[2]}"
+        sentences[high] = f"{high_form[0]}{number}{high_form[2]}"
+    return sentences
 
 
 def tree_title(model: Ensemble, index: int) -> str:

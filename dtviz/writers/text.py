@@ -1,16 +1,13 @@
 """A model as indented text: each branch's condition, prediction and counts."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from dtviz.model import Ensemble, Tree
-from dtviz.model.conditions import Branches
 from dtviz.model.ensemble import node_classes
 from dtviz.model.outcomes import combination_text, outcome_texts
 from dtviz.model.selection import check_node, check_whole, chosen_trees
 from dtviz.model.wording import (
-    Wording,
+    branch_sentences,
     count_text,
     label_text,
     number_text,
@@ -42,9 +39,7 @@ def write_text(
             lines += ["", tree_title(model, index)]
         member = model.trees[index]
         lines += _tree_lines(model, member, check_node(member, root), depth, node_ids)
-    if not "".join(lines).isprintable():
-        lines = list(map(one_line, lines))
-    return "\n".join(lines) + "\n"
+    return "\n".join([*map(one_line, lines), ""])
 
 
 def _lists_counts(model: Ensemble, tree: Tree) -> bool:
@@ -61,42 +56,37 @@ def _heading(model: Ensemble) -> str:
 def _tree_lines(
     model: Ensemble, tree: Tree, root: int, depth: int | None, node_ids: bool
 ) -> list[str]:
-    branches, sentence = Branches(model, tree), Wording(model, tree).sentence
+    sentences = branch_sentences(model, tree)
     outcomes, figures = outcome_texts(model, tree), _figures(model, tree)
-    path = tree.path_to(root)
-    start = " and ".join(
-        sentence(condition)
-        for node, following in pairwise(path)
-        for child, condition in branches[node]
-        if child == following
-    )
+    sentences[root] = " and ".join(sentences[node] for node in tree.path_to(root)[1:]) or "all rows"
+    levels = tree.depths - tree.depths[root]
+    nodes = np.arange(root, root + tree.sizes[root])
+    if depth is not None:
+        nodes = nodes[levels[nodes] <= depth]
+    ends = nodes + tree.sizes[nodes]
+    is_last = ends == (tree.parent + tree.sizes[tree.parent])[nodes]
+    columns = nodes, levels[nodes], is_last, tree.sizes[nodes] - 1
+
     lines = []
-    children = tree.children
-    pending = [(root, 0, start or "all rows", "")]
-    while pending:
-        node, level, line, margin = pending.pop()
+    margins = [""] * (
+        int(levels.max()) + 2
+    )  # By level, what the latest node's children start with.
+    for node, level, last, n_below in zip(*(column.tolist() for column in columns), strict=True):
+        margin = margins[level]
+        if level > _DEEPEST_INDENT:
+            margin = f"{margin[: 4 * _DEEPEST_INDENT]}(level {level}) "
+        line = f"{margin}{'' if not level else '└── ' if last else '├── '}{sentences[node]}"
         if node_ids:
             line += f" [node {node}]"
-        last = children[node] and children[node][-1]
-        if not last:
+        if not n_below:
             lines.append(f"{line} → {outcomes[node]}{figures[node]}")
         elif level == depth:
-            outcome = f" → {outcomes[node]}" if outcomes[node] else ""
-            hidden = plural(int(tree.sizes[node]) - 1, "more node")
+            outcome = outcomes[node] and f" → {outcomes[node]}"
+            hidden = plural(n_below, "more node")
             lines.append(f"{line}{outcome}{figures[node]} … {hidden} under node {node}")
         else:
             lines.append(line + figures[node])
-            if level >= _DEEPEST_INDENT:
-                margin = f"{margin[: 4 * _DEEPEST_INDENT]}(level {level + 1}) "
-            for child, condition in reversed(branches[node]):
-                if child == last:
-                    pending.append(
-                        (child, level + 1, f"{margin}└── {sentence(condition)}", margin + "    ")
-                    )
-                elif child >= 0:
-                    pending.append(
-                        (child, level + 1, f"{margin}├── {sentence(condition)}", margin + "│   ")
-                    )
+            margins[level + 1] = margin + ("" if not level else "    " if last else "│   ")
     return lines
 
 
