@@ -1,11 +1,14 @@
 """Two-way category splits, which the libraries store as sets of codes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dtviz.model import Feature, Label
 from dtviz.model.arrays import Ints
+from dtviz.model.features import Rounding
 from dtviz.model.tree import Groups
 
 
@@ -26,3 +29,33 @@ def two_groups(listed: Iterable[int], side: int, n_categories: int, other: int) 
         members, side = set(range(n_categories)) - members, 1 - side
     group = tuple(sorted(members))
     return ((), group) if side else (group, ())
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Where each of a source's category codes is among its feature's categories."""
+
+    positions: dict[int, int]
+
+    def groups(self, codes: Iterable[int], side: int) -> Groups:
+        """For a split that sends `codes` to `side`, and anything else the other way."""
+        listed = (self.positions.get(code, -1) for code in codes)
+        return two_groups(listed, side, len(self.positions), other=1 - side)
+
+
+def coded_feature(
+    name: str, labels: Sequence[Label] | None, mentioned: Iterable[int], rounding: Rounding
+) -> tuple[Feature, Codes]:
+    """Without `labels` for its codes, a column's categories are the codes that are mentioned."""
+    if labels is not None:
+        positions = {code: code for code in range(len(labels))}
+        return Feature(name, "category", whole_as_integers(labels)), Codes(positions)
+    positions = {code: at for at, code in enumerate(sorted({c for c in mentioned if c >= 0}))}
+    return Feature(name, "category", tuple(positions), rounding=rounding), Codes(positions)
+
+
+def whole_as_integers(labels: Sequence[Label]) -> tuple[Label, ...]:
+    """Integers turn into floats in an array, or beside a blank. People know them as integers."""
+    if all(isinstance(label, float) and label.is_integer() for label in labels):
+        return tuple(map(int, labels))
+    return tuple(labels)

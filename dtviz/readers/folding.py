@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Derived:
 def fold(
     model: Ensemble, features: Sequence[Feature], columns: Mapping[int, Derived] | Sequence[Derived]
 ) -> Ensemble:
-    """The model over raw `features`. `columns[i]` tells of its feature `i`, if a split uses that."""
+    """The model over raw `features`. `columns[i]` tells of its feature `i`, where used."""
     if any(tree.surrogates for tree in model.trees):
         raise DtvizError("Preprocessing cannot be folded into surrogate splits.")
     precisions: dict[int, set[str]] = {}
@@ -66,7 +67,7 @@ class _Splits:
         self._trees = model.trees
         self._starts = np.cumsum([0] + [tree.n_nodes for tree in model.trees]).tolist()
         self._boundary = np.concatenate([model.boundaries(tree) for tree in model.trees])
-        self.fields: dict[str, Array] = {
+        self.fields: dict[str, Any] = {
             name: np.concatenate([getattr(tree, name) for tree in model.trees])
             for name in _SPLIT_FIELDS
         }

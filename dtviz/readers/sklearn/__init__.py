@@ -5,6 +5,7 @@ from typing import Any
 
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble
+from dtviz.readers.boosters import not_fitted
 from dtviz.readers.sklearn.columns import is_a
 from dtviz.readers.sklearn.pipeline import read_pipeline
 from dtviz.readers.sklearn.trees import (
@@ -38,11 +39,11 @@ def read_sklearn(fitted: Any, read_inner: Callable[[Any], Ensemble]) -> Ensemble
     for class_name, (attribute, reader) in _READERS.items():
         if is_a(fitted, class_name):
             if not hasattr(fitted, attribute):
-                raise DtvizError(f"This {name} is not fitted. Call fit first.")
+                raise not_fitted(fitted)
             if not type(fitted).predict.__module__.startswith("sklearn."):
                 raise DtvizError(f"{name} has a predict of its own, which dtviz cannot follow.")
             return reader(fitted)
     raise DtvizError(
-        f"{name} is not a model that dtviz reads. From scikit-learn it reads decision trees, random "
-        "and extra forests, gradient and histogram boosting, and Pipelines and searches of them."
+        f"{name} is not a model that dtviz reads. From scikit-learn it reads decision trees, "
+        "random and extra forests, gradient and histogram boosting, Pipelines and searches."
     )

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.model.arrays import Array
+from dtviz.readers.categories import whole_as_integers
 
 
 def is_a(estimator: Any, class_name: str) -> bool:
@@ -35,6 +34,5 @@ def category_feature(name: str, categories: Array) -> Feature:
         )
     if categories.dtype.kind in "mM":
         raise DtvizError(f"The categories of {name!r} are dates. Make them text and fit again.")
-    if categories.dtype == np.float64 and all(number.is_integer() for number in present):
-        present = [int(number) for number in present]  # Codes that sat in a matrix of floats.
-    return Feature(name, "category", tuple(present), complete=len(present) == len(categories))
+    complete = len(present) == len(categories)
+    return Feature(name, "category", whole_as_integers(present), complete=complete)

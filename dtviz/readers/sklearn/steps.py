@@ -212,14 +212,14 @@ def _encoder(step: Any, table: Table) -> Table:
     """Ask the encoder itself what it makes of each category, of an unseen one and of a blank."""
     columns = []
     start = 0
+    encodings = _encodings(step)
     for index, column in enumerate(table.columns):
         categories = step.categories_[index]
         if column.feature is None and not column.only_tells_blanks:
             column = _as_categories(column, categories)
-        outputs = _encodings(step, index)
         width = _width(step, index)
         rows = {_key(category): row for row, category in enumerate(categories.tolist())}
-        outputs = outputs[:, start : start + width]
+        outputs = encodings[:, start : start + width]
         columns += [column.then(partial(_look_up, rows, outputs, k)) for k in range(width)]
         start += width
     return Table(columns, getattr(step, "sparse_output", False))
@@ -249,8 +249,8 @@ def _look_up(rows: dict[Any, int], outputs: Any, position: int, values: Array) -
     return np.asarray(outputs[[rows.get(_key(x), UNSEEN) for x in values.tolist()], position])
 
 
-def _encodings(fitted: Any, index: int) -> Any:
-    """The encoder's output for each category of one column, and last for an unseen one."""
+def _encodings(fitted: Any) -> Any:
+    """The encoder's output where row `i` has each column's category `i`, and the last none."""
     encoder = copy.copy(fitted)
     encoder.__dict__.pop("feature_names_in_", None)
     encoder._sklearn_output_config = {"transform": "default"}
@@ -262,10 +262,10 @@ def _encodings(fitted: Any, index: int) -> Any:
         encoder.set_params(handle_unknown="use_encoded_value", unknown_value=np.nan)
         if np.dtype(encoder.dtype).kind != "f":
             encoder.dtype = np.float64
-    categories = encoder.categories_[index].tolist()
-    sample = np.empty((len(categories) + 1, len(encoder.categories_)), object)
-    sample[:] = [known[0] for known in encoder.categories_]
-    sample[:, index] = [*categories, _stranger(categories)]
+    sample = np.empty((max(map(len, encoder.categories_)) + 1, len(encoder.categories_)), object)
+    for cells, categories in zip(sample.T, encoder.categories_, strict=True):
+        cells[:] = _stranger(categories.tolist())
+        cells[: len(categories)] = categories.tolist()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Of the unseen category.
         outputs = encoder.transform(sample)

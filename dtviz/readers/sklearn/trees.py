@@ -12,6 +12,7 @@ from dtviz.model import Ensemble, Feature, Tree
 from dtviz.model.arrays import Array, Bools, Ints
 from dtviz.model.build import binary_tree
 from dtviz.model.features import Precision
+from dtviz.readers.boosters import refuse_several_targets
 from dtviz.readers.categories import bitset_members, two_groups
 from dtviz.readers.sklearn.columns import category_feature, column_names
 
@@ -65,11 +66,7 @@ def read_forest(fitted: Any) -> Ensemble:
 
 
 def _read_members(fitted: Any, members: list[Any], **fields: Any) -> Ensemble:
-    if fitted.n_outputs_ != 1:
-        raise DtvizError(
-            f"This {type(fitted).__name__} predicts {fitted.n_outputs_} targets at once, and a "
-            "dtviz model has one. Fit a model for each target."
-        )
+    refuse_several_targets(fitted.n_outputs_)
     columns = _Columns(fitted, getattr(fitted, "_categorical_encoder", None), "float32")
     trees = [_tree(member, columns) for member in members]
     criterion = fitted.criterion if isinstance(fitted.criterion, str) else None

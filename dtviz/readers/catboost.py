@@ -1,0 +1,254 @@
+"""CatBoost's JSON models, and its fitted objects."""
+
+import math
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtviz.errors import DtvizError, require
+from dtviz.limits import MAX_CLASSES, MAX_FEATURES, check_limit
+from dtviz.model import STOP, Ensemble, Feature, Label, Tree
+from dtviz.model.arrays import Floats, Ints
+from dtviz.model.build import Node, make_tree, preorder, tree_from_nodes
+from dtviz.model.ensemble import Link
+from dtviz.model.tree import Groups
+from dtviz.readers.boosters import (
+    check_fields,
+    expect,
+    not_fitted,
+    objective_link,
+    refuse_several_targets,
+)
+from dtviz.readers.strict_json import parse_json
+
+_LINKS: dict[Link, str] = {
+    "identity": "RMSE MAE MAPE Quantile Expectile Huber Lq LogCosh LogLinQuantile Cox SurvivalAft "
+    "FairLoss PairLogit PairLogitPairwise YetiRank YetiRankPairwise LambdaMart StochasticFilter "
+    "StochasticRank QueryRMSE QuerySoftMax QueryCrossEntropy GroupQuantile",
+    "sigmoid": "Logloss CrossEntropy Focal MultiClassOneVsAll",
+    "softmax": "MultiClass",
+    "exp": "Poisson Tweedie",
+}
+_FIELDS = "ctr_data features_info model_info oblivious_trees scale_and_bias trees"
+_FEATURE_FIELDS = "float_features categorical_features cat_features_hash ctrs"
+_HASH_MASK = 2**32 - 1
+
+
+class _Split(NamedTuple):
+    """Fields of `Tree`. CatBoost's true side is the second branch."""
+
+    feature: int
+    threshold: float
+    missing: int
+    other: int = STOP
+    groups: Groups = ()
+
+
+def read_catboost(content: bytes) -> Ensemble:
+    if content.startswith(b"CBM1"):
+        catboost = require("catboost", "Reading a .cbm file")
+        try:
+            fitted = catboost.CatBoost().load_model(blob=content)
+        except catboost.CatBoostError as error:
+            raise DtvizError(f"CatBoost cannot open this file: {error}") from None
+        return read_catboost_object(fitted)
+    return _read(parse_json(content))
+
+
+def read_catboost_object(fitted: Any) -> Ensemble:
+    if not hasattr(fitted, "is_fitted"):
+        raise DtvizError(f"CatBoost's {type(fitted).__name__} is not a model.")
+    if not fitted.is_fitted():
+        raise not_fitted(fitted)
+    if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
+        raise DtvizError("CatBoost's text and embedding features cannot be read as splits.")
+    with tempfile.TemporaryDirectory() as folder:  # CatBoost exports only to a path.
+        path = Path(folder, "model.json")
+        fitted.save_model(str(path), format="json")
+        return _read(parse_json(path.read_bytes()))
+
+
+def _read(document: Any) -> Ensemble:
+    check_fields(document, _FIELDS, "CatBoost")
+    about = document["model_info"]
+    loss = about.get("params", {}).get("loss_function") or about.get("loss_function", {})
+    scale, bias = document.get("scale_and_bias", (1, []))
+    offset = np.atleast_1d(np.asarray(bias, np.float64))
+    columns = _Columns(document["features_info"])
+    if "oblivious_trees" in document:
+        trees = [_oblivious_tree(tree, columns) for tree in document["oblivious_trees"]]
+    else:
+        trees = [_nested_tree(tree, columns) for tree in document["trees"]]
+    expect(trees, "it has no tree")
+    n_scores = trees[0].value.shape[1]
+    expect(all(tree.value.shape[1] == n_scores for tree in trees), "a leaf lacks values")
+    name = loss.get("type", "")
+    refuse_several_targets(1 if name.startswith("MultiClass") else n_scores)
+    link = objective_link(name, _LINKS, "CatBoost")
+    return Ensemble(
+        columns.features(),
+        tuple(trees),
+        _classes(about, n_scores) if link in ("sigmoid", "softmax") else (),
+        scale=scale,
+        offset=tuple(np.broadcast_to(offset, n_scores)) if offset.any() else (),
+        link=link,
+        cutoff=_cutoff(about) if link == "sigmoid" and n_scores == 1 else 0,
+        source="CatBoost",
+    )
+
+
+def _cutoff(about: Any) -> float:
+    """The score at the probability that `set_probability_threshold` chose."""
+    threshold = float(about.get("binclass_probability_threshold", 0.5))
+    return 0.0 - math.log(1 / threshold - 1)
+
+
+def _classes(about: Any, n_scores: int) -> tuple[Label, ...]:
+    check_limit("classes", n_scores, MAX_CLASSES)
+    parameters = about.get("class_params") or about.get("multiclass_params") or {}
+    names = parameters.get("class_names") or range(max(n_scores, 2))
+    if parameters.get("classes_count"):  # Classes with no training rows have no score.
+        names = range(parameters["classes_count"])
+    labels = [names[int(at)] for at in parameters.get("class_to_label") or range(len(names))]
+    convert = {"Float": float, "Boolean": lambda x: str(x).lower() == "true"}
+    return tuple(map(convert.get(parameters.get("class_label_type"), lambda x: x), labels))  # type: ignore[arg-type]
+
+
+class _Columns:
+    """Reads splits, and so learns which categories they name."""
+
+    def __init__(self, described: Any) -> None:
+        check_fields(described, _FEATURE_FIELDS, "CatBoost")
+        self._numbers = {
+            each["feature_index"]: each for each in described.get("float_features", ())
+        }
+        self._categories = {
+            each["feature_index"]: each for each in described.get("categorical_features", ())
+        }
+        check_limit("features", len(self._numbers) + len(self._categories), MAX_FEATURES)
+        self._names = {
+            each["hash"] & _HASH_MASK: each["value"]
+            for each in described.get("cat_features_hash") or ()
+        }
+        self._codes: dict[int, dict[str, int]] = {index: {} for index in self._categories}
+
+    def split(self, split: Any) -> _Split:
+        kind = split["split_type"]
+        if kind == "FloatFeature":
+            column = self._numbers[split["float_feature_index"]]
+            blank_is_high = column["has_nans"] and column["nan_value_treatment"] == "AsTrue"
+            return _Split(_position(column), _single(split["border"]), int(blank_is_high))
+        if kind == "OnlineCtr":
+            raise DtvizError(
+                "This model splits on CatBoost's target statistics (OnlineCtr), which are tables "
+                "rather than sets of categories. Fit it with one_hot_max_size above the number of "
+                "categories in each column."
+            )
+        if kind != "OneHotFeature":
+            raise DtvizError(f"dtviz cannot reproduce CatBoost's split type {kind!r}.")
+        column = self._categories[split["cat_feature_index"]]
+        label = self._names.get(split["value"] & _HASH_MASK)
+        if label is None:
+            raise DtvizError(
+                f"CatBoost keeps only hashes of the categories of {_name(column)!r}. Export their "
+                "names with a table that has each of them, and load that file: model.save_model("
+                "'model.json', format='json', pool=Pool(X, cat_features=...))."
+            )
+        codes = self._codes[column["feature_index"]]
+        groups = ((), (codes.setdefault(label, len(codes)),))
+        return _Split(_position(column), np.nan, 0, 0, groups)
+
+    def features(self) -> tuple[Feature, ...]:
+        features = {
+            _position(each): Feature(
+                _name(each), precision="float32", complete=not each["has_nans"]
+            )
+            for each in self._numbers.values()
+        }
+        for index, each in self._categories.items():  # CatBoost refuses a blank category.
+            categories = tuple(self._codes[index])
+            features[_position(each)] = Feature(_name(each), "category", categories, complete=True)
+        n_features = len(self._numbers) + len(self._categories)
+        expect(sorted(features) == list(range(n_features)), "its columns are out of place")
+        return tuple(features[position] for position in range(n_features))
+
+
+def _position(column: Any) -> int:
+    position: int = column["flat_feature_index"]
+    expect(type(position) is int and 0 <= position < MAX_FEATURES, "a column is out of place")
+    return position
+
+
+def _name(column: Any) -> str:
+    return str(column.get("feature_id") or column["flat_feature_index"])
+
+
+def _single(number: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(number))
+
+
+def _oblivious_tree(tree: Any, columns: _Columns) -> Tree:
+    """Each level asks one question. With the last at the root, the leaves keep their order."""
+    check_fields(tree, "leaf_values leaf_weights splits", "CatBoost")
+    levels = [columns.split(split) for split in reversed(tree["splits"] or ())]
+    n_leaves = 2 ** min(len(levels), 64)
+    values = np.asarray(tree["leaf_values"], np.float64)
+    expect(len(values) and len(values) % n_leaves == 0, "a tree lacks leaves")
+    parent, depth, leaves = _full_tree(len(levels))
+    value = np.full((len(parent), len(values) // n_leaves), np.nan)
+    value[leaves] = values.reshape(n_leaves, -1)
+    weight = None
+    if len(tree.get("leaf_weights") or ()) == n_leaves:
+        weight = _totals(np.asarray(tree["leaf_weights"], np.float64), depth, leaves)
+    *fields, groups = zip(*levels, _Split(0, np.nan, 0), strict=True)  # A spare one for leaves.
+    splits: dict[str, Any] = {
+        name: np.array(of_levels)[depth]
+        for name, of_levels in zip(_Split._fields, fields, strict=False)
+    }
+    if any(groups):
+        splits["groups"] = {node: groups[d] for node, d in enumerate(depth.tolist()) if groups[d]}
+    return make_tree(parent, value=value, weight=weight, **splits)
+
+
+@cache
+def _full_tree(n_levels: int) -> tuple[Ints, Ints, Ints]:
+    """In preorder: each node's parent and depth, and which nodes are leaves."""
+    n_splits = 2**n_levels - 1
+    children = [(2 * n + 1, 2 * n + 2) if n < n_splits else () for n in range(2 * n_splits + 1)]
+    order, parents = preorder(children)
+    depth = np.array([(node + 1).bit_length() - 1 for node in order])
+    return np.array(parents), depth, np.flatnonzero(depth == n_levels)
+
+
+def _totals(of_leaves: Floats, depth: Ints, leaves: Ints) -> Floats:
+    totals = np.empty(len(depth))
+    for level in reversed(range(depth[leaves[0]] + 1)):
+        totals[depth == level] = of_leaves.reshape(2**level, -1).sum(axis=1)
+    return totals
+
+
+def _nested_tree(tree: Any, columns: _Columns) -> Tree:
+    root = Node()
+    nodes = []
+    pending = [(tree, root)]
+    width = 0
+    while pending:
+        source, node = pending.pop()
+        nodes.append(node)
+        check_fields(source, "left right split value weight", "CatBoost")
+        if "split" in source:
+            split = columns.split(source["split"])
+            node.feature, node.threshold, node.missing, node.other, node.groups = split
+            node.children = [Node(), Node()]
+            pending += zip((source["left"], source["right"]), node.children, strict=True)
+        else:
+            node.value = source["value"] if isinstance(source["value"], list) else [source["value"]]
+            node.weight, width = float(source.get("weight", np.nan)), len(node.value)
+    for node in reversed(nodes):
+        if node.children:
+            node.weight = node.children[0].weight + node.children[1].weight
+    return tree_from_nodes(root, width)

@@ -1,0 +1,174 @@
+"""XGBoost's saved models, in JSON or UBJSON, and its fitted objects."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.limits import MAX_CLASSES, check_limit
+from dtviz.model import Ensemble
+from dtviz.model.arrays import Array
+from dtviz.model.ensemble import Link
+from dtviz.readers.boosters import (
+    check_fields,
+    cutoff_for_half,
+    expect,
+    integers,
+    not_fitted,
+    objective_link,
+    refuse_several_targets,
+)
+from dtviz.readers.strict_json import parse_json
+from dtviz.readers.xgboost.trees import read_features, read_tree
+from dtviz.readers.xgboost.ubjson import parse_ubjson
+
+_NEWEST_MAJOR_VERSION = 3
+_LINKS: dict[Link, str] = {
+    "identity": "reg:squarederror reg:linear reg:squaredlogerror reg:pseudohubererror "
+    "reg:absoluteerror reg:quantileerror reg:expectileerror binary:logitraw "
+    "rank:pairwise rank:ndcg rank:map",
+    "sigmoid": "binary:logistic reg:logistic",
+    "softmax": "multi:softprob multi:softmax",
+    "exp": "count:poisson reg:gamma reg:tweedie survival:cox survival:aft",
+}
+_LEARNER_FIELDS = (
+    "attributes feature_names feature_types gradient_booster learner_model_param objective"
+)
+_PARAMETERS = "base_score boost_from_average num_class num_feature num_target"
+_MODEL_FIELDS = "cats gbtree_model_param iteration_indptr tree_info trees weight_drop"
+
+
+def read_xgboost(content: bytes) -> Ensemble:
+    """A file predicts with its best iteration, as XGBoost's scikit-learn classes load it."""
+    document = _parse(content)
+    wrapper = parse_json(document["learner"].get("attributes", {}).get("scikit_learn", "{}"))
+    kind = wrapper.get("_estimator_type")
+    model = _read(document, kind and kind == "classifier", stops_at_best=True)
+    if model.classes and "classes_" in wrapper:  # Versions before 2 encoded the labels themselves.
+        model = replace(model, classes=tuple(wrapper["classes_"]))
+    return _with_missing(model, wrapper.get("missing"))
+
+
+def read_xgboost_object(fitted: Any) -> Ensemble:
+    if hasattr(fitted, "save_raw"):  # A Booster predicts with all its trees.
+        return _read(parse_ubjson(bytes(fitted.save_raw("ubj"))), None, stops_at_best=False)
+    if not hasattr(fitted, "get_booster"):
+        raise DtvizError(f"XGBoost's {type(fitted).__name__} is not a model.")
+    if not fitted.__sklearn_is_fitted__():
+        raise not_fitted(fitted)
+    document = parse_ubjson(bytes(fitted.get_booster().save_raw("ubj")))
+    model = _read(document, hasattr(fitted, "predict_proba"), stops_at_best=True)
+    return _with_missing(model, fitted.missing)
+
+
+def _parse(content: bytes) -> Any:
+    if content[:2] == b"{L":
+        return parse_ubjson(content)
+    if b'"' not in content[:1000] or content.startswith(b"binf") or b"\0\0\0\0" in content[:200]:
+        raise DtvizError(
+            "This is not XGBoost's JSON or UBJSON. If it is the old binary format, load it in "
+            "XGBoost 2 or earlier and call save_model('model.json')."
+        )
+    return parse_json(content)
+
+
+def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ensemble:
+    """With `is_classifier` None, the objective decides."""
+    version = tuple(integers(document["version"]).tolist())
+    source = f"XGBoost {'.'.join(map(str, version))}"
+    if version[0] > _NEWEST_MAJOR_VERSION:
+        raise DtvizError(f"{source} is newer than any version that this dtviz knows.")
+    learner = document["learner"]
+    parameters = learner["learner_model_param"]
+    check_fields(document, "learner version", "XGBoost")
+    check_fields(learner, _LEARNER_FIELDS, "XGBoost")
+    check_fields(parameters, _PARAMETERS, "XGBoost")
+    objective = learner["objective"]["name"]
+    link = objective_link(objective, _LINKS, "XGBoost")
+    n_scores = max(int(parameters["num_class"]), 1)
+    check_limit("classes", n_scores, MAX_CLASSES)
+    refuse_several_targets(int(parameters.get("num_target", 1)))
+    refuse_several_targets(1 if link == "softmax" else n_scores)
+
+    booster, weights = _booster(learner["gradient_booster"])
+    notes = []
+    n_trees = len(booster["trees"])
+    best = learner.get("attributes", {}).get("best_iteration")
+    if stops_at_best and best is not None:
+        n_trees = min(n_trees, _trees_in(booster, int(best) + 1, n_scores))
+        if n_trees < len(booster["trees"]):
+            notes.append(f"Early stopping chose iteration {best}, so later trees are left out.")
+    features, codes, caveats = read_features(learner, booster, version)
+    members = zip(booster["trees"][:n_trees], integers(booster["tree_info"]), weights, strict=False)
+    trees = [read_tree(*member, codes) for member in members]
+
+    if is_classifier is None:
+        is_classifier = objective == "binary:logistic"
+    shares_score = is_classifier and n_scores == 1
+    return Ensemble(
+        features,
+        tuple(trees),
+        tuple(range(max(n_scores, 2))) if is_classifier or link == "softmax" else (),
+        base=_base(parameters["base_score"], link, n_scores, version),
+        precision="float32",
+        link=link,
+        cutoff=cutoff_for_half(link, "float32") if shares_score else 0,
+        source=source,
+        notes=(*notes, *caveats),
+    )
+
+
+def _booster(outer: Any) -> tuple[Any, Array]:
+    """The part that holds the trees, and each tree's weight, which only dart sets."""
+    if outer["name"] not in ("gbtree", "dart"):
+        raise DtvizError(f"XGBoost's booster {outer['name']!r} is not made of trees.")
+    check_fields(outer, "name model gbtree weight_drop", "XGBoost")
+    booster = outer.get("gbtree", outer)["model"]
+    check_fields(booster, _MODEL_FIELDS, "XGBoost")
+    n_trees = len(booster["trees"])
+    weights = outer["weight_drop"] if outer["name"] == "dart" else booster.get("weight_drop", ())
+    weights = np.asarray(weights, np.float32) if len(weights) else np.ones(n_trees, np.float32)
+    stated = int(booster["gbtree_model_param"]["num_trees"])
+    expect(n_trees == stated == len(weights) == len(booster["tree_info"]), "trees are missing")
+    return booster, weights
+
+
+def _trees_in(booster: Any, n_iterations: int, n_scores: int) -> int:
+    expect(n_iterations > 0, "its best iteration is negative")
+    if "iteration_indptr" in booster:
+        starts = integers(booster["iteration_indptr"])
+        return max(int(starts[min(n_iterations, len(starts) - 1)]), 0)
+    # Old files do not always state num_parallel_tree, but it shows as a run of one class.
+    parallel = booster["gbtree_model_param"].get("num_parallel_tree")
+    parallel = parallel or max(int(np.argmax(integers(booster["tree_info"]) != 0)), 1)
+    return n_iterations * n_scores * max(int(parallel), 1)
+
+
+def _base(text: str, link: Link, n_scores: int, version: tuple[int, ...]) -> tuple[float, ...]:
+    """The file holds the starting prediction, from which XGBoost gets the score in float32."""
+    with np.errstate(all="ignore"):
+        base = np.array(text.strip("[]").split(","), np.float64).astype(np.float32)
+        if link == "sigmoid":
+            if version >= (3, 2):
+                base = np.clip(base, np.float32(1e-6), 1 - np.float32(1e-6))
+            base = -np.log(1 / base - 1, dtype=np.float64).astype(np.float32)
+        elif link == "exp":
+            base = np.log(base, dtype=np.float64).astype(np.float32)
+    return tuple(np.broadcast_to(base + 0, n_scores).tolist())
+
+
+def _with_missing(model: Ensemble, missing: float | None) -> Ensemble:
+    """A number that stands for a blank is harmless only where every split sends it their way."""
+    if missing is None or math.isnan(missing):
+        return model
+    for tree in model.trees:
+        differs = (missing > model.boundaries(tree)) != tree.missing
+        if tree.groups or differs[tree.n_children > 0].any():
+            raise DtvizError(
+                f"This model takes {missing} for a missing value (missing={missing}), which no "
+                "threshold can express. Load `model.get_booster()` instead, and give it blanks in "
+                f"place of {missing}."
+            )
+    return model

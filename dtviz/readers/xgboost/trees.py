@@ -1,0 +1,138 @@
+"""XGBoost's columns and trees."""
+
+import warnings
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizWarning, listing
+from dtviz.limits import MAX_FEATURES, check_limit
+from dtviz.model import STOP, Feature, Label, Tree
+from dtviz.model.arrays import Array
+from dtviz.model.build import binary_tree
+from dtviz.readers.boosters import check_fields, expect, integers
+from dtviz.readers.categories import Codes, coded_feature
+
+_TREE_FIELDS = (
+    "base_weights categories categories_nodes categories_segments categories_sizes default_left id "
+    "leaf_child_counts leaf_weights left_children loss_changes parents right_children "
+    "split_conditions split_indices split_type sum_hessian tree_param"
+)
+
+
+def read_features(
+    learner: Any, booster: Any, version: tuple[int, ...]
+) -> tuple[tuple[Feature, ...], dict[int, Codes], list[str]]:
+    """The features, the codes of those that hold categories, and notes on names that are lost."""
+    n_features = int(learner["learner_model_param"]["num_feature"])
+    check_limit("features", n_features, MAX_FEATURES)
+    names = learner.get("feature_names") or [f"f{index}" for index in range(n_features)]
+    expect(len(names) == n_features, "its feature names do not match its features")
+    features = [Feature(name, precision="float32") for name in names]
+
+    types = learner.get("feature_types", ())
+    mentioned: dict[int, set[int]] = {i: set() for i, kind in enumerate(types) if kind == "c"}
+    for tree in booster["trees"]:
+        for node, members in _right_codes(tree).items():
+            mentioned.setdefault(int(tree["split_indices"][node]), set()).update(members)
+    encodings = booster.get("cats", {}).get("enc")
+    codes, garbled = {}, []
+    for index, of_feature in mentioned.items():
+        expect(0 <= index < n_features, "a split names a column that the model lacks")
+        encoding = encodings[index] if encodings else {"values": ()}
+        labels: list[Label] | None = None
+        if "offsets" in encoding and version < (3, 4) and min(encoding["values"], default=0) < 0:
+            garbled.append(names[index])
+        elif len(encoding["values"]):
+            labels = _labels(encoding)
+        features[index], codes[index] = coded_feature(names[index], labels, of_feature, "down")
+
+    notes = []
+    if garbled:
+        notes.append(
+            "XGBoost before 3.4 cuts short category names that are not ASCII, so "
+            f"{listing(garbled)} takes codes (0, 1, ...). Name them with category_names."
+        )
+        warnings.warn(notes[0], DtvizWarning, stacklevel=2)
+    return tuple(features), codes, notes
+
+
+def _labels(encoding: Any) -> list[Label]:
+    values = np.asarray(encoding["values"])
+    if "offsets" not in encoding:
+        return list(values.tolist())
+    offsets = integers(encoding["offsets"]).tolist()
+    expect(offsets == sorted(offsets) and offsets[-1] == len(values), "a category's name is cut")
+    text = integers(values).astype(np.uint8).tobytes()
+    return [text[start:end].decode() for start, end in pairwise(offsets)]
+
+
+def _right_codes(tree: Any) -> dict[int, list[int]]:
+    """By node, the category codes that go right."""
+    if not len(tree.get("categories_nodes", ())):
+        return {}
+    members = integers(tree["categories"]).tolist()
+    nodes, starts, sizes = (
+        integers(tree[f"categories_{part}"]).tolist() for part in ("nodes", "segments", "sizes")
+    )
+    ends = np.cumsum(sizes).tolist()
+    in_order = min(sizes) >= 0 and [0, *ends] == [*starts, len(members)]
+    expect(in_order and min(nodes) >= 0, "a split's categories are out of place")
+    return {
+        node: members[start:end]
+        for node, start, end in zip(nodes, starts, ends, strict=True)
+        if tree["left_children"][node] != -1  # Pruning leaves them behind.
+    }
+
+
+def read_tree(tree: Any, output: int, weight: Array, codes: dict[int, Codes]) -> Tree:
+    check_fields(tree, _TREE_FIELDS, "XGBoost")
+    left, right = integers(tree["left_children"]), integers(tree["right_children"])
+    expect(len(left) == int(tree["tree_param"]["num_nodes"]), "a tree lacks nodes")
+    is_leaf = left == -1
+    feature = integers(tree["split_indices"])
+    groups = {
+        node: codes[feature[node]].groups(members, side=1)
+        for node, members in _right_codes(tree).items()
+    }
+    kinds = integers(tree.get("split_type", np.zeros_like(left)))
+    expect(len(kinds) == len(left), "a tree lacks nodes")
+    expect(np.flatnonzero((kinds != 0) & ~is_leaf).tolist() == sorted(groups), "a split is unknown")
+    with np.errstate(over="ignore"):
+        conditions = np.asarray(tree["split_conditions"], np.float32)
+        value = _leaf_values(tree, conditions, right, is_leaf) * weight
+    has_statistics = len(tree.get("sum_hessian", ())) == len(left)
+    return binary_tree(
+        left,
+        right,
+        feature=feature,
+        threshold=conditions,
+        strict=True,
+        missing=np.where(integers(tree["default_left"]), 0, 1),
+        other=np.where(kinds, 0, STOP),
+        groups=groups,
+        # Inner nodes hold weights before the learning rate, which the file does not keep.
+        value=np.where(is_leaf[:, None], value, np.nan),
+        weight=_statistic(tree["sum_hessian"]) if has_statistics else None,
+        gain=np.where(is_leaf, np.nan, _statistic(tree["loss_changes"]))
+        if has_statistics
+        else None,
+        output=output,
+    )
+
+
+def _statistic(values: Any) -> Array:
+    with np.errstate(over="ignore"):
+        return np.asarray(values, np.float32)
+
+
+def _leaf_values(tree: Any, conditions: Array, right: Array, is_leaf: Array) -> Array:
+    width = int(tree["tree_param"].get("size_leaf_vector", 1))
+    if width <= 1:
+        return conditions.reshape(len(is_leaf), 1)
+    if "leaf_weights" not in tree:
+        return np.asarray(tree["base_weights"], np.float32).reshape(len(is_leaf), width)
+    leaves = np.asarray(tree["leaf_weights"], np.float32).reshape(-1, width)
+    expect(len(is_leaf) <= 2 * len(leaves) and right[is_leaf].min() >= 0, "a leaf has no value")
+    return leaves[np.where(is_leaf, right, 0)]

@@ -1,0 +1,109 @@
+"""Ask a model or a Python predictor about probe rows."""
+
+import runpy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.model import Ensemble, Label, predict
+from dtviz.model.arrays import Array, Bools
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass
+class Answers:
+    predictions: Array  # Labels or numbers, with None or NaN for a blank answer.
+    probabilities: dict[Label, Array] = field(default_factory=dict)  # By class, where given.
+    errors: dict[int, str] = field(default_factory=dict)  # By row, where it was refused.
+
+    def describe(self, row: int) -> str:
+        if row in self.errors:
+            return f"refuses the row ({self.errors[row]})"
+        shares = [f"{label!r}: {float(of[row])!r}" for label, of in self.probabilities.items()]
+        prediction = self.predictions[row : row + 1].tolist()[0]
+        return f"{prediction!r}  {{{', '.join(shares)}}}" if shares else repr(prediction)
+
+
+def model_answers(model: Ensemble, rows: "pd.DataFrame") -> Answers:
+    from dtviz import tables
+
+    matrix = tables.encode(rows, model.features, model.used_features)
+    answered = np.ones(len(matrix), bool)
+    try:
+        predictions = predict.predict(model, matrix)
+    except DtvizError:
+        answered = ~_stranded(model, matrix)
+        predictions = np.full(len(matrix), None, object)
+        predictions[answered] = predict.predict(model, matrix[answered])
+    shares = np.full((len(matrix), len(model.classes)), np.nan)
+    if model.classes:
+        shares[answered] = predict.probabilities(model, matrix[answered])
+    errors = dict.fromkeys(np.flatnonzero(~answered).tolist(), "no branch takes it")
+    return Answers(predictions, dict(zip(model.classes, shares.T, strict=True)), errors)
+
+
+def _stranded(model: Ensemble, matrix: Array) -> Bools:
+    """The rows that stop at a split which has no answer of its own."""
+    stranded = np.zeros(len(matrix), bool)
+    for tree, ends in zip(model.trees, predict.end_nodes(model, matrix).T, strict=True):
+        stranded |= (ends >= 0) & np.isnan(tree.value[ends, 0])
+    return stranded
+
+
+def plain_rows(rows: "pd.DataFrame") -> list[dict[str, Any]]:
+    """As a user would write them, with built-in values and None for missing."""
+    columns = [
+        [None if cell != cell else cell for cell in column.to_numpy().tolist()]
+        for _, column in rows.items()
+    ]
+    cells = zip(*columns, strict=True) if columns else [()] * len(rows)
+    names = list(rows.columns)
+    return [dict(zip(names, row, strict=True)) for row in cells]
+
+
+def predictor_functions(predictor: Any) -> Mapping[str, Callable[..., Any]]:
+    """`predict`, and perhaps `predict_proba`, from a path, a module or one function."""
+    if isinstance(predictor, ModuleType):
+        names = vars(predictor)
+    elif callable(predictor):
+        names = {"predict": predictor}
+    else:
+        try:
+            names = runpy.run_path(str(Path(predictor).expanduser()))
+        except OSError as error:
+            raise DtvizError(f"Cannot read {predictor}: {error.strerror or error}.") from None
+        except Exception as error:  # A program can raise anything.
+            raise DtvizError(f"{predictor} does not run: {error!r}") from error
+    if not callable(names.get("predict")):
+        raise DtvizError(f"{predictor} defines no predict(row).")
+    return names
+
+
+def predictor_answers(
+    functions: Mapping[str, Callable[..., Any]], classes: Sequence[Label], rows: "pd.DataFrame"
+) -> Answers:
+    answers = Answers(np.full(len(rows), None, object))
+    for index, row in enumerate(plain_rows(rows)):
+        try:
+            answers.predictions[index] = functions["predict"](row)
+            shares = functions["predict_proba"](row) if "predict_proba" in functions else None
+            if shares is not None:
+                pairs = (
+                    shares.items()
+                    if isinstance(shares, Mapping)
+                    else zip(classes, shares, strict=True)
+                )
+                for label, share in pairs:
+                    if label not in answers.probabilities:
+                        answers.probabilities[label] = np.full(len(rows), np.nan)
+                    answers.probabilities[label][index] = share
+        except Exception as error:  # Unlike a library, a predictor must take all that we take.
+            answers.errors[index] = repr(error)
+    return answers

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+
+import dtviz
+from dtviz import DtvizError
+from tests.libraries.samples import (
+    TASKS,
+    assert_same_leaves,
+    assert_same_scores,
+    conditions,
+    need_catboost,
+    probes,
+    sample,
+    verified,
+)
+
+catboost = need_catboost()
+SMALL = {"iterations": 4, "depth": 4, "verbose": 0, "thread_count": 1, "allow_writing_files": False}
+CATEGORIES = ["colour", "floor"]
+
+
+def estimator(task, **options):
+    kind = catboost.CatBoostRegressor if task == "regression" else catboost.CatBoostClassifier
+    return kind(**SMALL | options)
+
+
+def assert_is_exact(fitted, model, **options):
+    matrix, table = probes(model, **options)
+    assert_same_scores(model, matrix, fitted.predict(table, prediction_type="RawFormulaVal"))
+    assert_same_leaves(model, matrix, fitted.calc_leaf_indexes(table))
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "options", [{}, {"nan_mode": "Max", "grow_policy": "Depthwise"}, {"grow_policy": "Lossguide"}]
+)
+def test_objects_and_files_are_exact(task, options, tmp_path):
+    fitted = estimator(task, **options).fit(*sample(task))
+    assert_is_exact(fitted, verified(fitted))
+    for format in ("json", "cbm"):
+        fitted.save_model(str(tmp_path / "model"), format=format)
+        assert_is_exact(fitted, dtviz.load(tmp_path / "model").ensemble)
+
+
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise"])
+def test_one_hot_splits_need_the_names_of_a_pool(policy, tmp_path):
+    table, target = sample("binary", categories=True, blanks=False)
+    pool = catboost.Pool(table, target, cat_features=CATEGORIES)
+    fitted = estimator("binary", one_hot_max_size=10, iterations=9, grow_policy=policy).fit(pool)
+    with pytest.raises(DtvizError, match="pool=Pool"):
+        dtviz.load(fitted)
+    fitted.save_model(str(tmp_path / "model.json"), format="json", pool=pool)
+    model = dtviz.load(tmp_path / "model.json")
+    assert_is_exact(fitted, model.ensemble, blanks=False)
+    assert dtviz.verify(model, fitted)
+    assert model.predict(table).tolist() == fitted.predict(table).tolist()
+    assert any(text.startswith("colour = ") for text in conditions(model.ensemble))
+
+
+@pytest.mark.parametrize(
+    "loss",
+    "MAE Quantile:alpha=0.7 Huber:delta=1 Poisson Tweedie:variance_power=1.5 Cox Logloss "
+    "CrossEntropy MultiClass MultiClassOneVsAll YetiRank".split(),
+)
+def test_losses(loss):
+    table, target = sample("binary")
+    pool = catboost.Pool(table.to_numpy(), target, group_id=np.arange(300) // 30)
+    verified(catboost.CatBoost(SMALL | {"loss_function": loss}).fit(pool))
+    if loss in ("Poisson", "Cox"):
+        verified(estimator("regression", loss_function=loss).fit(pool))
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (["no", "yes"], {}),
+        (["no", "yes"], {"class_names": ["yes", "no"]}),
+        ([False, True], {}),
+        ([-1, 1], {}),
+        ([0.5, 2.0], {}),
+        ([0.2, 0.9], {"target_border": 0.5}),
+        ([40, 10, 20], {}),
+        ([0, 2, 3], {"classes_count": 5, "loss_function": "MultiClass"}),
+    ],
+)
+def test_labels(labels, options):
+    table, target = sample("binary" if len(labels) == 2 else "multiclass")
+    verified(estimator("binary", **options).fit(table, np.array(labels)[target]))
+
+
+def test_scale_threshold_and_early_stopping():
+    fitted = estimator("binary", iterations=30, learning_rate=1, early_stopping_rounds=2)
+    fitted.fit(*sample("binary"), eval_set=sample("binary", seed=1))
+    fitted.set_scale_and_bias(0.3, [0.2])
+    fitted.set_probability_threshold(0.7)
+    model = verified(fitted)
+    assert_is_exact(fitted, model)
+    assert len(model.trees) == fitted.best_iteration_ + 1
+    assert model.trees[0].weight[0] == 300
+
+
+def test_refusals_name_their_reason():
+    table, target = sample("regression", categories=True, blanks=False)
+    with pytest.raises(DtvizError, match="not fitted"):
+        dtviz.load(estimator("binary"))
+    with pytest.raises(DtvizError, match="target statistics"):
+        dtviz.load(estimator("regression").fit(table, target, cat_features=CATEGORIES))
+    with pytest.raises(DtvizError, match="2 targets"):
+        dtviz.load(
+            estimator("regression", loss_function="RMSEWithUncertainty").fit(*sample("regression"))
+        )

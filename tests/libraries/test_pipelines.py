@@ -1,0 +1,201 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import preprocessing as pre
+from sklearn.compose import ColumnTransformer, make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import dtviz
+from dtviz import DtvizError
+from tests.libraries.samples import conditions, need_catboost, sample, verified
+from tests.support import need_module
+
+NUMBERS = ["dose", "income", "change", "ratio"]
+CATEGORIES = ["colour", "floor"]
+
+
+def raw_sample(task="binary", **options):
+    table, target = sample(task, categories=True, **options)
+    return table.astype({"colour": object, "floor": float}), target
+
+
+def tree():
+    return DecisionTreeClassifier(max_depth=7, random_state=0)
+
+
+def both(numbers, categories, **options):
+    return make_column_transformer((numbers, NUMBERS), (categories, CATEGORIES), **options)
+
+
+def assert_folds(pipeline, table, target):
+    model = verified(pipeline.fit(table, target))
+    assert dtviz.load(pipeline).predict(table).tolist() == pipeline.predict(table).tolist()
+    return model
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [pre.StandardScaler()],
+        [pre.StandardScaler(with_mean=False), "passthrough", pre.MinMaxScaler((-3, 7), clip=True)],
+        [pre.StandardScaler(with_std=False), pre.MaxAbsScaler()],
+        [pre.RobustScaler(), SimpleImputer(strategy="median")],
+        [SimpleImputer()],
+        [SimpleImputer(add_indicator=True), pre.StandardScaler(), SelectKBest(k=6)],
+        [SimpleImputer(strategy="constant", fill_value=-1), pre.Binarizer(threshold=0.1)],
+        [
+            make_union(
+                pre.FunctionTransformer(), pre.MinMaxScaler(), MissingIndicator(features="all")
+            )
+        ],
+    ],
+)
+def test_steps_on_numbers_fold_exactly(steps):
+    assert_folds(make_pipeline(*steps, tree()), *sample("binary"))
+
+
+def imputed(encoder, **options):
+    return make_pipeline(SimpleImputer(strategy="most_frequent", **options), encoder)
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        pre.OneHotEncoder(),
+        pre.OneHotEncoder(handle_unknown="ignore", drop="first", sparse_output=False),
+        pre.OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=3),
+        pre.OrdinalEncoder(),
+        pre.OrdinalEncoder(dtype=int, encoded_missing_value=-1),
+        pre.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, min_frequency=38),
+        pre.TargetEncoder(),
+        imputed(pre.OneHotEncoder(handle_unknown="ignore")),
+        imputed(pre.OneHotEncoder(), add_indicator=True),
+        make_pipeline(pre.OrdinalEncoder(), SimpleImputer(add_indicator=True), pre.MinMaxScaler()),
+        make_pipeline(pre.OrdinalEncoder(), pre.OneHotEncoder(), pre.MaxAbsScaler()),
+    ],
+)
+def test_encoders_fold_exactly(encoder):
+    model = assert_folds(make_pipeline(both(pre.StandardScaler(), encoder), tree()), *raw_sample())
+    assert [each.name for each in model.features if each.kind == "category"] == CATEGORIES
+    assert model.trees[0].groups
+
+
+def final_step(name):
+    if name == "xgboost":
+        return need_module("xgboost").XGBClassifier(n_estimators=4, max_depth=4)
+    if name == "lightgbm":
+        return need_module("lightgbm").LGBMClassifier(n_estimators=4, verbose=-1, n_jobs=1)
+    if name == "catboost":
+        return need_catboost().CatBoostClassifier(4, depth=4, verbose=0, allow_writing_files=False)
+    return {
+        "forest": RandomForestClassifier(3, max_depth=5, random_state=0),
+        "histogram": HistGradientBoostingClassifier(max_iter=4, categorical_features=[4]),
+        "search": GridSearchCV(make_pipeline(pre.MinMaxScaler(), tree()), {}, cv=2),
+    }[name]
+
+
+@pytest.mark.parametrize(
+    "name", ["forest", "histogram", "search", "xgboost", "lightgbm", "catboost"]
+)
+def test_any_model_may_end_a_pipeline(name):
+    numbers = make_pipeline(SimpleImputer(), pre.StandardScaler())
+    steps = both(numbers, pre.OrdinalEncoder()).set_output(transform="pandas")
+    assert_folds(make_pipeline(steps, final_step(name)), *raw_sample())
+
+
+@pytest.mark.parametrize(
+    "encoder", ["passthrough", imputed(None), pre.OneHotEncoder(sparse_output=False)]
+)
+def test_a_dtviz_estimator_may_end_a_pipeline(encoder):
+    steps = both(pre.StandardScaler(), encoder).set_output(transform="pandas")
+    table, target = raw_sample()
+    table["floor"] = "floor " + table["floor"].astype("string").astype(object)
+    table["floor"] = table["floor"].where(table["floor"].notna(), np.nan)
+    assert_folds(make_pipeline(steps, dtviz.TreeClassifier(max_depth=5)), table, target)
+
+
+def test_a_search_over_a_pipeline_of_unnamed_columns():
+    table, target = raw_sample("regression")
+    steps = ColumnTransformer(
+        [("dummies", pre.OneHotEncoder(handle_unknown="ignore"), [1]), ("unused", "drop", [5])],
+        remainder=pre.RobustScaler(),
+        transformer_weights={"dummies": 0.5},
+    )
+    pipeline = make_pipeline(steps, DecisionTreeRegressor(max_depth=6))
+    assert_folds(GridSearchCV(pipeline, {}, cv=2), table.to_numpy(), target)
+
+
+def test_to_xgboost_the_zeros_of_a_sparse_matrix_are_missing():
+    table, target = raw_sample()
+    dummies = make_column_transformer((pre.OneHotEncoder(), CATEGORIES), sparse_threshold=1)
+    assert_folds(make_pipeline(dummies, final_step("xgboost")), table, target)
+    mixed = both("passthrough", pre.OneHotEncoder(), sparse_threshold=1)
+    with pytest.raises(DtvizError, match="sparse_threshold=0"):
+        dtviz.load(make_pipeline(mixed, final_step("xgboost")).fit(table, target))
+
+
+@pytest.mark.parametrize("blank", ["?", None])
+def test_other_spellings_of_a_blank_category(blank):
+    table = pd.DataFrame(
+        {"fuel": pd.Series(["gas", "gas", "oil", blank, "coal"] * 4, dtype=object)}
+    )
+    filler = SimpleImputer(missing_values=blank, strategy="most_frequent")
+    for steps in ([filler, pre.OneHotEncoder()], [pre.OneHotEncoder()]):
+        assert_folds(make_pipeline(*steps, tree()), table, [1, 1, 0, 1, 2] * 4)
+
+
+def test_people_read_raw_names_and_round_numbers():
+    table = pd.DataFrame({"sex": ["female", "male"] * 6, "income": [1, 39_000, 41_000] * 4})
+    target = (table.sex == "female") & (table.income > 40_000)
+    steps = make_column_transformer((pre.OneHotEncoder(), ["sex"]), remainder=pre.StandardScaler())
+    said = conditions(assert_folds(make_pipeline(steps, tree()), table, target))
+    assert said[0].startswith("income ≤ 40000")
+    assert any(text.startswith("sex = female") for text in said)
+
+    # XGBoost's threshold is a value that rows have, and they go to the high side.
+    pipeline = make_pipeline(steps, need_module("xgboost").XGBRegressor(n_estimators=1))
+    assert conditions(verified(pipeline.fit(table, target)))[0] == "income < 41000"
+
+
+@pytest.mark.parametrize("encoder", [pre.OneHotEncoder(drop="first"), pre.OrdinalEncoder()])
+def test_edges_name_categories_and_not_codes(encoder):
+    table = pd.DataFrame({"fuel_type": ["diesel", "natural_gas"] * 3})
+    said = conditions(assert_folds(make_pipeline(encoder, tree()), table, [0, 1] * 3))
+    assert [text.removesuffix(" or other") for text in said] == [
+        "fuel_type = diesel",
+        "fuel_type = natural_gas",
+    ]
+
+
+class Doubling(pre.StandardScaler):
+    def transform(self, table):
+        return 2 * super().transform(table)
+
+
+@pytest.mark.parametrize(
+    ("steps", "reason"),
+    [
+        ([pre.StandardScaler(), PCA()], "step PCA"),
+        ([make_column_transformer((pre.Normalizer(), [0, 1]))], "step Normalizer"),
+        ([pre.FunctionTransformer(np.abs)], "step FunctionTransformer"),
+        ([Doubling()], "step Doubling"),
+        ([SimpleImputer(missing_values=0)], "takes 0 in 'change' for missing"),
+        ([pre.StandardScaler(), pre.OrdinalEncoder()], "scaled and then encoded"),
+        ([make_union(pre.OrdinalEncoder(), pre.StandardScaler())], "in two ways"),
+    ],
+)
+def test_what_cannot_be_undone_is_named(steps, reason):
+    table, target = sample("binary", blanks=False)
+    with pytest.raises(DtvizError, match=reason):
+        dtviz.load(make_pipeline(*steps, tree()).fit(table[["change", "income"]], target))
+
+
+def test_an_unfitted_pipeline():
+    with pytest.raises(DtvizError, match="not fitted"):
+        dtviz.load(make_pipeline(pre.StandardScaler(), tree()))
