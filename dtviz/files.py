@@ -10,6 +10,13 @@ from dtviz.errors import DtvizError
 
 AnyPath = str | os.PathLike[str]
 
+HEAD_BYTES = 2**20  # Enough of a file to tell its kind and encoding by.
+_ENCODINGS = [  # Those that editors, spreadsheets and databases save in.
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "euc_jp", "cp949", "cp874", "koi8-r", "mac_roman"),
+    *(f"cp{number}" for number in range(1250, 1259)),
+]
+
 
 @contextmanager
 def replacing(path: AnyPath) -> Iterator[Path]:
@@ -34,7 +41,8 @@ def replacing(path: AnyPath) -> Iterator[Path]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        cause = "its folder does not exist" if not target.parent.exists() else error.strerror
+        no_folder = isinstance(error, FileNotFoundError)
+        cause = "its folder does not exist" if no_folder else error.strerror
         raise DtvizError(f"Cannot write {path}: {cause or error}.") from None
 
 
@@ -44,11 +52,12 @@ def write_file(path: AnyPath, content: str | bytes) -> None:
 
 
 def detect_encoding(head: bytes) -> str | None:
-    """None for what is not text. What starts as ASCII may go on as UTF-8."""
+    """None for what is not text."""
     import chardet
 
-    return chardet.detect(head, prefer_superset=True, exclude_encodings=["ascii"])["encoding"]
+    found = chardet.detect(head, max_bytes=len(head) or 1, include_encodings=_ENCODINGS)["encoding"]
+    return "utf-8" if found == "ascii" else found  # What follows the head may not be ASCII.
 
 
 def decode(content: bytes) -> str:
-    return content.decode(detect_encoding(content) or "utf-8")
+    return content.decode(detect_encoding(content[:HEAD_BYTES]) or "utf-8")

@@ -7,6 +7,7 @@ MAX_DEPTH = 10_000
 MAX_FEATURES = 1_000_000
 MAX_CATEGORIES = 100_000
 MAX_CLASSES = 1_000
+MAX_VALUES = 200_000_000  # Nodes × classes, in one tree.
 MAX_NESTING = 400  # Of mappings and lists in a YAML file.
 MAX_MODEL_BYTES = 2_000_000_000
 

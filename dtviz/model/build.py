@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtviz.errors import DtvizError
-from dtviz.limits import MAX_NODES, check_limit
+from dtviz.limits import MAX_CLASSES, MAX_NODES, MAX_VALUES, check_limit
 from dtviz.model.arrays import Array
 from dtviz.model.tree import LEAF, STOP, Groups, Surrogate, Tree
 
@@ -45,7 +45,10 @@ def make_tree(
     is_split[parents] = True  # The root's -1 lands in the spare last place.
     arrays: dict[str, Any] = {"parent": parents, "label": np.full(n_nodes, label, np.int32)}
     for name, (dtype, blank) in _SPLIT_COLUMNS.items():
-        arrays[name] = np.where(is_split[:-1], columns.pop(name, blank), blank).astype(dtype)
+        column = np.where(is_split[:-1], columns.pop(name, blank), blank)
+        if dtype is np.int32 and column.dtype != dtype:  # So that a bad index can't wrap round.
+            column = np.maximum(np.minimum(column.astype(np.int64), 2**31 - 1), -(2**31))
+        arrays[name] = column.astype(dtype)
     if groups:
         for name in ("threshold", "strict", "digits", "zero_missing"):
             arrays[name][list(groups)] = _SPLIT_COLUMNS[name][1]
@@ -142,6 +145,8 @@ def tree_from_nodes(root: Node, width: int, output: int = 0) -> Tree:
         nodes.append(node)
         parents.append(parent)
     check_limit("nodes", len(nodes), MAX_NODES)
+    check_limit("classes", width, MAX_CLASSES)
+    check_limit("values (nodes × classes)", len(nodes) * width, MAX_VALUES)
 
     names = [*_SPLIT_COLUMNS, "rows", "weight", "impurity", "gain"]
     columns: dict[str, Any] = {name: [getattr(node, name) for node in nodes] for name in names}

@@ -14,6 +14,8 @@ Names = Mapping[Any, Any]
 
 def rename_features(model: Ensemble, names: Sequence[str] | Names) -> Ensemble:
     """Supply every name in order, or map old names to new."""
+    if isinstance(names, str):
+        raise DtvizError("feature_names must be a list of names, or a dict from old to new.")
     old = [feature.name for feature in model.features]
     new = _renamed(old, names, "column") if isinstance(names, Mapping) else list(names)
     if len(new) != len(old):
