@@ -22,11 +22,16 @@ class Theme(NamedTuple):
     border: str
     edge: str
     accent: str  # A highlighted path. It is no hue, since every hue may be a class.
+    dots: str  # Rows in a chart that has no classes.
 
 
 THEMES = {
-    "light": Theme("#ffffff", "#ffffff", "#1f2937", "#4b5563", "#8b95a5", "#c4cad4", "#1f2937"),
-    "dark": Theme("#14181f", "#1f2530", "#f1f4f8", "#b4bdca", "#7a8597", "#4a5464", "#f1f4f8"),
+    "light": Theme(
+        "#ffffff", "#ffffff", "#1f2937", "#4b5563", "#8b95a5", "#c4cad4", "#1f2937", "#0072b2"
+    ),
+    "dark": Theme(
+        "#14181f", "#1f2530", "#f1f4f8", "#b4bdca", "#7a8597", "#4a5464", "#f1f4f8", "#56b4e9"
+    ),
 }
 
 # Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind readers.
@@ -34,7 +39,7 @@ PALETTE = (
     *("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
     *("#882255", "#999933", "#6554c0", "#8c6d4f", "#ddcc77", "#117733"),
 )
-SEQUENTIAL = ("#e9c93a", "#6cc06a", "#21a08c", "#33699a", "#5b3794")  # Light is low.
+SEQUENTIAL = ("#e9c93a", "#6cc06a", "#21a08c", "#33699a", "#6a3fa6")  # Light is low.
 DIVERGING = ("#d55e00", "#c4c4c4", "#0072b2")  # For contributions, with zero in the middle.
 
 _GOLDEN_TURN = 0.381966  # Each hue lands in the widest gap that the earlier ones left.

@@ -71,10 +71,11 @@ class Canvas:
                 f"T {x} {-baseline} {_ANCHORS[anchor]} 0 {size} -{text}"
             )
 
-    @property
-    def colors(self) -> set[str]:
+    def colors(self) -> tuple[list[str], list[str]]:
+        """Those that fill boxes, and those of lines, bars and letters."""
+        areas = {fill for layer, _, fill, *_ in self._shapes if layer == _BOXES}
         inks = {color for style in self._shapes for color in style[1:3] if color.startswith("#")}
-        return inks | {color for _, color in self._texts}
+        return sorted(areas), sorted(inks.union(color for _, color in self._texts) - areas)
 
     def xdot(self, family: str) -> str:
         steps = []

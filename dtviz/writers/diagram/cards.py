@@ -9,10 +9,19 @@ import numpy as np
 from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Floats
 from dtviz.model.wording import count_text, label_text, number_text, percent_text, plural
-from dtviz.writers.colors import Colors, Theme, class_colors, mix, scale_color, scale_stops
+from dtviz.writers.colors import (
+    DIVERGING,
+    Colors,
+    Theme,
+    class_colors,
+    mix,
+    scale_color,
+    scale_stops,
+)
 from dtviz.writers.diagram.lines import printable, shortened, wrapped
-from dtviz.writers.diagram.picture import BAR, Card, Key, Look, Strip
+from dtviz.writers.diagram.picture import BAR, Card, Key, Look, Strip, end_to_end
 
+_SHADES = 10  # Steps from one end of a scale to the other.
 _MOST_KEYS = 16
 _MOST_CONTRIBUTIONS = 3
 
@@ -46,6 +55,7 @@ class Cards:
     def __init__(
         self,
         model: Ensemble,
+        tree: Tree,
         shown: Sequence[Facts],
         theme: Theme,
         colors: Colors | None,
@@ -60,6 +70,8 @@ class Cards:
         self.plain = Look(theme.card, theme.border, theme.text, theme.muted)
         self.colors = class_colors(model.classes, colors) if model.classes else []
         self._classifies = bool(model.classes) and model.values_are_answers
+        is_mean = model.criterion == "squared_error" and model.values_are_answers and not recounted
+        self._value_name = "mean" if is_mean else "value"
         self._ends: dict[Facts, Card] = {}
         self._used: set[int] = set()  # The classes that some leaf names.
         self.has_mix = False
@@ -72,7 +84,7 @@ class Cards:
             if not model.values_are_answers:
                 self._high = max(self._high, -self._low)
                 self._low = -self._high
-            self._stops = self._scale(colors)
+            self._stops = self._scale(colors, tree.output)
 
     def split(self, facts: Facts, column: str) -> Card:
         rows, weight, _, value, _ = facts
@@ -82,7 +94,7 @@ class Cards:
         bar = self._mix(shares) if shares else ()
         if self._stops and value is not None:
             bar = bar or self._gauge(value[0])
-            details = (f"value {self._number(value[0])}", *details)
+            details = (f"{self._value_name} {self._number(value[0])}", *details)
         tooltip = "" if heading[0] == column else printable(column)
         return Card(self.plain, heading, None, (), bar, (), details, tooltip)
 
@@ -90,7 +102,11 @@ class Cards:
         """The card that stands for folded nodes."""
         fill = mix(self._theme.card, self._theme.edge, 0.2)
         look = self.plain._replace(fill=fill, text=self._theme.muted, stacked=True)
-        return self.split(facts, heading)._replace(look=look)
+        strong: tuple[str, ...] = ()
+        if shares := self._shares(facts):
+            name = shortened(self._names[shares.index(max(shares))], 20)
+            strong = (f"{percent_text(max(shares) / sum(shares))} {name}",)
+        return self.split(facts, heading)._replace(look=look, strong=strong)
 
     def leaf(self, facts: Facts) -> Card:
         card = self._ends.get(facts)
@@ -105,13 +121,13 @@ class Cards:
         return card
 
     def color(self, value: float) -> str:
-        return scale_color(self._stops, self._position(value))
+        return scale_color(self._stops, round(self._position(value) * _SHADES) / _SHADES)
 
     def legend(self) -> list[Key]:
         """Call it once the cards are made."""
         keys = self._class_keys() if self.has_mix or self._used else []
         if self._stops and self._low < self._high:
-            ramp = tuple(scale_color(self._stops, step / 15) for step in range(16))
+            ramp = tuple(scale_color(self._stops, step / _SHADES) for step in range(_SHADES + 1))
             keys.append(Key(ramp, self._number(self._high), self._number(self._low)))
         return keys
 
@@ -122,16 +138,18 @@ class Cards:
         keys = []
         for index in sorted(ranked[:_MOST_KEYS]):
             count = f" ({count_text(counts[index])})" if counts else ""
-            keys.append(Key((self.colors[index],), shortened(self._names[index], 40) + count))
+            keys.append(Key((self.colors[index],), shortened(self._names[index], 60) + count))
         if len(ranked) > _MOST_KEYS:
             keys.append(Key((), plural(len(ranked) - _MOST_KEYS, "more class", "more classes")))
         return keys
 
-    def _scale(self, colors: Colors | None) -> Sequence[str]:
-        diverging = not self._model.values_are_answers
-        stops = scale_stops(None if self._model.classes else colors, diverging=diverging)
-        # A score that two classes share leans toward one or the other.
-        return (self.colors[0], stops[1], self.colors[1]) if self._model.shares_score else stops
+    def _scale(self, colors: Colors | None, output: int) -> Sequence[str]:
+        if not self._model.classes:
+            return scale_stops(colors, diverging=not self._model.values_are_answers)
+        # A score leans toward its own class, or away from it: toward the other, if there are two.
+        if self._model.shares_score:
+            return self.colors[0], DIVERGING[1], self.colors[1]
+        return self._theme.muted, DIVERGING[1], self.colors[output]
 
     def _shares(self, facts: Facts) -> Sequence[float] | None:
         """Amounts by class, as they counted in training."""
@@ -151,7 +169,7 @@ class Cards:
             details = (f"{count_text(counts[index])} of {count_text(rows)}", *details[1:])
         bar: Strip = ()
         strong: tuple[str, ...] = ()
-        lead = 0.0 if rows == 0 else 0.8
+        lead = 0.0 if rows == 0 else 1.0
         if shares:
             total, rival = sum(shares), max((*shares[:index], *shares[index + 1 :], 0))
             bar, strong = self._mix(shares), (percent_text(shares[index] / total),)
@@ -167,7 +185,8 @@ class Cards:
         shares, details = self._shares(facts), _amounts(rows, weight)
         bar = self._mix(shares) if shares else ()
         if len(value) == 1:
-            look = self._tinted(self.color(value[0]), 0.9)
+            color = self.color(value[0])
+            look = self._tinted(color, 1.0)._replace(fill=mix(self._theme.card, color, 0.26))
             heading = (self._number(value[0]),)
             return Card(look, heading, None, (), bar or self._gauge(value[0]), (), details)
         ranked = sorted(range(len(value)), key=lambda index: -value[index])
@@ -175,25 +194,21 @@ class Cards:
         lines = [f"{shortened(self._names[i], 20)} {self._number(value[i])}" for i in ranked]
         tooltip = ", ".join(lines) if len(lines) > _MOST_CONTRIBUTIONS else ""
         details = (*lines[1:_MOST_CONTRIBUTIONS], *details)
-        look = self._tinted(self.colors[ranked[0]], 0.6)
+        look = self._tinted(self.colors[ranked[0]], 1.0)
         return Card(look, (lines[0],), None, (), bar, (), details, tooltip)
 
     def _tinted(self, color: str, lead: float) -> Look:
         """The further a leaf's answer leads the next best, the stronger its colour."""
-        lead, (_, card, text, muted, *_) = round(lead * 10) / 10, self._theme
-        fill, border = mix(card, color, 0.02 + 0.15 * lead), mix(card, color, 0.45 + 0.55 * lead)
-        return Look(fill, border, text, muted, 1 + lead)
+        theme = self._theme
+        # Few tints, since more could not be told apart.
+        fill = mix(theme.card, color, 0.17 if lead >= 0.6 else 0.09 if lead >= 0.25 else 0)
+        lead = round(lead * 4) / 4
+        border = mix(theme.card, color, 0.5 + 0.5 * lead)
+        return Look(fill, border, theme.text, theme.muted, 1 + lead)
 
     def _mix(self, shares: Sequence[float]) -> Strip:
         self.has_mix = True
-        scale, runs, start, running = BAR / sum(shares), [], 0, 0.0
-        for share, color in zip(shares, self.colors, strict=True):
-            if share:
-                running += share
-                if (end := round(running * scale)) > start:
-                    runs.append((start, end, color))
-                    start = end
-        return tuple(runs)
+        return end_to_end(shares, self.colors, BAR / sum(shares))
 
     def _gauge(self, value: float) -> Strip:
         """A bar from the low end of the scale or, for a contribution, from zero in the middle."""

@@ -2,32 +2,34 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from dtviz.model import Ensemble, Feature, Tree
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model import UNSEEN, Ensemble, Feature, Tree
+from dtviz.model.arrays import Floats, Ints
 from dtviz.model.features import date_text
 from dtviz.model.wording import count_text, label_text, number_text
-from dtviz.writers.colors import PALETTE, Theme, mix
+from dtviz.writers.colors import Theme, mix
 from dtviz.writers.diagram.lines import shortened
 from dtviz.writers.diagram.observed import Observed
-from dtviz.writers.diagram.picture import BAR, CUT, TICK, Chart, Row, Strip, Tick
+from dtviz.writers.diagram.picture import BAR, CUT, TICK, Chart, Row, Strip, Tick, end_to_end
 
 _WIDTH, _HEIGHT, _LEAF_HEIGHT = 144, 54, 28
 _BINS = 24
 _DOT = 3  # The side of a cell in a scatter plot.
-_MISSING_WIDTH, _MISSING_BAR = 42, 10
+_MISSING_BAR = 10
 _MOST_ROWS = 7
-_LETTER = 5.6  # The most that a digit of a tick is wide.
+_MISSING = UNSEEN - 1  # A code for the missing among categories.
+_LETTER = 5.8  # The most that a digit of a tick is wide.
 
 
 class _Bins(NamedTuple):
     """Equal bins with an edge on the threshold, so that no bar holds rows of both branches."""
 
     of_rows: Ints  # The bin after the last holds the missing values.
-    count: int
+    size: int
     n_low: int
     low: str
     high: str
@@ -41,7 +43,7 @@ class Charts:
         everything = observed.truth(0)
         self._by_class = bool(model.classes) and everything is not None
         self._colors = colors if self._by_class else [theme.border]
-        self._shades = [mix(theme.card, PALETTE[1], share) for share in (0.45, 0.62, 0.8, 1.0)]
+        self._shades = [mix(theme.card, theme.dots, share) for share in (0.45, 0.62, 0.8, 1.0)]
         # Every chart of a numeric target shares one axis, so that nodes can be compared.
         self._range = None
         if everything is not None and len(everything) and not model.classes:
@@ -58,42 +60,49 @@ class Charts:
         if self._range:
             strips, side = self._scatter(node, bins), self._range[2:]
         else:
-            counts = self._class_counts(node, bins.of_rows, bins.count + 1)
-            tallest = counts.sum(axis=1).max()
-            strips = [_stacked(row * _HEIGHT / tallest, self._colors) for row in counts]
+            counts = self._class_counts(node, bins.of_rows, bins.size + 1)
+            # The bar of the missing is cut off rather than dwarf the others. Its label counts.
+            totals = counts.sum(axis=1, keepdims=True)
+            tallest = totals[:-1].max()
+            heights = counts * _HEIGHT / np.maximum(totals, tallest)
+            strips = [_stacked(row, self._colors) for row in heights]
             side = "0", count_text(tallest)
-        width = max(_WIDTH // bins.count, _DOT)
+        width = max(_WIDTH // bins.size, _DOT)
         columns = [(width, strip) for strip in strips[:-1]]
-        full = width * bins.count + 1
+        full = width * bins.size + 1
         ticks = [_tick(0, bins.low, full), _tick(full, bins.high, full)]
         if math.isfinite(boundary):
             columns.insert(bins.n_low, (1, ((0, _HEIGHT + 3, self._theme.text),)))
             cut = _tick(width * bins.n_low, threshold, full)._replace(font=CUT)
             ticks = sorted([cut, *(t for t in ticks if t.end <= cut.start or t.start >= cut.end)])
-        if np.isnan(values).any():
-            gap = (_MISSING_WIDTH - _MISSING_BAR) // 2
+        if n_missing := int(np.isnan(values).sum()):
+            text = f"{n_missing:,} missing"
+            gap = math.ceil(len(text) * _LETTER - _MISSING_BAR) // 2
             columns += [(gap, ()), (_MISSING_BAR, strips[-1]), (gap, ())]
-            ticks.append(Tick(full, full + _MISSING_WIDTH, "missing"))
+            ticks.append(Tick(full, full + 2 * gap + _MISSING_BAR, text))
         return Chart(tuple(columns), _HEIGHT + 3, tuple(ticks), side)
 
     def of_category(self, node: int) -> tuple[Row, ...]:
-        """A bar by class, or a box plot of the target, for each of the commonest categories."""
+        """A bar by class, or a box plot of the target, for each category or else each branch."""
         index = int(self._tree.feature[node])
-        categories = self._model.features[index].categories
-        # A code of -1 is a category never seen, and we give -2 to the missing.
-        values = np.nan_to_num(self._observed.column(node, index), nan=-2).astype(np.int64)
-        codes, places, sizes = np.unique(values, return_inverse=True, return_counts=True)
-        n_named = len(codes) if len(codes) <= _MOST_ROWS else _MOST_ROWS - 1
-        named = np.argsort(-sizes, kind="stable")[:n_named].tolist()
-        branch = {code: way for way, group in enumerate(self._tree.groups[node]) for code in group}
-        named.sort(key=lambda at: (codes[at] < 0, branch.get(codes[at], len(branch)), codes[at]))
-        special = {-2: "missing", -1: "new"}
-        labels = [special.get(code) or label_text(categories[code]) for code in codes[named]]
-        if n_named < len(codes):
-            labels.append(f"{len(codes) - n_named:,} more")
-        slots = np.full(len(codes), n_named)
-        slots[named] = range(n_named)
-        of_rows = slots[places]
+        names = {_MISSING: "missing", UNSEEN: "new"}
+        names |= enumerate(map(label_text, self._model.features[index].categories))
+        values = np.nan_to_num(self._observed.column(node, index), nan=_MISSING).astype(np.int64)
+        codes, places = np.unique(values, return_inverse=True)
+        present = set(codes.tolist())
+        groups = [[code for code in group if code in present] for group in self._tree.groups[node]]
+        others = sorted(present.difference(*groups, [_MISSING]), reverse=True)
+        groups = [group for group in (*groups, others, list(present & {_MISSING})) if group]
+        if len(present) <= _MOST_ROWS:
+            groups = [[code] for group in groups for code in group]
+        elif len(groups) > _MOST_ROWS:
+            groups[_MOST_ROWS - 1 :] = [list(chain(*groups[_MOST_ROWS - 1 :]))]
+        labels = [
+            shortened(names[first], 16) + (f" +{len(rest):,}" if rest else "")
+            for first, *rest in groups
+        ]
+        slots = {code: slot for slot, group in enumerate(groups) for code in group}
+        of_rows = np.array([slots[code] for code in codes.tolist()], np.int64)[places]
         totals, truth = np.bincount(of_rows), self._observed.truth(node)
         if self._range and truth is not None:
             bars = [self._box(truth[of_rows == slot]) for slot in range(len(labels))]
@@ -101,7 +110,7 @@ class Charts:
             counts = self._class_counts(node, of_rows, len(labels))
             bars = [_stacked(row * BAR / totals.max(), self._colors) for row in counts]
         return tuple(
-            Row(shortened(label, 16), bar, count_text(total))
+            Row(label, bar, count_text(total))
             for label, bar, total in zip(labels, bars, totals.tolist(), strict=True)
         )
 
@@ -112,9 +121,8 @@ class Charts:
             return None
         n_bins = BAR // 4
         counts = np.bincount(self._scaled(truth, n_bins), minlength=n_bins)
-        columns = [
-            (4, _stacked([count * _LEAF_HEIGHT / counts.max()], [color])) for count in counts
-        ]
+        heights = counts[:, None] * _LEAF_HEIGHT / counts.max()
+        columns = [(4, _stacked(height, [color])) for height in heights]
         if self._model.values_are_answers and np.isfinite(value := self._tree.value[node]).all():
             place = (self._scaled(value, 2 * n_bins)[0] + 1) // 2
             columns.insert(place, (1, ((0, _LEAF_HEIGHT + 3, self._theme.text),)))
@@ -137,11 +145,11 @@ class Charts:
         truth, n_cells = self._observed.truth(node), _HEIGHT // _DOT
         assert truth is not None
         cells = bins.of_rows * n_cells + self._scaled(truth, n_cells)
-        counts = np.bincount(cells, minlength=(bins.count + 1) * n_cells).reshape(-1, n_cells)
+        counts = np.bincount(cells, minlength=(bins.size + 1) * n_cells).reshape(-1, n_cells)
         depth = np.log(np.maximum(counts, 1)) / math.log(max(counts.max(), 4))
         shades = np.where(counts, np.rint(depth * (len(self._shades) - 1)), -1).astype(int)
         strips: list[Strip] = []
-        for start, stop in (0, bins.n_low), (bins.n_low, bins.count), (bins.count, bins.count + 1):
+        for start, stop in (0, bins.n_low), (bins.n_low, bins.size), (bins.size, bins.size + 1):
             side = truth[(bins.of_rows >= start) & (bins.of_rows < stop)]
             mean = int(self._scaled(side.mean(keepdims=True), _HEIGHT)[0]) if len(side) else None
             for column in shades[start:stop].tolist():
@@ -157,7 +165,7 @@ class Charts:
         """The range, the middle half and the mean."""
         figures = np.append(np.quantile(targets, [0, 0.25, 0.75, 1]), targets.mean())
         low, first, third, high, mean = self._scaled(figures, BAR).tolist()
-        pale, full = mix(self._theme.card, PALETTE[1], 0.25), self._shades[2]
+        pale, full = mix(self._theme.card, self._theme.dots, 0.25), self._shades[2]
         runs = (low, first, pale), (first, third + 1, full), (third + 1, high + 1, pale)
         return _marked(runs, mean, self._theme.text)
 
@@ -201,15 +209,11 @@ def _tick(centre: int, text: str, axis: int) -> Tick:
     return Tick(start, start + width, text, TICK)
 
 
-def _stacked(lengths: Sequence[float] | Array, colors: Sequence[str]) -> Strip:
-    """Runs end to end. Even a single row gets a point."""
-    runs, start, exact = [], 0, 0.0
-    for length, color in zip(np.asarray(lengths).tolist(), colors, strict=True):
-        exact += length
-        if length and (end := max(round(exact), 1)) > start:
-            runs.append((start, end, color))
-            start = end
-    return tuple(runs)
+def _stacked(lengths: Floats, colors: Sequence[str]) -> Strip:
+    """Even a single row gets a point, in the colour of the commonest class."""
+    if 0 < lengths.sum() < 1.5:
+        return ((0, 1, colors[lengths.argmax()]),)
+    return end_to_end(lengths.tolist(), colors, 1)
 
 
 def _marked(strip: Strip, place: int, color: str) -> Strip:

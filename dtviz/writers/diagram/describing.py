@@ -54,7 +54,7 @@ class _Description:
         self.places = {node: place for place, node in enumerate(self.nodes)}
         self.facts = facts_of(tree, self.nodes)
         recounted = self.observed is not None
-        self.maker = Cards(model, self.facts, self.theme, options.get("colors"), recounted)
+        self.maker = Cards(model, tree, self.facts, self.theme, options.get("colors"), recounted)
         self.branches, self.wording = Branches(model, tree), Wording(model, tree)
         self.pill = Look(self.theme.card, self.theme.edge, self.theme.text, self.theme.text)
         self.measure = 0 if self.facts[0][0] is not None else 1  # Rows, or else weight.
@@ -179,6 +179,8 @@ class _Description:
                 low = self.branches[node][0].condition
                 cut = "" if low.operator == "always" else self.wording.comparison(low)[1]
                 card = card._replace(chart=charts.of_number(node, low.boundary, cut))
+            if node in self.opened and (n_stopped := observed.n_ending_at(node)):
+                card = card._replace(details=(*card.details, f"{n_stopped:,} with no branch"))
             cards[place] = card._replace(bar=()) if card.chart or card.rows else card
 
     def _add_piled_branches(self, picture: Picture, node: int) -> None:
@@ -250,6 +252,8 @@ class _Description:
             guide.append(plural(rows, "row") + (" of the given table" if self.observed else ""))
         if self.maker.has_mix and with_bars:
             guide.append(f"bar = {'class mix' if rows or weight or counts else 'probabilities'}")
+        if self.observed and self.criterion == "squared_error" and with_bars:
+            guide.append("charts show the target and its mean")
         if self.opened and (rows or weight):
             guide.append(f"line width = {'weight' if rows is None else 'rows'}")
         notes = [" · ".join(guide)] if guide else []
@@ -274,4 +278,4 @@ class _Description:
             self.wording.sentence(dict(self.branches[int(self.tree.parent[node])])[node], 3)
             for node in path[1:][-_MOST_STEPS:]
         ]
-        return "… and " * (len(path) - 1 > _MOST_STEPS) + " and ".join(steps)
+        return "…; " * (len(path) - 1 > _MOST_STEPS) + "; ".join(steps)

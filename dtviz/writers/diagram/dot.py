@@ -6,7 +6,6 @@ from functools import lru_cache
 from dtviz.writers.diagram.lines import wrapped
 from dtviz.writers.diagram.options import DrawOptions, chosen_dpi, chosen_font
 from dtviz.writers.diagram.picture import (
-    ASIDE,
     BAR,
     DETAIL,
     HEADING,
@@ -18,7 +17,6 @@ from dtviz.writers.diagram.picture import (
     Chart,
     Font,
     Key,
-    Link,
     Look,
     Picture,
     Row,
@@ -27,6 +25,7 @@ from dtviz.writers.diagram.picture import (
 from dtviz.writers.diagram.quoting import html, quoted
 
 _TABLE = '<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0">'
+_END = "</TD></TR></TABLE>"
 _KEYS_IN_A_ROW = 6
 
 Attributes = dict[str, str]
@@ -35,17 +34,16 @@ Attributes = dict[str, str]
 def defaults(picture: Picture, options: DrawOptions) -> dict[str, Attributes]:
     """The attributes of the graph, and those that its nodes and edges start from."""
     theme, down = picture.theme, picture.direction == "down"
-    text = {"fontname": chosen_font(options) or "Helvetica", "fontcolor": theme.text}
-    graph = {"rankdir": "TB" if down else "LR", "ordering": "out", "bgcolor": theme.background}
-    graph |= {"nodesep": "0.2", "ranksep": "0.3", "pad": "0.25", "fontsize": str(NOTE.size)}
-    graph |= {"labelloc": "t", "labeljust": "l", "label": _header(picture)}
+    text = {"fontname": chosen_font(options) or "Arial", "fontcolor": theme.text}
+    graph = {"rankdir": "TB" if down else "LR", "ordering": "out", "outputorder": "edgesfirst"}
+    graph |= {"nodesep": "0.2", "ranksep": "0.55", "pad": "0.25", "bgcolor": theme.background}
+    graph |= {"fontsize": str(NOTE.size), "labelloc": "t", "labeljust": "l"}
     if options.get("dpi") is not None:
         graph["dpi"] = f"{chosen_dpi(options):g}"
-    node = {"shape": "box", "style": "rounded,filled", "margin": "0.12,0.06"}
-    node |= {"fillcolor": theme.card, "color": theme.border, "fontsize": str(DETAIL.size)}
-    edge = {"color": theme.edge, "arrowhead": "none", "fontsize": str(STRONG.size)}
-    edge |= {"tailport": "s" if down else "e", "headport": "n" if down else "w"}
-    return {"graph": text | graph, "node": text | node, "edge": text | edge}
+    node = {"shape": "plain", "fontsize": str(DETAIL.size)}
+    edge = {"color": theme.edge, "arrowhead": "none"}
+    edge |= {"headport": "n"} if down else {"headport": "answer:w", "tailport": "card:e"}
+    return {"graph": text | graph | {"label": _header(picture)}, "node": text | node, "edge": edge}
 
 
 def source(picture: Picture, options: DrawOptions) -> str:
@@ -57,23 +55,54 @@ def source(picture: Picture, options: DrawOptions) -> str:
 
 
 def statements(picture: Picture) -> list[str]:
+    """A node is a card under its pill, since `dot` would put an edge's label beside the line."""
     theme = picture.theme
     names = [name if name.isdigit() else f'"{name}"' for name in picture.names]
-    usual = theme.card, theme.border, theme.text
-    spelt: dict[int, str] = {}  # By identity, since equal leaves share one card.
-    lines = []
-    for name, card in zip(names, picture.cards, strict=True):
-        if (attributes := spelt.get(id(card))) is None:
-            attributes = spelt[id(card)] = _node(card, usual)
-        lines.append(f"\t{name} [{attributes}]\n")
-    for name, parent, link in zip(names[1:], picture.parents[1:], picture.links, strict=True):
-        lines.append(f"\t{names[parent]} -> {name} [{_edge(link, theme.edge, theme.text)}]\n")
-    return lines
+    # By identity, since equal nodes share one card.
+    distinct = {id(card): card for card in picture.cards}
+    cards = {key: _card(card, theme.text) for key, card in distinct.items()}
+    nodes, edges = [f"\t{names[0]} [label=<{cards[id(picture.cards[0])]}>]\n"], []
+    for name, parent, card, (look, answer, aside, width, tooltip) in zip(
+        names[1:], picture.parents[1:], picture.cards[1:], picture.links, strict=True
+    ):
+        before, after, line = _around_answer(look, aside, width, theme.edge)
+        text = html(answer[0]) if len(answer) == 1 else "<BR/>".join(map(html, answer))
+        tip = ""
+        if tooltip or card.tooltip:
+            tip = f" tooltip={quoted(' → '.join(filter(None, (tooltip, card.tooltip))))}"
+        nodes.append(f"\t{name} [label=<{before}{text}{after}{cards[id(card)]}{_END}>{tip}]\n")
+        edges.append(f"\t{names[parent]} -> {name} [{line}]\n")
+    return nodes + edges
 
 
-def _node(card: Card, usual: tuple[str, str, str]) -> str:
-    look, heading, chart, rows, bar, strong, details, tooltip = card
-    cells = [_bold(heading, HEADING.size)]
+@lru_cache(maxsize=1024)
+def _around_answer(look: Look, aside: str, width: float, usual: str) -> tuple[str, str, str]:
+    """The markup before an answer, that between it and the card, and the edge's attributes."""
+    before = (
+        f"{_TABLE}<TR><TD>{_TABLE}<TR><TD> </TD><TD>"
+        f'{_rounded("answer", look, 3)}<FONT POINT-SIZE="{STRONG.size}" COLOR="{look.text}"><B>'
+    )
+    after = (
+        f"</B>{f'<I> {aside}</I>' * bool(aside)}</FONT>{_END}</TD><TD> {_END}</TD></TR>"
+        f"<TR>{_block(round(width), 6, look.border)}</TR><TR><TD>"
+    )
+    line = f' color="{look.border}"' * (look.border != usual) + " style=dashed" * look.dashed
+    return before, after, f"penwidth={width}{line}"
+
+
+@lru_cache(maxsize=1024)
+def _rounded(port: str, look: Look, padding: int) -> str:
+    style = "rounded,dashed" if look.dashed or look.stacked else "rounded"
+    return (
+        f'<TABLE PORT="{port}" STYLE="{style}" BORDER="{round(look.pen)}" COLOR="{look.border}" '
+        f'BGCOLOR="{look.fill}" CELLBORDER="0" CELLSPACING="0" CELLPADDING="{padding}"><TR><TD>'
+    )
+
+
+def _card(card: Card, usual_text: str) -> str:
+    look, heading, chart, rows, bar, strong, details, _ = card
+    color = f' COLOR="{look.text}"' if look.text != usual_text else ""
+    cells = [_bold(heading, HEADING.size, color)]
     if chart:
         cells.append(_chart(chart, look))
     if rows:
@@ -81,50 +110,18 @@ def _node(card: Card, usual: tuple[str, str, str]) -> str:
     if bar:
         cells.append(_bar(bar))
     if strong:
-        cells.append(_bold(strong, STRONG.size))
+        cells.append(_bold(strong, STRONG.size, color))
     if details:
         cells.append(f'<FONT COLOR="{look.muted}">{"<BR/>".join(map(html, details))}</FONT>')
     return (
-        f'label=<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1"><TR><TD>'
-        f"{'</TD></TR><TR><TD>'.join(cells)}</TD></TR></TABLE>>{_node_style(look, usual)}"
-        f"{f' tooltip={quoted(tooltip)}' if tooltip else ''}"
-    )
-
-
-@lru_cache(maxsize=1024)
-def _node_style(look: Look, usual: tuple[str, str, str]) -> str:
-    """Only what differs from the defaults, so that a user's own defaults take effect."""
-    own = zip(("fillcolor", "color", "fontcolor"), look[:3], usual, strict=True)
-    style = "".join(f' {name}="{color}"' for name, color, default in own if color != default)
-    style += f" penwidth={look.pen:g}" * (look.pen != 1) + " peripheries=2" * look.stacked
-    return style + ' style="rounded,filled,dashed"' * look.dashed
-
-
-def _edge(link: Link, usual_line: str, usual_text: str) -> str:
-    look, answer, aside, width, tooltip = link
-    text = f"<B>{'<BR/>'.join(map(html, answer))}</B>"
-    if aside:
-        text += f'<BR/><FONT POINT-SIZE="{ASIDE.size}"><I>{aside}</I></FONT>'
-    start, end = _pill(look, usual_line, usual_text)
-    tip = f" labeltooltip={quoted(tooltip)}" if tooltip else ""
-    return f"{start}{text}{end} penwidth={width}{tip}"
-
-
-@lru_cache(maxsize=64)
-def _pill(look: Look, usual_line: str, usual_text: str) -> tuple[str, str]:
-    """What goes before and after the text of an edge."""
-    style = f' color="{look.border}"' * (look.border != usual_line)
-    style += f' fontcolor="{look.text}"' * (look.text != usual_text) + " style=dashed" * look.dashed
-    return (
-        f'label=<<TABLE STYLE="rounded" COLOR="{look.border}" BGCOLOR="{look.fill}" '
-        'CELLBORDER="0" CELLSPACING="0" CELLPADDING="3"><TR><TD>',
-        f"</TD></TR></TABLE>>{style}",
+        f'{_rounded("card", look, 4)}<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="2"><TR><TD>'
+        f"{'</TD></TR><TR><TD>'.join(cells)}{_END}{_END}"
     )
 
 
 @lru_cache(maxsize=4096)
-def _bold(lines: tuple[str, ...], size: float) -> str:
-    return f'<FONT POINT-SIZE="{size}"><B>{"<BR/>".join(map(html, lines))}</B></FONT>'
+def _bold(lines: tuple[str, ...], size: float, color: str) -> str:
+    return f'<FONT POINT-SIZE="{size}"{color}><B>{"<BR/>".join(map(html, lines))}</B></FONT>'
 
 
 def _text(text: str, font: Font, color: str) -> str:
@@ -201,7 +198,7 @@ def _header(picture: Picture) -> str:
 
 
 def _key(key: Key) -> str:
-    blocks = "".join(_block(11 if len(key.colors) == 1 else 6, 11, color) for color in key.colors)
+    blocks = "".join(_block(11 if len(key.colors) == 1 else 9, 11, color) for color in key.colors)
     before = f"<TD>{html(key.before)} </TD>" if key.before else ""
     after = f'<TD ALIGN="LEFT"> {html(key.after)}  </TD>'
     return f"<TD>{_table([before + blocks + after])}</TD>"

@@ -2,20 +2,17 @@
 
 import math
 import re
-import struct
 import sys
 import warnings
-import zlib
 from collections.abc import Iterator
 from html import escape
-
-import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.writers.diagram import engine, fonts
 from dtviz.writers.diagram.options import DrawOptions, chosen_dpi, chosen_font
 from dtviz.writers.diagram.painting import paint
 from dtviz.writers.diagram.picture import Picture
+from dtviz.writers.diagram.png import with_exact_colors, with_resolution
 
 MAX_SIDE = 32_767  # In pixels. Cairo makes no larger bitmap.
 MAX_PIXELS = 150_000_000
@@ -71,20 +68,23 @@ class Drawing:
     def png(self) -> bytes:
         """With a palette where that is enough, which is much quicker and smaller."""
         self._check_pixels()
-        colors = [*sorted(self._canvas.colors), self._picture.theme.background]
-        with_palette = len(colors) <= _MOST_PALETTE_COLORS and sys.platform != "darwin"  # No GD.
-        png = self._render("png:cairo:gd" if with_palette else "png", self._dpi)
-        return _amended_png(png, colors, self._dpi)
+        areas, lines = self._canvas.colors()
+        png = None
+        if len(areas + lines) <= _MOST_PALETTE_COLORS and sys.platform != "darwin":  # It has no GD.
+            areas.append(self._picture.theme.background)
+            png = with_exact_colors(self._render("png:cairo:gd", self._dpi), areas, lines)
+        return with_resolution(png or self._render("png", self._dpi), self._dpi)
 
     def _check_pixels(self) -> None:
         width, height = (math.ceil(side * self._dpi / 72) for side in self._size)
         shrink = min(MAX_SIDE / max(width, height), math.sqrt(MAX_PIXELS / (width * height)))
         if shrink < 1:
             dpi = int(self._dpi * shrink * 0.999)
+            smaller = f", or use a dpi of {dpi}" if dpi >= 72 else ""
             raise DtvizError(
                 f"This picture would be {width:,} × {height:,} pixels, and a bitmap holds at most "
                 f"{MAX_SIDE:,} a side and {MAX_PIXELS:,} in all. Save it as SVG, PDF or HTML, "
-                f"or draw a part with depth, root or fold{f', or use a dpi of {dpi}' * (dpi >= 72)}."
+                f"or draw a part with depth, root or fold{smaller}."
             )
 
     def _render(self, format: str, dpi: float, nodes: str = "") -> bytes:
@@ -112,24 +112,3 @@ def _texts(picture: Picture) -> Iterator[str]:
             yield row.label
     for link in picture.links:
         yield from link.answer
-
-
-def _amended_png(png: bytes, colors: list[str], dpi: float) -> bytes:
-    """Record the resolution, and put back the exact colours, which GD's palette only comes near."""
-    per_metre = round(dpi / 0.0254)
-    chunks, at = [], 8
-    while (name := png[at + 4 : at + 8]) != b"IDAT":
-        end = at + 8 + int.from_bytes(png[at : at + 4])
-        content = png[at + 8 : end]
-        if name == b"PLTE":
-            palette = np.frombuffer(content, np.uint8).reshape(-1, 3).astype(int)
-            exact = np.array([list(bytes.fromhex(color[1:])) for color in colors])
-            distances = np.square(exact[:, None] - palette).sum(axis=2)
-            palette[distances.argmin(axis=1)] = exact
-            content = palette.astype(np.uint8).tobytes()
-        if name != b"pHYs":
-            chunks.append(name + content)
-        at = end + 4
-    chunks.append(b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1))
-    framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
-    return b"".join((png[:8], *framed, png[at:]))

@@ -8,7 +8,8 @@ from dtviz.model.wording import one_line
 
 _NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
 _UNSEEN = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.
-_WORDS = re.compile(r"[^ _/]+[ _/]*|[ _/]+")
+# Where to break, best first: between the items of a list, between words, and anywhere.
+_BREAKS = re.compile("(?<=, )|(?<= )(?=or )"), re.compile("(?<=[ _/])(?! )"), re.compile("")
 
 
 def printable(text: str) -> str:
@@ -41,10 +42,19 @@ def wrapped(text: str, width: int = 26, most_lines: int = 4) -> tuple[str, ...]:
     text = shortened(text, width * most_lines)
     if span(text) <= width:
         return (text,)
+    pieces = [text]
+    for pattern in _BREAKS:
+        pieces = [
+            part
+            for piece in pieces
+            for part in (pattern.split(piece) if span(piece.rstrip()) > width else [piece])
+        ]
     lines = [""]
-    for word in _WORDS.findall(text):
-        for piece in [word] if span(word.rstrip()) <= width else word:
-            if span((lines[-1] + piece).rstrip()) > width and not unicodedata.combining(piece[0]):
-                lines.append("")
-            lines[-1] += piece
+    for piece in filter(None, pieces):
+        if (
+            span((lines[-1] + piece).rstrip()) > width
+            and unicodedata.category(piece[0]) not in _UNSEEN
+        ):
+            lines.append("")
+        lines[-1] += piece
     return tuple(line.rstrip() for line in lines if line.strip()) or ("…",)

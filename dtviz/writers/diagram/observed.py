@@ -45,6 +45,9 @@ class Observed:
         rows = self._order[self._starts[node] : self._stops[node]]
         return np.asarray(self._matrix[:, feature][rows], np.float64)
 
+    def n_ending_at(self, node: int) -> int:
+        return int(np.searchsorted(self._ends, node, side="right") - self._starts[node])
+
     def truth(self, node: int) -> Floats | None:
         """The true numbers, or the positions of the true classes."""
         return None if self._truth is None else self._truth[self._starts[node] : self._stops[node]]
@@ -132,4 +135,4 @@ def _truth(model: Ensemble, table: Table, target: Any) -> Floats | None:
 
 def _by_subtree(tree: Tree, amounts: Array) -> Floats:
     running = np.cumsum(np.insert(amounts, 0, 0, axis=0), axis=0, dtype=np.float64)
-    return running[np.arange(tree.n_nodes) + tree.sizes] - running[:-1]
+    return np.asarray(running[np.arange(tree.n_nodes) + tree.sizes] - running[:-1])

@@ -33,7 +33,7 @@ _HEADING_LINE, _LINE, _ROW, _BAR_LINE, _BAR_HEIGHT = 16, 13, 12, 12, 7
 _STEM = 7  # Between a pill and its card.
 _LEAST_CURVE, _MOST_CURVE = 30, 84  # The room between two levels.
 _ONE_LINE_PILL = 130  # Past this width, a pill's aside gets a line of its own.
-_SWATCH, _RAMP_STEP, _KEY_GAP, _KEY_LINE = 11, 6, 18, 18
+_SWATCH, _RAMP_STEP, _KEY_GAP, _KEY_LINE = 11, 9, 18, 18
 _WIDEST_HEADER = 1500
 
 
@@ -161,8 +161,8 @@ class _Painter:
         canvas, base = self.canvas, top + chart.height
         left = x = middle + (self._side_width(chart) - chart.width) // 2
         for width, strip in chart.columns:
-            gap = 0.5 if width > 3 else 0
             for start, end, color in strip:
+                gap = 0.5 if width > 3 and color != look.text else 0  # A line runs on unbroken.
                 canvas.rectangle(x + gap, base - end, x + width - gap, base - start, color)
             x += width
         canvas.rectangle(left, base, x, base + 0.5, look.muted)
@@ -176,7 +176,7 @@ class _Painter:
         """The room for the labels before the bars, and for the counts after them."""
         return (
             max(self._measure(row.label, DETAIL) for row in card.rows) + 5,
-            max(self._measure(row.count, TICK) for row in card.rows) + 4,
+            max(self._measure(row.amount, TICK) for row in card.rows) + 4,
         )
 
     def _rows(self, card: Card, middle: int, y: int) -> None:
@@ -224,7 +224,7 @@ class _Painter:
     def header(self, tree_width: int) -> Size:
         """Paint the title, notes and legend. Returns the width of all, and the top of the tree."""
         picture, theme, y = self._picture, self._theme, _MARGIN
-        letters = min(max(tree_width // 6, 64), 140)
+        letters = min(max(tree_width // 6, 84), 140)
         lines = [(picture.title, TITLE, theme.text, 22)] if picture.title else []
         for note in picture.notes:
             lines += [(line, NOTE, theme.muted, 15) for line in wrapped(note, letters, 8)]
@@ -254,9 +254,10 @@ class _Painter:
             at = x + (self._measure(key.before, NOTE) + 5 if key.before else 0)
             self.canvas.text(at - 5, y + 10, key.before, NOTE, ink, "end")
             for color in key.colors:
-                radius = 3 if len(key.colors) == 1 else 0
-                look = Look(color, color, ink, ink, 0.5)
-                self.canvas.box(at, y, _swatch_width(key), _SWATCH, radius, look)
+                if len(key.colors) == 1:
+                    self.canvas.box(at, y, _SWATCH, _SWATCH, 3, Look(color, color, ink, ink))
+                else:  # The steps overlap, so that no seam shows.
+                    self.canvas.rectangle(at, y, at + _RAMP_STEP + 0.5, y + _SWATCH, color)
                 at += _swatch_width(key)
             self.canvas.text(at + 5 * bool(key.colors), y + 10, key.after, NOTE, ink, "start")
             x += width

@@ -1,5 +1,6 @@
 """What a picture says, free of markup and positions. Its text is safe to print, but unescaped."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dtviz.writers.colors import Theme
@@ -20,11 +21,22 @@ HEADING = Font(13, bold=True)
 STRONG = Font(11, bold=True)
 ASIDE = Font(10.5, italic=True)
 DETAIL = Font(10)
-TICK = Font(8.5)
-CUT = Font(8.5, bold=True)
+TICK = Font(9)
+CUT = Font(9, bold=True)
 
 # Coloured runs along a line, in order and apart: (start, end, colour), in whole points.
 Strip = tuple[tuple[int, int, str], ...]
+
+
+def end_to_end(amounts: Sequence[float], colors: Sequence[str], scale: float) -> Strip:
+    runs, start, running = [], 0, 0.0
+    for amount, color in zip(amounts, colors, strict=True):
+        if amount:
+            running += amount
+            if (end := round(running * scale)) > start:
+                runs.append((start, end, color))
+                start = end
+    return tuple(runs)
 
 
 class Tick(NamedTuple):
@@ -54,7 +66,7 @@ class Row(NamedTuple):
 
     label: str
     bar: Strip
-    count: str
+    amount: str
 
 
 class Look(NamedTuple):
