@@ -59,8 +59,19 @@ def test_one_hot_splits_need_the_names_of_a_pool(policy, tmp_path):
 
 @pytest.mark.parametrize(
     "loss",
-    "MAE Quantile:alpha=0.7 Huber:delta=1 Poisson Tweedie:variance_power=1.5 Cox Logloss "
-    "CrossEntropy MultiClass MultiClassOneVsAll YetiRank".split(),
+    [
+        "MAE",
+        "Quantile:alpha=0.7",
+        "Huber:delta=1",
+        "Poisson",
+        "Tweedie:variance_power=1.5",
+        "Cox",
+        "Logloss",
+        "CrossEntropy",
+        "MultiClass",
+        "MultiClassOneVsAll",
+        "YetiRank",
+    ],
 )
 def test_losses(loss):
     table, target = sample("binary")

@@ -58,8 +58,20 @@ def test_objects_and_files_are_exact(task, options, tmp_path):
     "options",
     [
         {"objective": name}
-        for name in "regression_l1 huber fair quantile mape poisson gamma tweedie cross_entropy "
-        "cross_entropy_lambda lambdarank rank_xendcg".split()
+        for name in [
+            "regression_l1",
+            "huber",
+            "fair",
+            "quantile",
+            "mape",
+            "poisson",
+            "gamma",
+            "tweedie",
+            "cross_entropy",
+            "cross_entropy_lambda",
+            "lambdarank",
+            "rank_xendcg",
+        ]
     ]
     + [
         {"objective": "regression", "reg_sqrt": True},

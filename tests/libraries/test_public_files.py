@@ -9,7 +9,7 @@ from tests.support import need_module, public_file
 
 
 def expected(name):
-    return pd.read_csv(public_file(name).with_suffix(".expected.csv"), float_precision="round_trip")
+    return pd.read_csv(public_file(name).with_suffix(".expected.csv"), dtype=str).astype(float)
 
 
 @pytest.mark.parametrize("version", ["2.0.7", "2.2.2", "3.3.2", "4.6.0"])

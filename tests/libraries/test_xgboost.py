@@ -59,9 +59,25 @@ def test_objects_and_files_are_exact(task, options, tmp_path):
 
 @pytest.mark.parametrize(
     "objective",
-    "reg:squaredlogerror reg:pseudohubererror reg:absoluteerror reg:quantileerror reg:logistic "
-    "reg:gamma reg:tweedie count:poisson survival:cox survival:aft binary:logistic binary:logitraw "
-    "multi:softmax multi:softprob rank:pairwise rank:ndcg rank:map".split(),
+    [
+        "reg:squaredlogerror",
+        "reg:pseudohubererror",
+        "reg:absoluteerror",
+        "reg:quantileerror",
+        "reg:logistic",
+        "reg:gamma",
+        "reg:tweedie",
+        "count:poisson",
+        "survival:cox",
+        "survival:aft",
+        "binary:logistic",
+        "binary:logitraw",
+        "multi:softmax",
+        "multi:softprob",
+        "rank:pairwise",
+        "rank:ndcg",
+        "rank:map",
+    ],
 )
 def test_objectives(objective):
     table, target = sample("binary")
@@ -75,7 +91,10 @@ def test_objectives(objective):
 @pytest.mark.parametrize(
     ("task", "options"),
     [
-        ("regression", {"tree_method": "exact", "gamma": 8, "max_depth": 6}),  # Pruned nodes.
+        (
+            "regression",
+            {"tree_method": "exact", "gamma": 8, "enable_categorical": False},
+        ),  # Pruned.
         ("multiclass", {"multi_strategy": "multi_output_tree"}),
         ("multiclass", {"objective": "multi:softmax"}),
         ("binary", {"objective": "binary:logitraw"}),
