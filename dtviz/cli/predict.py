@@ -85,18 +85,19 @@ def _answers(
 
 
 def _reported(chunks: Iterator["Table"], show_progress: bool) -> Iterator["Table"]:
-    """Pass the chunks on, with progress from the second on, and reading's notes at the end."""
-    n_rows, line = 0, ""
-    try:
-        for chunk in chunks:
-            yield chunk
-            if show_progress and n_rows:
-                share = chunk.origin.share_read
-                line = f"{n_rows + chunk.n_rows:,} rows" + (f" ({share:.0%})" if share else "")
-                click.echo(f"\r{line}", nl=False, err=True)
-            n_rows += chunk.n_rows
-    finally:
-        if line:
-            click.echo(err=True)
+    """Pass the chunks on, with progress where there are several, and reading's notes at the end."""
+    chunk = next(chunks)
+    yield chunk
+    if show_progress and chunk.origin.share_read != 1:
+        from tqdm import tqdm
+
+        with tqdm(initial=chunk.n_rows, unit=" rows", unit_scale=True, leave=False) as bar:
+            for chunk in chunks:
+                yield chunk
+                if share := chunk.origin.share_read:
+                    bar.total = round((bar.n + chunk.n_rows) / share)
+                bar.update(chunk.n_rows)
+    else:
+        yield from chunks
     for note in chunk.notes:
         click.echo(f"Note: {note}", err=True)

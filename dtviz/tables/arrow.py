@@ -104,7 +104,7 @@ def parse_csv(text: str, width: int, delimiter: str, quoted: bool) -> list[Arrow
     try:
         table = csv.read_csv(
             pa.py_buffer(text.encode()),
-            csv.ReadOptions(column_names=names),
+            csv.ReadOptions(column_names=names, use_threads=len(text) > 2**20),
             csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False
             ),

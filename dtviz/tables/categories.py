@@ -130,7 +130,7 @@ def _numeric_labels(raw: RawColumn, labels: Sequence[Any]) -> list[Any] | None:
 
 def _natural_order(label: Label) -> tuple[Any, ...]:
     if not isinstance(label, str):
-        return (label,)
+        return ["", label], ""
     parts: list[Any] = _DIGITS.split(label.casefold())
     parts[1::2] = map(float, parts[1::2])
     return parts, label

@@ -19,7 +19,7 @@ from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import Kind
 from dtviz.tables.words import ZERO_PADDED, plain_cell
 
-SAMPLE_SIZE = 200
+SAMPLE_SIZE = 100
 
 
 class PlainNumbers(NamedTuple):
@@ -92,9 +92,9 @@ class Coded(Cells):
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.distinct) + 1)[1:]
 
-    def spread(self, by_distinct: Sequence[float]) -> Floats:
+    def spread(self, by_distinct: Sequence[float | None]) -> Floats:
         """One number per distinct cell, laid out by row."""
-        return np.array([*by_distinct, math.nan])[self.codes]
+        return np.array([*by_distinct, math.nan], np.float64)[self.codes]
 
 
 def drop_unused(codes: Ints, n_distinct: int) -> tuple[list[int], Ints]:

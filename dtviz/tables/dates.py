@@ -2,10 +2,12 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-from dtviz.errors import DtvizError
+import numpy as np
+
 from dtviz.model.arrays import Floats
 from dtviz.model.features import date_seconds, date_text
 from dtviz.tables.raw import RawColumn
@@ -42,8 +44,12 @@ _UNCLEAR_DAY = re.compile(
 )
 
 
+_Readings = tuple[float | None, ...]  # Seconds by each of `_ORDERS`; None where it gives no date.
+_NO_DATE: _Readings = (None,) * len(_ORDERS)
+
+
 def is_date(cell: object, date_format: str | None) -> bool:
-    return any(_seconds(cell, order, date_format) is not None for order in _ORDERS)
+    return _readings(cell, date_format) != _NO_DATE
 
 
 def plain_dates(raw: RawColumn) -> Floats | None:
@@ -58,11 +64,10 @@ def read_dates(raw: RawColumn) -> Floats:
         return values
     origin, coded = raw.origin, raw.cells.coded
     date_format = origin.options.get("date_format")
+    blank = (math.nan,) * len(_ORDERS)
+    by_cell = [blank if origin.is_missing(x) else _readings(x, date_format) for x in coded.plain]
     readings = {
-        order: [
-            math.nan if origin.is_missing(cell) else _seconds(cell, order, date_format)
-            for cell in coded.plain
-        ]
+        order: [seconds[_ORDERS.index(order)] for seconds in by_cell]
         for order in origin.date_orders.get(raw.name, _ORDERS)
     }
     whole = {order: seconds for order, seconds in readings.items() if None not in seconds}
@@ -73,66 +78,69 @@ def read_dates(raw: RawColumn) -> Floats:
             "is not a date, or not in the form of the others. Correct it, or give the form with "
             "--date-format (date_format=), such as %d/%m/%Y.",
         )
-    first, *others = ([second or 0.0 for second in seconds] for seconds in whole.values())
+    first, *others = (np.array(seconds, np.float64) for seconds in whole.values())
     for other in others:
-        if other != first:
-            raise _ambiguity(raw, first, other)
+        for code in np.flatnonzero(np.abs(first - other) > 0)[:1].tolist():
+            raise raw.refusal(
+                code,
+                f"could be {date_text(first[code])} or {date_text(other[code])}. Give the order of "
+                "day and month with --date-format (date_format=), such as %d/%m/%Y or %m/%d/%Y.",
+            )
     origin.date_orders[raw.name] = list(whole)
     if len(whole) == 1:
         origin.note(f"Dates in {raw.name!r} are read as {next(iter(whole))}.")
-    return coded.spread(first)
+    return coded.spread(first.tolist())
 
 
-def _ambiguity(raw: RawColumn, one: list[float], other: list[float]) -> DtvizError:
-    code = next(code for code, seconds in enumerate(one) if abs(seconds - other[code]) > 0)
-    return raw.refusal(
-        code,
-        f"could be {date_text(one[code])} or {date_text(other[code])}. Give the order of day and "
-        "month with --date-format (date_format=), such as %d/%m/%Y or %m/%d/%Y.",
-    )
-
-
-def _seconds(cell: object, order: str, date_format: str | None) -> float | None:
-    if isinstance(cell, datetime):
-        return date_seconds(cell)
-    if date_format:
-        try:
-            text = f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else str(cell)
-            return date_seconds(datetime.strptime(text, date_format))
-        except (ValueError, re.error):
-            pass
+def _readings(cell: object, date_format: str | None) -> _Readings:
+    seconds = date_seconds(cell) if isinstance(cell, datetime) else _formatted(cell, date_format)
+    if seconds is not None:
+        return (seconds,) * len(_ORDERS)
     if not isinstance(cell, str) or not (parts := _DAY_AND_TIME.fullmatch(cell.lower())):
-        return None
-    if date_format and _UNCLEAR_DAY.fullmatch(parts["day"]):
-        # The format settles the day, whether or not it mentions the time that follows.
-        midnight = None if parts["hour"] is None else _seconds(parts["day"], order, date_format)
-        day = None if midnight is None else date_text(midnight)
-    else:
-        day = _iso_day(parts["day"], order)
-    if day is None:
-        return None
-    hour = int(parts["hour"] or 0)
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
+        return _NO_DATE
+    time = _microseconds(*parts.group("hour", "rest", "half", "zone"))
+    if time is None:
+        return _NO_DATE
+    days = _day_readings(parts["day"], date_format)
+    return tuple([None if day is None else (int(day) * 10**6 + time) / 10**6 for day in days])
+
+
+def _formatted(cell: object, date_format: str | None) -> float | None:
+    if date_format:
+        text = f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else str(cell)
+        with suppress(ValueError, re.error):
+            return date_seconds(datetime.strptime(text, date_format))
+    return None
+
+
+@lru_cache(maxsize=2**17)
+def _microseconds(hour: str | None, rest: str, half: str | None, zone: str | None) -> int | None:
+    """A time of day, counted from midnight in UTC."""
+    if hour is None:
+        return 0
+    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
     try:
-        time = f"{hour:02}:{parts['rest'] or '00'}{parts['zone'] or ''}"
-        return date_seconds(datetime.fromisoformat(f"{day}T{time}"))
-    except (ValueError, OverflowError):
+        moment = datetime.fromisoformat(f"1970-01-01T{hours:02}:{rest}{zone or ''}")
+    except ValueError:
         return None
+    return round(date_seconds(moment) * 10**6)
 
 
 @lru_cache(maxsize=2**15)
-def _iso_day(text: str, order: str) -> str | None:
-    if _UNCLEAR_DAY.fullmatch(text):
-        parts = dict(zip(order.split("/"), re.findall(r"\d+", text), strict=True))
-    elif match := next(filter(None, (form.fullmatch(text) for form in _CLEAR_DAYS)), None):
-        parts = match.groupdict()
-    else:
-        return None
-    year, month = int(parts["year"]), parts["month"]
-    if len(parts["year"]) == 1:
-        return None
-    if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # As strptime does.
+def _day_readings(text: str, date_format: str | None) -> _Readings:
+    if not _UNCLEAR_DAY.fullmatch(text):
+        match = next(filter(None, (form.fullmatch(text) for form in _CLEAR_DAYS)), None)
+        return (_midnight(**match.groupdict()) if match else None,) * len(_ORDERS)
+    if date_format:  # It settles the day, whether or not it mentions the time that follows.
+        return (_formatted(text, date_format),) * len(_ORDERS)
+    numbers = re.findall(r"\d+", text)
+    return tuple(_midnight(**dict(zip(o.split("/"), numbers, strict=True))) for o in _ORDERS)
+
+
+def _midnight(year: str, month: str, day: str | None = None) -> float | None:
+    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As strptime has it.
     number = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month, 0)
-    return f"{year:04}-{number:02}-{int(parts.get('day') or 1):02}"
+    with suppress(ValueError):
+        if len(year) > 1:
+            return date_seconds(datetime(century + int(year), number, int(day or 1)))
+    return None

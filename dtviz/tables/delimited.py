@@ -31,6 +31,7 @@ _END = "\uffff"  # A noncharacter: it ends up inside a cell if a quote is left o
 def read_delimited(text: TextIO, origin: Origin, keep_gaps: bool) -> tuple[Layout, Iterator[Block]]:
     blocks = _text_blocks(text)
     first, is_last = next(blocks)
+    first = first.removeprefix("\ufeff")
     n_lines = HEAD_ROWS + (origin.options.get("header") or 0)
     lines = [line[0] for line in islice(re.finditer(r".*\n|.+", first), n_lines)]
     origin.is_text = True

@@ -23,6 +23,8 @@ from dtviz.tables.table import Table
 from dtviz.tables.words import clean
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_NUMBERS = {float, int, bool, np.float64, np.float32, np.int64, np.int32}
+_FEW_ROWS = 100
 _MADE_UP_NAME = re.compile(r"(?:x|f|Column_|feature_|)(\d+)")
 _MANY_UNSEEN = 0.05
 _MOST_PLANS = 64
@@ -62,7 +64,12 @@ class _Plan:
     def shortcut(self, source: Any) -> Array | None:
         """The matrix, where the source is so clean that it needs no table."""
         if type(source) is dict:
-            return self._row(source)
+            return self._rows([source])
+        if type(source) is list and 0 < len(source) < _FEW_ROWS and type(source[0]) is dict:
+            return self._rows(source)
+        if type(source) is not np.ndarray and is_instance(source, "pandas", "Series"):
+            row = dict(zip(source.index.tolist(), source.tolist(), strict=True))
+            return self._rows([row])
         if not self.only_numbers:
             return None
         if type(source) is not np.ndarray:
@@ -113,17 +120,20 @@ class _Plan:
             for at in self.needed
         ]
 
-    def _row(self, row: dict[Any, Any]) -> Floats | None:
-        encoded = [math.nan] * self.width
+    def _rows(self, rows: list[dict[Any, Any]]) -> Floats | None:
+        matrix = []
         try:
-            for at, name, lookup in self._steps:
-                cell = row[name]
-                if lookup is None and isinstance(cell, float | int):
-                    encoded[at] = cell
-                elif cell is not None and not (type(cell) is float and cell != cell):
-                    encoded[at] = (lookup or {})[cell]
-            return np.array([encoded], np.float64) if self.needed else None
-        except (KeyError, TypeError, OverflowError):
+            for row in rows:
+                encoded = [math.nan] * self.width
+                for at, name, lookup in self._steps:
+                    cell = row[name]
+                    if lookup is None and type(cell) in _NUMBERS:
+                        encoded[at] = cell
+                    elif cell is not None and not (type(cell) is float and cell != cell):
+                        encoded[at] = (lookup or {})[cell]
+                matrix.append(encoded)
+            return np.array(matrix, np.float64) if self.needed else None
+        except (LookupError, TypeError, OverflowError):
             return None
 
 
@@ -190,7 +200,7 @@ class Encoder:
         if UNSEEN in codes and matcher.feature.rounding == "none":
             counts = coded.counts()
             present = np.flatnonzero((np.array(codes) == UNSEEN) & (counts > 0))
-            strangers = [coded.distinct[code] for code in present]
+            strangers = [coded.distinct[code] for code in present.tolist()]
             misspelt = list(filter(matcher.is_near, strangers))
             unseen = self._unseen.setdefault(at, _Unseen())
             unseen.n_rows += int(counts[present].sum())

@@ -33,6 +33,10 @@ def find_header(rows: Sequence[Row]) -> int | None:
 
     That is the first row as wide as the table, unless it and its like are only a preamble.
     """
+    top = rows[:_MOST_PREAMBLE_ROWS]
+    is_plain = top and all(map(filled, top)) and not str(top[0][0]).startswith("#")
+    if is_plain and len(filled(top[0])) == max(map(len, rows)):
+        return 0
     fills = {at: set(fill) for at, row in enumerate(rows) if (fill := filled(row))}
     if not fills:
         return None

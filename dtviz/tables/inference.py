@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def infer(raw: RawColumn) -> tuple[Kind, Floats | None]:
         return kind, None
     if kind:
         return kind, read_dates(raw) if kind == "date" else read_numbers(raw)
-    if raw.cells.sample and is_date(clean(raw.cells.sample[0]), date_format):
+    if any(is_date(clean(text), date_format) for text in raw.cells.sample[:1]):
         if (dates := plain_dates(raw)) is not None:
             return "date", dates
     elif (numbers := plain_numbers(raw)) is not None and not np.isnan(numbers).all():
@@ -42,11 +43,8 @@ def infer(raw: RawColumn) -> tuple[Kind, Floats | None]:
 
 def are_whole(numbers: Floats) -> bool:
     """Whether every number that is present is an integer. The first few mostly settle it."""
-    with np.errstate(invalid="ignore"):
-        return not any(
-            (np.abs(part - np.rint(part)) > 0).any() or np.isinf(part).any()
-            for part in (numbers[:16], numbers)
-        )
+    parts = [numbers[:16], *(numbers[at : at + 2**15] for at in range(0, len(numbers), 2**15))]
+    return not any((np.floor(part) < part).any() or np.isinf(part).any() for part in parts)
 
 
 def _infer_from_distinct(
@@ -57,12 +55,16 @@ def _infer_from_distinct(
     present = [cell for cell in glance if not is_missing(cell)]
     if present and not any(is_number(cell) or is_a_date(cell) or _unit(cell) for cell in present):
         return "category", None
+    if present and all(map(is_a_date, present)):
+        with suppress(DtvizError):  # What is wrong with it is worked out below.
+            return "date", read_dates(raw)
 
     cells = {code: cell for code, cell in enumerate(coded.plain) if not is_missing(cell)}
     if not cells:  # Words such as None and NA, with no number beside them, are categories.
         words = [cell for cell in coded.plain if cell and cell not in raw.origin.missing]
         return ("category", None) if words else ("number", np.full(len(coded), np.nan))
-    dates = {code for code, cell in cells.items() if is_a_date(cell)}
+    has_dates = any(map(is_a_date, present))
+    dates = {code for code, cell in cells.items() if has_dates and is_a_date(cell)}
     if len(dates) == len(cells):
         return "date", read_dates(raw)
     numbers = {code for code, cell in cells.items() if is_number(cell)}

@@ -50,6 +50,12 @@ class Matcher:
             if value is None or origin.decimal == ",":
                 number = parse_number(label, origin.decimal or ".")
                 value = value if number is None else number
+            if value is None and self.feature.rounding != "none":
+                raise DtvizError(
+                    f"{self.feature.name!r} takes codes such as 0 and 1, not {cell!r}, since the "
+                    "model's source kept no names for them. Give the codes, or name them with "
+                    "dtviz.load(..., category_names=...)."
+                )
             return UNSEEN if value is None else self._number_code(value)
         if value in self.exact:
             return self.exact[value]

@@ -8,7 +8,15 @@ import numpy as np
 from dtviz.errors import listing
 from dtviz.model.arrays import Floats
 from dtviz.tables.raw import RawColumn
-from dtviz.tables.words import CURRENCIES, TRUTH_WORDS, clean, is_number, parse_number
+from dtviz.tables.words import (
+    CURRENCIES,
+    DOUBTFUL_WORDS,
+    ERROR_WORDS,
+    TRUTH_WORDS,
+    clean,
+    is_number,
+    parse_number,
+)
 
 _HOW_TO_MEND = "Correct it, or say that it marks a missing value with --missing (missing=)."
 
@@ -21,13 +29,11 @@ def read_numbers(raw: RawColumn) -> Floats:
 def plain_numbers(raw: RawColumn) -> Floats | None:
     """The quick way, for a column of nothing but plainly written numbers and missing values."""
     origin = raw.origin
-    mark = "." if raw.cells.kind else origin.decimal or "."
-    if any(
-        not (origin.is_missing(text) or is_number(text))
-        for text in map(clean, raw.cells.sample[:3])
-    ):
+    if any(not (origin.is_missing(x) or is_number(x)) for x in map(clean, raw.cells.sample[:3])):
         return None
-    plain = raw.cells.plain_numbers(mark)
+    if origin.delimiter == ";" and not origin.decimal and not raw.cells.plain_numbers(","):
+        return None  # Semicolons hint that 1.234 may be over a thousand.
+    plain = raw.cells.plain_numbers("." if raw.cells.kind else origin.decimal or ".")
     if plain is None or not all(origin.is_missing(clean(text)) for text in plain.leftovers):
         return None
     _note_missing_words(raw, map(clean, plain.leftovers))
@@ -38,30 +44,26 @@ def spelled_numbers(raw: RawColumn) -> Floats:
     """The careful way. One decimal mark must serve the whole column."""
     origin, coded = raw.origin, raw.cells.coded
     cells = [None if origin.is_missing(cell) else cell for cell in coded.plain]
-    marks = origin.options.get("decimal") or ".,"
-    readings = {mark: [_number(cell, mark) for cell in cells] for mark in marks}
-    whole = {mark: numbers for mark, numbers in readings.items() if None not in numbers}
-    if not whole:
-        best = min(readings.values(), key=lambda numbers: numbers.count(None))
-        code = best.index(None)
+    marks = origin.options.get("decimal") or (",." if origin.decimal == "," else ".,")
+    readings = []
+    for mark in marks:
+        readings.append([_number(cell, mark) for cell in cells])
+        if origin.decimal and None not in readings[-1]:
+            break
+    numbers = min(readings, key=lambda reading: reading.count(None))
+    if None in numbers:
+        code = numbers.index(None)
         if is_number(cells[code]):
             raise raw.refusal(code, "has another decimal mark than the rest. Correct it.")
         raise raw.refusal(code, f"is not a number. {_HOW_TO_MEND}")
-    if len(whole) == 2 and whole["."] != whole[","] and origin.decimal is None:
-        code = next(
-            at
-            for at, number in enumerate(whole["."])
-            if number is not math.nan and number != whole[","][at]
-        )
-        raise raw.refusal(
-            code,
-            f"could be {whole['.'][code]:g} or {whole[','][code]:g}. "
-            "Name the decimal mark with --decimal (decimal=).",
-        )
+    if not any(None in reading for reading in readings):
+        for code, (one, other) in enumerate(zip(readings[0], readings[-1], strict=True)):
+            if one != other and cells[code] is not None:
+                advice = "Name the decimal mark with --decimal (decimal=)."
+                raise raw.refusal(code, f"could be {one:g} or {other:g}. {advice}")
     _check_one_currency(raw)
-    _note_missing_words(raw, (cell for cell in coded.plain if origin.is_missing(cell)))
-    numbers = whole.get(origin.decimal or ".") or next(iter(whole.values()))
-    return _without_marks(raw, coded.spread([math.nan if n is None else n for n in numbers]))
+    _note_missing_words(raw, set(coded.plain).difference(cells))
+    return _without_marks(raw, coded.spread(numbers))
 
 
 def _number(cell: object, mark: str) -> float | None:
@@ -90,5 +92,7 @@ def _check_one_currency(raw: RawColumn) -> None:
 
 
 def _note_missing_words(raw: RawColumn, cells: Iterable[object]) -> None:
-    if words := sorted({cell for cell in cells if isinstance(cell, str) and cell}):
+    """Nobody needs telling about NA, but a dash might have meant zero."""
+    texts = {cell for cell in cells if isinstance(cell, str)} - ERROR_WORDS - raw.origin.missing
+    if words := sorted(text for text in texts if text.lower() not in DOUBTFUL_WORDS):
         raw.origin.note(f"In {raw.name!r}, read as missing: {listing(words)}.")

@@ -55,7 +55,7 @@ class Origin:
         if given := self.options.get("decimal"):
             return given
         samples = [column.sample for column in self.columns]
-        if not any("," in "".join(sample) for sample in samples):
+        if self.delimiter != ";" and not any("," in "".join(sample) for sample in samples):
             return "."
         proven = {marks[0] for marks in map(self._possible_marks, samples) if len(marks) == 1}
         if not proven and self.delimiter == ",":

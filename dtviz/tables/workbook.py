@@ -13,7 +13,8 @@ def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
 
     try:
         with CalamineWorkbook.from_filelike(stream) as book:
-            rows = _chosen_sheet(book, origin).to_python(skip_empty_area=False)
+            origin.sheet = _chosen_sheet(book, origin)
+            rows = _rows(book, origin.sheet)
     except CalamineError as error:
         raise DtvizError(
             f"The workbook cannot be read: {error}. It may be damaged or locked, or have a stray "
@@ -24,7 +25,24 @@ def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
     return layout.table(layout.block(rows[layout.n_above :], layout.n_above + 1, is_last=True))
 
 
-def _chosen_sheet(book: Any, origin: Origin) -> Any:
+def _rows(book: Any, name: str) -> list[list[Any]]:
+    """A cell that is merged down a column gives its value to each of its rows."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:  # OpenDocument.
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows
+
+
+def _chosen_sheet(book: Any, origin: Origin) -> str:
     """The sheet asked for, or else the first that holds more than a few lines of notes."""
     names, wanted = book.sheet_names, origin.options.get("sheet")
     if wanted is not None:
@@ -42,8 +60,7 @@ def _chosen_sheet(book: Any, origin: Origin) -> Any:
         if len(shown) > 1:
             name = next((each for each in shown if _holds_table(book, each)), name)
             origin.note(f"Read the sheet {name!r}. Choose another with --sheet (sheet=).")
-    origin.sheet = name
-    return book.get_sheet_by_name(name, load_merged_cells=False)
+    return str(name)
 
 
 def _holds_table(book: Any, name: str) -> bool:

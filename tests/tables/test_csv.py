@@ -97,6 +97,7 @@ def test_a_few_words_among_many_figures(encoding, words, tmp_path):
         ('a,b\n1,x\n2,"y\n3,z\n', "Row 3 opens a quote"),
         ("a,b,a\n1,2,3\n", "2 columns are named 'a'"),
         ("a;b\n1,234;x\n5,678;y\n", r"'a', row 2: '1,234' could be 1234 or 1.234.*--decimal"),
+        ("a;b\n7;x\n12.000;y\n", "'a', row 3: '12.000' could be 12 or 12000"),
         ("a;b\n1.5;x\n2.5;x\n3,5;y\n", "'a', row 4: '3,5' has another decimal mark"),
         ("Title\n\na,b\n1.5,x\n\n2.5,x\n3.5,y\noops,y\n", "'a', row 8: 'oops' is not a number"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),

@@ -129,6 +129,7 @@ def test_a_matrix_passes_untouched(dtype):
         ({"NET_income": 1, "Net_Income": 2}, FEATURES, "2 columns are named"),
         ({"a": 1}, (Feature("A"), Feature("a")), "no column 'A'"),
         ({"a": 7}, (Feature("a", "category", ("07", "007")),), "could be any of"),
+        ({"a": "red"}, (Feature("a", "category", (0, 1), rounding="down"),), "takes codes"),
         ({"a": 45_000}, (Feature("a", "date"),), "not a date"),
         ({"a": "01/02/2024"}, (Feature("a", "date"),), "--date-format"),
         ({"a": date(2024, 1, 1)}, (Feature("a"),), "not a number"),

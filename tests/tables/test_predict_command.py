@@ -144,8 +144,9 @@ def many_penguins(path, copies):
 def test_progress_shows_on_a_terminal_and_a_closed_pipe_is_quiet(model_file, tmp_path):
     arguments = [*DTVIZ, "predict", model_file, many_penguins(tmp_path / "many.csv", 1500)]
     screen, terminal = os.openpty()
+    need_module("termios").tcsetwinsize(terminal, (24, 80))
     subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    assert b"516,000 rows (100%)" in os.read(screen, 4096)
+    assert b" rows/s" in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -4,10 +4,12 @@ import collections
 import random
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import dtviz
 from dtviz.errors import DtvizError
 from dtviz.tables import read_column, read_table
 from tests.support import need_module, public_file
@@ -152,6 +154,15 @@ def test_sheets(tmp_path):
         read_table(path).column("c")
 
 
+def test_merged_cells(tmp_path):
+    rows = [["Title"], ["kind", "size"], [None, "a", "b"], ["x", 1, 2], [None, 3, 4], ["y", 5, 6]]
+    book = openpyxl.load_workbook(path := workbook(tmp_path, data=rows))
+    for cell_range in ("A1:C1", "A2:A3", "B2:C2", "A4:A5"):
+        book.active.merge_cells(cell_range)
+    book.save(path)
+    assert contents(path) == contents({"kind": list("xxy"), "a": [1, 3, 5], "b": [2, 4, 6]})
+
+
 def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
     path = workbook(tmp_path, data=[["a", "b"], [1, 2]])
     book = openpyxl.load_workbook(path)
@@ -190,6 +201,15 @@ def test_a_damaged_file_is_read_or_refused_plainly(name, tmp_path):
         except DtvizError:
             n_refused += 1
     assert n_refused > 10
+
+
+def test_every_public_table_fits_with_only_a_target():
+    targets = {"titanic.csv": "Survived", "mushrooms.csv.gz": "type"}
+    for path in filter(Path.is_file, public_file("data").iterdir()):
+        target = targets.get(path.name) or read_table(path).names[-1]
+        model = dtviz.fit(path, target)
+        assert model.n_leaves > 1, path
+        assert len(model.predict(path)) == read_table(path).n_rows
 
 
 def test_public_tables_match_outside_readers():
