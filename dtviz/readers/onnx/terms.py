@@ -1,0 +1,32 @@
+"""What a value in the graph is known to be, while the graph is followed from inputs to outputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from dtviz.errors import DtvizError
+from dtviz.model.arrays import Array
+
+# An operator, its attributes and its arguments. It stays so until it completes a known pattern.
+Term = tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Constant:
+    array: Array
+
+    @property
+    def number(self) -> Any:
+        """The one value that it holds, however often; else None."""
+        distinct = set(self.array.ravel().tolist())
+        return distinct.pop() if len(distinct) == 1 else None
+
+
+def refused(what: str) -> DtvizError:
+    return DtvizError(f"This ONNX graph uses {what}, which dtviz cannot represent exactly.")
+
+
+def unknown_operator(value: Any, what: str) -> DtvizError:
+    """Blame the first operator on the way to `value` that was not understood."""
+    while isinstance(value, tuple) and (earlier := [a for a in value[2:] if isinstance(a, tuple)]):
+        value = earlier[0]
+    return refused(f"{value[0] if isinstance(value, tuple) else 'something else'} {what}")

@@ -1,0 +1,153 @@
+"""ONNX: named inputs in, the user's labels and probabilities out, in the model's own arithmetic."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Tree
+from dtviz.model.arrays import Array, Floats
+from dtviz.model.build import make_tree
+from dtviz.writers.onnx.graph import Graph, label_array
+from dtviz.writers.onnx.inputs import Inputs
+from dtviz.writers.onnx.trees import end_rows
+
+# Trees are added in batches, which bounds the memory that a row takes while it is scored.
+_NUMBERS_PER_BATCH = 128
+
+
+def write_onnx(model: Ensemble) -> bytes:
+    writer = _Writer(model)
+    graph = writer.graph
+    graph.model.doc_string = " ".join(model.notes)
+    scores = writer.scores()
+    answer = writer.linked(scores)
+    if model.classes:
+        writer.add_label(scores)
+        if model.shares_score:
+            first = graph.apply("Sub", writer.number(1), answer)
+            answer = graph.apply("Concat", first, answer, axis=1)
+        about = "in the order " + ", ".join(map(repr, model.classes))
+        graph.output("probabilities", answer, model.precision, [len(model.classes)], about)
+    else:
+        graph.output("prediction", answer, model.precision, [1], model.target or "")
+    return graph.serialized()
+
+
+class _Writer:
+    def __init__(self, model: Ensemble) -> None:
+        self.model = model
+        self.graph = Graph(feature.name for feature in model.features)
+        self.inputs = Inputs(self.graph, model)
+        self.last_ends = ""
+
+    def number(self, value: object) -> str:
+        return self.graph.constant(value, self.model.precision)
+
+    def scores(self) -> str:
+        """Rows × scores, before the link."""
+        model, graph = self.model, self.graph
+        addends = [(tree, model.addends(tree)) for tree in model.trees]
+        outputs = {tree.output for tree, values in addends if values.shape[1] == 1}
+        if (
+            model.n_scores > 1
+            and outputs == set(range(model.n_scores))
+            and all(values.shape[1] == 1 for _, values in addends)
+        ):
+            parts = [
+                self._sum([each for each in addends if each[0].output == index], [base])
+                for index, base in enumerate(model.base)
+            ]
+            total = graph.apply("Concat", *parts, axis=1)
+            if self._can_be_blank():  # A row that one score cannot answer has no score at all.
+                blank = graph.apply("IsNaN", self._across(total))
+                total = graph.apply("Where", blank, self.number(np.nan), total)
+        else:
+            total = self._sum([(t, _widened(t, v, model.n_scores)) for t, v in addends], model.base)
+        if model.combine != "sum":
+            total = graph.apply("Div", total, self.number(model.divisors))
+        if model.scale != 1:
+            total = graph.apply("Mul", total, self.number(model.scale))
+        return graph.apply("Add", total, self.number(model.offset)) if any(model.offset) else total
+
+    def _sum(self, addends: list[tuple[Tree, Floats]], base: Sequence[float]) -> str:
+        """CumSum adds strictly in order, which no other ONNX operator promises."""
+        graph, width = self.graph, len(base)
+        if any(base):
+            leaf = make_tree([-1], value=base)
+            addends = [(leaf, leaf.value), *addends]
+        first_axis, size = graph.constant(0), max(_NUMBERS_PER_BATCH // width, 8)
+        total: list[str] = []
+        for start in range(0, len(addends), size):
+            trees, values = zip(*addends[start : start + size], strict=True)
+            self.last_ends = end_rows(graph, self.inputs, trees)
+            table = self.number(np.vstack((*values, np.full(width, np.nan))))
+            found = graph.apply("Gather", table, graph.apply("Transpose", self.last_ends))
+            if len(addends) > 1:
+                if total:
+                    found = graph.apply("Concat", *total, found, axis=0)
+                found = graph.apply("CumSum", found, first_axis)
+                found = graph.apply("Gather", found, graph.constant([-1]))
+            total = [found]
+        return graph.apply("Squeeze", *total, graph.constant([0]))
+
+    def _across(self, values: str) -> str:
+        """Each row's sum, from left to right."""
+        running = self.graph.apply("CumSum", values, self.graph.constant(1))
+        return self.graph.apply("Gather", running, self.graph.constant([-1]), axis=1)
+
+    def linked(self, scores: str) -> str:
+        apply, link = self.graph.apply, self.model.link
+        if link == "normalize":
+            return apply("Div", scores, self._across(scores))
+        if link == "signed_square":
+            return apply("Mul", scores, apply("Abs", scores))
+        if link == "softplus":  # onnxruntime's own has no double precision.
+            small = apply("Exp", apply("Neg", apply("Abs", scores)))
+            return apply(
+                "Add", apply("Relu", scores), apply("Log", apply("Add", small, self.number(1)))
+            )
+        return scores if link == "identity" else apply(link.title(), scores)
+
+    def add_label(self, scores: str) -> None:
+        model, graph = self.model, self.graph
+        if model.shares_score:
+            passes = "GreaterOrEqual" if model.cutoff_inclusive else "Greater"
+            score = graph.cast(scores, np.float64)
+            index = graph.cast(graph.apply(passes, score, graph.constant(model.cutoff)), np.int64)
+        else:
+            index = graph.apply("ArgMax", scores, axis=1)
+        if len(model.trees) == 1 and model.trees[0].label.max() >= 0:
+            # The base score, if there is one, is a tree of one node in front.
+            overrides = [-1] * any(model.base) + [*model.trees[0].label.tolist(), -1]
+            ends = graph.apply("Gather", self.last_ends, graph.constant([-1]), axis=1)
+            own = graph.apply("Gather", graph.constant(overrides), ends)
+            index = graph.apply("Where", graph.apply("Less", own, graph.constant(0)), index, own)
+        labels: Array = label_array(model.classes, "classes")
+        if self._can_be_blank():
+            labels = np.append(labels, "" if labels.dtype == object else np.nan)
+            blank = graph.apply("IsNaN", self._across(scores))
+            index = graph.apply("Where", blank, graph.constant(len(model.classes)), index)
+        label = graph.apply("Gather", graph.constant(labels), index)
+        label = graph.apply("Squeeze", label, graph.constant([1]))
+        graph.output("label", label, labels.dtype, [], model.target or "")
+
+    def _can_be_blank(self) -> bool:
+        for tree in self.model.trees:
+            unknown = np.isnan(tree.value[:, 0])
+            others = np.where(self.model.is_category[tree.feature], tree.other, 0)
+            for node, surrogates in tree.surrogates.items():
+                others[node] = min(
+                    others[node], *(each.other for each in surrogates if each.groups), 0
+                )
+            routes = np.where(tree.feature == LEAF, 0, np.minimum(tree.missing, others))
+            if ((routes == NO_ANSWER) | ((routes == STOP) & unknown)).any():
+                return True
+        return False
+
+
+def _widened(tree: Tree, values: Floats, width: int) -> Floats:
+    """A tree's addends among all the scores. Unknown ones stay unknown throughout."""
+    wide = np.zeros((tree.n_nodes, width))
+    wide[:, tree.output : tree.output + values.shape[1]] = values
+    wide[np.isnan(values[:, 0])] = np.nan
+    return wide

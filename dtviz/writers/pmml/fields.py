@@ -1,0 +1,218 @@
+"""A model's columns and classes as PMML fields, and conditions on them as predicates."""
+
+import math
+import re
+import sys
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from dtviz.errors import DtvizError
+from dtviz.model import Ensemble, Label
+from dtviz.model.conditions import Condition, exact_comparison
+from dtviz.model.features import date_seconds
+from dtviz.model.precision import ZERO_BAND
+from dtviz.writers.pmml.markup import (
+    Expression,
+    Lines,
+    element,
+    expression,
+    if_present,
+    literal,
+    typed,
+)
+
+_OPERATORS = {"<=": "lessOrEqual", "<": "lessThan", ">": "greaterThan", ">=": "greaterOrEqual"}
+# Engines differ on how an Array escapes quotes and backslashes, and on its white space.
+_SAFE_IN_ARRAY = re.compile(r'[^\s"\\]++(?: [^\s"\\]++)*+')
+_LARGEST_CODE = 2.0**31 - 1  # `floor` gives a 32-bit integer.
+
+
+class Fields:
+    def __init__(self, model: Ensemble) -> None:
+        self.model = model
+        self._taken = {feature.name for feature in model.features}
+        self.target = self.new_name(model.target or "prediction")
+        self.target_type, self.classes = typed(model.classes, "classes")
+        self._categories = {
+            index: self._typed_categories(index)
+            for index, feature in enumerate(model.features)
+            if feature.kind == "category"
+        }
+        self._derived: Lines = []
+        self._tested: dict[tuple[int, bool], str] = {}
+
+    def new_name(self, name: str) -> str:
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return name
+
+    def dictionaries(self) -> Lines:
+        """Call this last, when the predicates have asked for their derived fields."""
+        fields: Lines = []
+        for index, feature in enumerate(self.model.features):
+            if index in self._categories and feature.rounding == "none":
+                fields += _data_field(feature.name, *self._categories[index])
+            else:
+                fields += _data_field(
+                    feature.name, "dateTime" if feature.kind == "date" else "double"
+                )
+        if self.classes:
+            fields += _data_field(self.target, self.target_type, self.classes)
+        else:
+            fields += _data_field(self.target, "double")
+        derived = element("TransformationDictionary", self._derived) if self._derived else []
+        return element("DataDictionary", fields) + derived
+
+    def schema(
+        self, features: Iterable[int], *, with_target: bool, scores: Iterable[str] = ()
+    ) -> Lines:
+        fields = element("MiningField", name=self.target, usageType="target") if with_target else []
+        for index in features:
+            # The trees themselves say where a category goes that the dictionary doesn't list.
+            treatment = "asIs" if index in self._categories else None
+            name = self.model.features[index].name
+            fields += element("MiningField", name=name, invalidValueTreatment=treatment)
+        for name in scores:
+            fields += element("MiningField", name=name)
+        return element("MiningSchema", fields)
+
+    def probabilities(
+        self, formulas: Iterable[Expression] = (), data_type: str = "double"
+    ) -> Lines:
+        """An output for each class: the model's own probability, or else its formula."""
+        bodies = [expression(formula, data_type) for formula in formulas]
+        outputs: Lines = []
+        for index, label in enumerate(self.classes):
+            outputs += element(
+                "OutputField",
+                bodies[index] if bodies else (),
+                name=self.new_name(f"probability({self.model.classes[index]})"),
+                optype="continuous",
+                dataType=data_type,
+                feature="transformedValue" if bodies else "probability",
+                value=label,
+            )
+        return element("Output", outputs) if outputs else []
+
+    def predicate(self, condition: Condition) -> str:
+        """True for the rows that meet the condition; false or unknown for all others."""
+        if condition.fallbacks:
+            tests = [self._test(each) for each in (condition, *condition.fallbacks)]
+            return _compound("surrogate", [*tests, "<True/>" if condition.missing else "<False/>"])
+        if condition.operator == "always":
+            return "<True/>" if condition.missing else self._simple(condition, "isNotMissing")
+        if condition.operator == "never":
+            return self._simple(condition, "isMissing") if condition.missing else "<False/>"
+        if condition.missing:
+            return _compound("or", [self._test(condition), self._simple(condition, "isMissing")])
+        return self._test(condition)
+
+    def _test(self, condition: Condition) -> str:
+        """Unknown where the value is missing."""
+        operator = condition.operator
+        if operator in _OPERATORS:
+            return self._comparison(condition)
+        if operator in ("in", "not in"):
+            return self._membership(condition)
+        if condition.feature in self._categories:
+            either = ("equal", "notEqual")
+            value = literal(next(iter(self._categories[condition.feature][1]), 0))
+        else:
+            either = ("lessOrEqual", "greaterThan")
+            value = _moment(0) if self.model.features[condition.feature].kind == "date" else "0"
+        both = [self._simple(condition, each, value) for each in either]
+        return _compound("or" if operator == "always" else "and", both)
+
+    def _comparison(self, condition: Condition) -> str:
+        operator, number = exact_comparison(self.model, condition)
+        is_low = operator[0] == "<"
+        if self.model.features[condition.feature].kind == "date":
+            value = _moment(number)
+            if date_seconds(datetime.fromisoformat(value)) != number:
+                operator = "<=" if is_low else ">"
+        elif math.isinf(number):  # Engines do not agree on how to spell infinity.
+            value = repr(math.copysign(sys.float_info.max, number))
+            operator = ("<", "<=")[number > 0] if is_low else (">=", ">")[number > 0]
+        else:
+            value = repr(number + 0.0).removesuffix(".0")
+        return self._simple(condition, _OPERATORS[operator], value)
+
+    def _membership(self, condition: Condition) -> str:
+        data_type, categories = self._categories[condition.feature]
+        members = [categories[code] for code in condition.codes]
+        inside = condition.operator == "in"
+        is_text = data_type == "string"
+        if (
+            len(members) == 1
+            or data_type == "boolean"
+            or (is_text and not all(_SAFE_IN_ARRAY.fullmatch(str(member)) for member in members))
+        ):
+            operator = "equal" if inside else "notEqual"
+            tests = [self._simple(condition, operator, literal(member)) for member in members]
+            return _compound("or" if inside else "and", tests)
+        items = " ".join(f'"{literal(each)}"' if is_text else literal(each) for each in members)
+        return (
+            f'<SimpleSetPredicate field="{self._field(condition)}" '
+            f'booleanOperator="{"isIn" if inside else "isNotIn"}">'
+            f'<Array type="{"string" if is_text else "real"}">{items}</Array></SimpleSetPredicate>'
+        )
+
+    def _simple(self, condition: Condition, operator: str, value: str | None = None) -> str:
+        operand = "" if value is None else f' value="{value}"'
+        return f'<SimplePredicate field="{self._field(condition)}" operator="{operator}"{operand}/>'
+
+    def _field(self, condition: Condition) -> str:
+        key = condition.feature, condition.zero_missing
+        if key not in self._tested:
+            feature = self.model.features[condition.feature]
+            name = feature.name
+            if condition.zero_missing:
+                nonzero = ("if", ("greaterThan", ("abs", name), ZERO_BAND), name)
+                name = self._derive(f"nonzero({name})", "continuous", if_present(name, nonzero))
+            elif feature.kind == "category" and feature.rounding != "none":
+                number = ("max", ("min", name, _LARGEST_CODE), -_LARGEST_CODE)
+                code: Expression = ("floor", number)
+                if feature.rounding == "toward_zero":
+                    code = ("if", ("lessThan", name, 0.0), ("ceil", number), code)
+                name = self._derive(f"code({name})", "categorical", if_present(name, code))
+            self._tested[key] = literal(name)
+        return self._tested[key]
+
+    def _derive(self, name: str, optype: str, formula: Expression) -> str:
+        name = self.new_name(name)
+        self._derived += element(
+            "DerivedField", expression(formula), name=name, optype=optype, dataType="double"
+        )
+        return name
+
+    def _typed_categories(self, index: int) -> tuple[str, list[Label]]:
+        feature = self.model.features[index]
+        data_type, categories = typed(feature.categories, f"categories of {feature.name!r}")
+        # As a double, 2.5 is an unseen category; as an integer it would be an error.
+        return "double" if data_type == "integer" else data_type, categories
+
+
+def _data_field(name: str, data_type: str, values: list[Label] | None = None) -> Lines:
+    return element(
+        "DataField",
+        [line for value in values or () for line in element("Value", value=value)],
+        name=name,
+        optype="continuous" if values is None else "categorical",
+        dataType=data_type,
+    )
+
+
+def _compound(operator: str, parts: list[str]) -> str:
+    if len(parts) == 1:
+        return parts[0]
+    return f'<CompoundPredicate booleanOperator="{operator}">{"".join(parts)}</CompoundPredicate>'
+
+
+def _moment(seconds: float) -> str:
+    """The last microsecond that is not after `seconds`."""
+    try:
+        moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
+    except OverflowError:
+        raise DtvizError(f"PMML has no date that is {seconds} seconds from 1970.") from None
+    return (moment - timedelta(microseconds=date_seconds(moment) > seconds)).isoformat()

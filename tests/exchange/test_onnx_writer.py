@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dtviz.errors import DtvizError
+from dtviz.model import Ensemble, Feature
+from dtviz.model.build import Node, tree_from_nodes
+from tests.conformance import Case, big_cases, small_cases
+from tests.exchange.engines import check_model, onnx_session, run_onnx
+from tests.random_models import random_model
+from tests.support import need_module
+
+onnx = need_module("onnx")
+
+from dtviz.readers.onnx import read_onnx  # noqa: E402
+from dtviz.writers.onnx import write_onnx  # noqa: E402
+
+
+def check_in_onnxruntime(case):
+    content = write_onnx(case.model)
+    onnx.checker.check_model(content, full_check=True)
+    answers = run_onnx(content, case.rows)
+    if case.model.classes:
+        labels = [None if label == "" else label for label in answers[0].tolist()]
+        case.check(labels, answers[1])
+    else:
+        case.check(answers[0][:, 0])
+    return content
+
+
+@pytest.mark.parametrize("case", small_cases(), ids=lambda case: case.name)
+def test_onnxruntime_and_the_reader_answer_as_the_model_does(case):
+    check_model(case, read_onnx(check_in_onnxruntime(case)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("index", range(5))
+def test_big_models(index):
+    case = big_cases()[index]
+    check_model(case, read_onnx(check_in_onnxruntime(case)))
+
+
+def multiway(categories, classes=("no", "yes")):
+    leaves = [Node(label=code % 2) for code in range(len(categories))]
+    root = Node(leaves, 0, groups=tuple((code,) for code in range(len(leaves))), value=[0.4, 0.6])
+    features = (Feature("outlook", "category", categories),)
+    return Ensemble(features, (tree_from_nodes(root, 2),), classes)
+
+
+def test_a_multiway_tree_comes_back_with_its_shape():
+    model = multiway(("sunny", "overcast", "rain"))
+    back = read_onnx(write_onnx(model))
+    assert back.features == model.features
+    assert back.trees[0].groups == model.trees[0].groups
+    assert back.trees[0].value.tolist() == model.trees[0].value.tolist()
+
+
+def test_words_for_missing_are_missing_unless_they_are_categories():
+    leaves = [Node(label=0), Node(label=1), Node(label=2)]
+    root = Node(leaves, 0, groups=((0,), (), ()), other=1, missing=2)
+    features = (Feature("country", "category", ("NA",)),)
+    model = Ensemble(features, (tree_from_nodes(root, 3),), ("Namibia", "other", "blank"))
+    cells = np.array([["NA"], ["FR"], [""], ["N/A"], [None], [np.nan]], object)
+    labels = onnx_session(write_onnx(model)).run(["label"], {"country": cells})[0]
+    assert labels.tolist() == ["Namibia", "other", "blank", "blank", "blank", "blank"]
+
+
+def test_columns_may_be_named_like_the_outputs():
+    model = random_model(1, task="classification", n_trees=1)
+    names = ["label", "probabilities", "constant_8", "Cast_9", "a", "b", "c", "d"]
+    features = [replace(f, name=name) for f, name in zip(model.features, names, strict=True)]
+    check_in_onnxruntime(Case("clashing names", replace(model, features=features)))
+
+
+def test_sets_of_categories_at_every_level_load_quickly():
+    node = Node(label=0)
+    for level in range(40):
+        groups = (tuple(range(1, 9)), ())
+        node = Node([node, Node(label=level % 2)], level % 5, groups=groups, other=1, missing=1)
+    features = [Feature(f"c{i}", "category", tuple("abcdefghij")) for i in range(5)]
+    case = Case("nested sets", Ensemble(features, (tree_from_nodes(node, 2),), ("no", "yes")))
+    check_model(case, read_onnx(check_in_onnxruntime(case)))
+
+
+@pytest.mark.slow
+def test_the_longest_chain_of_categories_loads_and_a_longer_one_is_refused():
+    content = write_onnx(multiway(tuple(f"c{code}" for code in range(9_990))))
+    assert run_onnx(content, [{"outlook": "c9989"}])[0].tolist() == ["yes"]
+    with pytest.raises(DtvizError, match="one by one"):
+        write_onnx(multiway(tuple(range(10_001))))
+
+
+def test_labels_that_are_alike_as_text_are_refused():
+    with pytest.raises(DtvizError, match="one type"):
+        write_onnx(multiway(("a", "b"), classes=(1, "1")))

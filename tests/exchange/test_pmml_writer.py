@@ -1,0 +1,78 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+from dtviz.errors import DtvizError
+from dtviz.model import Feature
+from dtviz.readers.pmml import read_pmml
+from dtviz.writers.pmml import write_pmml
+from tests.conformance import Case, big_cases, small_cases
+from tests.exchange.engines import check_model, run_jpmml
+from tests.random_models import chain_model, random_model
+
+
+def tolerance(model):
+    """PMML divides each sum by the number of trees where the model divides by their total."""
+    return 1e-6 if model.precision == "float32" else 1e-15 if model.link == "normalize" else None
+
+
+def check_in_jpmml(case):
+    answers = run_jpmml(write_pmml(case.model), case.rows)
+    assert "errors" not in answers, answers["errors"].dropna().iloc[0]
+    predictions = [None if pd.isna(x) else x for x in answers.iloc[:, 0]]
+    shares = answers.iloc[:, 1:].to_numpy(float) if case.model.classes else None
+    case.check(
+        predictions, shares, tolerance(case.model) or 1e-14 * bool(case.model.classes) or None
+    )
+
+
+@pytest.mark.parametrize("case", small_cases(), ids=lambda case: case.name)
+def test_the_reader_gives_back_the_same_answers(case):
+    check_model(case, read_pmml(write_pmml(case.model).encode()), tolerance(case.model))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", small_cases(), ids=lambda case: case.name)
+def test_jpmml_answers_as_the_model_does(case):
+    check_in_jpmml(case)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("index", range(5))
+def test_big_models(index):
+    case = big_cases()[index]
+    check_in_jpmml(case)
+    check_model(case, read_pmml(write_pmml(case.model).encode()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_every_kind_of_split_survives_being_flattened(seed, monkeypatch):
+    monkeypatch.setattr("dtviz.writers.pmml.trees._DEEPEST_NESTING", 0)
+    case = Case("flat", random_model(seed, n_trees=1, depth=3, blanks=seed % 2))
+    check_in_jpmml(case)
+    check_model(case, read_pmml(write_pmml(case.model).encode()))
+
+
+def test_a_deep_chain_nests_less_than_xml_parsers_allow():
+    level, depth = [ElementTree.fromstring(write_pmml(chain_model(500)))], 0
+    while level := [child for element in level for child in element]:
+        depth += 1
+    assert depth < 100
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_tree_comes_back_with_its_shape_and_counts(seed):
+    model = random_model(seed, task="classification", n_trees=1, awkward=True, exotic=False)
+    back = read_pmml(write_pmml(model).encode())
+    assert [f.name for f in back.features] == [f.name for f in model.features]
+    assert back.target == model.target
+    assert back.trees[0].counts[0].tolist() == model.trees[0].counts[0].tolist()
+
+
+def test_a_character_that_xml_cannot_hold_is_refused():
+    model = replace(chain_model(2), features=(Feature("bell\x07"), Feature("y")))
+    with pytest.raises(DtvizError, match="control character"):
+        write_pmml(model)
