@@ -93,6 +93,8 @@ class _Plan:
             if hasattr(source, "_asdict"):
                 return source._asdict()
             return [[cell] for cell in source] if self.width == 1 else [source]
+        elif is_instance(source, "pandas", "Series") and [source.name] == self.names:
+            return source.to_frame()
         return source
 
     def _as_array(self, source: Any) -> Array | None:

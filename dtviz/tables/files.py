@@ -1,20 +1,19 @@
 """Open a table's file and hand it to the right parser, going by its content."""
 
-import bz2
 import gzip
 import io
-import lzma
 import os
 import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
 from dtviz.errors import DtvizError
+from dtviz.files import HEAD_BYTES, detect_encoding
 from dtviz.tables.cells import JoinedCells
 from dtviz.tables.delimited import read_delimited
 from dtviz.tables.grid import Block
@@ -23,13 +22,7 @@ from dtviz.tables.table import Table
 from dtviz.tables.weka import ARFF_START, read_arff
 from dtviz.tables.workbook import read_workbook
 
-_HEAD_BYTES = 2**20
-_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
-_ENCODINGS = [  # Those that spreadsheets and databases save in.
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5", "cp932", "euc_jp", "cp949", "cp874", "koi8-r", "mac_roman"),
-    *(f"cp{number}" for number in range(1250, 1259)),
-]
+_GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -50,7 +43,7 @@ def read_file(source: Any, origin: Origin, in_chunks: bool) -> Iterator[Table]:
                 source = io.BytesIO(source.read().encode())
                 origin.options = {**origin.options, "encoding": "utf-8-sig"}
             yield from _read_stream(source, origin, in_chunks)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise DtvizError(f"{name} cannot be read: {reason}.") from None
     except UnicodeError as error:
@@ -66,10 +59,8 @@ def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Ta
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
     head, stream = _peek(file)
-    for magic, module in _COMPRESSIONS.items():
-        if head.startswith(magic):
-            head, stream = _peek(module.open(stream))
-            break
+    if head.startswith(_GZIP):
+        head, stream = _peek(cast(BinaryIO, gzip.open(stream)))  # noqa: SIM115
     if head.startswith(b"PAR1\x15"):
         from dtviz.tables.parquet import read_parquet
 
@@ -83,7 +74,7 @@ def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Ta
 
 
 def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Table]:
-    encoding = origin.options.get("encoding") or _detect_encoding(head)
+    encoding = origin.options.get("encoding") or _encoding_of(head)
     if not origin.options.get("encoding") and not encoding.lower().startswith("utf"):
         origin.note(f"Read as {encoding}. If the text looks wrong, set --encoding (encoding=).")
     try:
@@ -100,16 +91,12 @@ def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -
         text.detach()  # The file may be the caller's to close.
 
 
-def _detect_encoding(head: bytes) -> str:
+def _encoding_of(head: bytes) -> str:
     # chardet knows prose, and columns of figures mislead it, so it sees only the telling cells.
     if b"\0" not in head:  # UTF-16 cannot be cut up as bytes.
         cells = () if head.isascii() else dict.fromkeys(re.split(rb"[,;\t\r\n]", head))
         head = b" ".join(cell for cell in cells if not cell.isascii())
-    if not head:
-        return "utf-8"
-    import chardet
-
-    encoding = chardet.detect(head, prefer_superset=True, include_encodings=_ENCODINGS)["encoding"]
+    encoding = detect_encoding(head) if head else "utf-8"
     if encoding is None:
         raise DtvizError("This is not a table. Give a CSV, TSV, Excel, Parquet or ARFF file.")
     return encoding
@@ -125,7 +112,7 @@ def _join(blocks: list[Block]) -> Block:
 
 def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
     """The first bytes, and a stream that still starts with them."""
-    head = stream.read(_HEAD_BYTES)
+    head = stream.read(HEAD_BYTES)
     if isinstance(stream, io.BufferedReader | io.BytesIO) and stream.seekable():
         stream.seek(-len(head), os.SEEK_CUR)
         return head, stream

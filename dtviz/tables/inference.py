@@ -35,7 +35,8 @@ def infer(raw: RawColumn) -> tuple[Kind, Floats | None]:
         if (dates := plain_dates(raw)) is not None:
             return "date", dates
     elif (numbers := plain_numbers(raw)) is not None and not np.isnan(numbers).all():
-        if are_whole(numbers) and raw.cells.has_zero_padding():
+        is_padded = any(is_zero_padded(text.strip()) for text in raw.cells.sample)
+        if is_padded or (are_whole(numbers) and raw.cells.has_zero_padding()):
             return "category", None
         return "number", numbers
     return _infer_from_distinct(raw, lambda cell: is_date(cell, date_format))

@@ -51,7 +51,8 @@ class Table:
     def absence(self, name: object) -> DtvizError:
         sheet = self.origin.sheet
         table = "The table" if sheet is None else f"The sheet {sheet!r}"
-        return DtvizError(f"{table} has no column {name!r}. {suggest(name, self.names)}")
+        hint = suggest(name, self.names) if self.names else "It has none at all."
+        return DtvizError(f"{table} has no column {name!r}. {hint}")
 
     def take(self, rows: Any) -> "Table":
         """The rows at these positions, or where a mask is true."""

@@ -1,5 +1,7 @@
 """Write a table a batch of rows at a time, as CSV, Excel or Parquet. Text stays text."""
 
+import gzip
+import io
 import math
 import re
 import sys
@@ -53,10 +55,6 @@ def _spread(cells: Cells, convert: Callable[[Any], Any]) -> list[Any]:
     return rows
 
 
-def _is_null(cell: object) -> bool:
-    return cell is None or cell != cell
-
-
 def _csv_field(cell: object) -> str:
     if type(cell) is float:
         return "" if math.isnan(cell) else repr(cell)
@@ -78,16 +76,14 @@ def _write_delimited(batches: Iterator[Batch], file: IO[bytes], delimiter: str) 
         file.write("\n".join([*lines, ""]).encode(errors="backslashreplace"))
 
 
-def _write_gzipped(batches: Iterator[Batch], file: IO[bytes], delimiter: str) -> None:
-    import gzip
-
+def _write_gzipped(batches: Iterator[Batch], file: IO[bytes]) -> None:
     with gzip.GzipFile("", "wb", 6, file, mtime=0) as compressed:
-        _write_delimited(batches, compressed, delimiter)  # type: ignore[arg-type]
+        _write_delimited(batches, compressed, ",")  # type: ignore[arg-type]
 
 
 def _excel_cell(cell: object) -> object:
     """Text for whatever a sheet's numbers cannot hold."""
-    if _is_null(cell):
+    if cell is None or cell != cell:
         return None
     if isinstance(cell, int | float):
         too_long = isinstance(cell, int) and abs(cell) >= 10**_EXCEL_DIGITS
@@ -96,7 +92,6 @@ def _excel_cell(cell: object) -> object:
 
 
 def _write_excel(batches: Iterator[Batch], file: IO[bytes]) -> None:
-    import io
     from tempfile import TemporaryDirectory
 
     from xlsxwriter import Workbook
@@ -153,9 +148,7 @@ def _arrow_column(cells: Cells) -> Any:
 _WRITERS: dict[str, Callable[[Iterator[Batch], IO[bytes]], None]] = {
     ".csv": partial(_write_delimited, delimiter=","),
     ".tsv": partial(_write_delimited, delimiter="\t"),
-    ".txt": partial(_write_delimited, delimiter=","),
-    ".csv.gz": partial(_write_gzipped, delimiter=","),
-    ".tsv.gz": partial(_write_gzipped, delimiter="\t"),
+    ".csv.gz": _write_gzipped,
     ".xlsx": _write_excel,
     ".parquet": _write_parquet,
 }

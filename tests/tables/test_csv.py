@@ -1,6 +1,5 @@
 """A CSV file as people save it reads as its clean twin does, or is refused with the cause."""
 
-import bz2
 import csv
 import gzip
 import io
@@ -37,7 +36,6 @@ TWINS = {
     "windows code page": CLEAN.encode("cp1252"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308", 1),
     "gzip": gzip.compress(CLEAN.encode()),
-    "bzip2": bz2.compress(CLEAN.encode()),
     "pipes": CLEAN.replace(",", "|"),
     "decimal commas": SEMICOLONS,
     "thousands points": SEMICOLONS.replace("1234,5", "1.234,5").replace("000;", ".000;"),
@@ -102,7 +100,6 @@ def test_a_few_words_among_many_figures(encoding, words, tmp_path):
         ("Title\n\na,b\n1.5,x\n\n2.5,x\n3.5,y\noops,y\n", "'a', row 8: 'oops' is not a number"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         (gzip.compress(CLEAN.encode())[:-20], "cannot be read"),
-        (b"\xfd7zXZ\0 and then nothing sensible", "cannot be read"),
     ],
 )
 def test_refusal(content, message, tmp_path):

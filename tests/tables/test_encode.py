@@ -185,3 +185,8 @@ def test_raw_values_encode_back_to_the_probes(seed):
         assert_array_equal(encode(source, model.features, used)[:, used], matrix[:, used])
     singly = np.vstack([encode(row, model.features, used) for row in rows])
     assert_array_equal(singly[:, used], matrix[:, used])
+
+
+@pytest.mark.parametrize("values", [[1, 2], np.array([1.0, 2.0]), pd.Series([1, 2], name="x0")])
+def test_a_flat_list_is_a_column_for_a_model_of_one_feature(values):
+    assert encode(values, NUMBERS[:1], (0,)).tolist() == [[1], [2]]
