@@ -7,16 +7,17 @@ import numpy as np
 from dtviz.model import Tree
 from dtviz.writers.code.answers import addends, rounded
 from dtviz.writers.code.forks import Forks
+from dtviz.writers.code.formulas import Formulas
 from dtviz.writers.code.functions import FUNCTION_SIZE, Functions
 from dtviz.writers.code.language import Result
 
 
 class Arithmetic:
-    """The steps of `Ensemble`'s docstring. Each is done in doubles and, if need be, rounded to
-    float32, which gives just what float32 arithmetic would."""
+    """The steps of `Ensemble`'s docstring, as statements."""
 
     def __init__(self, code: Functions, forks: Sequence[Forks]) -> None:
         self.code, self.model, self.language = code, code.model, code.language
+        self.formulas = Formulas(code)
         self.always_answers = all(each.always_answers for each in forks)
         self.is_vector = bool(self.model.classes) and not self.model.shares_score
         self.name = "scores" if self.is_vector else "score"
@@ -30,7 +31,7 @@ class Arithmetic:
         """The body of a regression's `predict`."""
         if self.model.link == "identity":
             return [self.language.last.format(self.total)]
-        linked = self._link("score")
+        linked = self.formulas.linked("score")
         return [self._declare(self.name, self.total), self.language.last.format(linked)]
 
     def label(self, result: Result, labels: Sequence[str]) -> list[str]:
@@ -43,31 +44,28 @@ class Arithmetic:
         if self.is_vector:
             last = code.fill(language.best_class)
         else:
-            sign = ">=" if self.model.cutoff_inclusive else ">"
-            passes = f"score {sign} {code.number(self.model.cutoff)}"
+            passes = self.formulas.passes_cutoff("score")
             lines += self._return_if(passes, result.something.format(labels[1]))
             last = labels[0]
         return [*lines, language.last.format(result.something.format(last))]
 
     def probabilities(self) -> list[str]:
         """The body of `predict_proba`."""
-        code, language, link = self.code, self.language, self.model.link
-        lines = [
-            self._declare(self.name, self.total, changes=self.is_vector and link != "identity")
-        ]
+        code, language, formulas, link = self.code, self.language, self.formulas, self.model.link
+        lines = [self._declare(self.name, self.total, self.is_vector and link != "identity")]
         answer = self.name
         if not self.is_vector:
-            lines.append(self._declare("p", self._link("score")))
-            answer = code.fill(language.vector, f"{self._round('1.0 - p')}, p")
+            lines.append(self._declare("p", formulas.linked("score")))
+            answer = code.fill(language.vector, f"{formulas.rest('p')}, p")
         elif link in ("softmax", "normalize"):
             if link == "softmax":
                 lines.append(self._declare("top", code.fill(language.largest)))
-                lines += self._update(self._exp(self._round(f"{self.each} - top")))
+                lines += self._update(formulas.below_top(self.each, "top"))
             lines.append(self._declare("total", "0.0", changes=True))
             lines += self._for_each([language.increase.format("total", self.each)])
-            lines += self._update(self._round(f"{self.each} / {self._round('total')}"))
-        elif link != "identity":
-            lines += self._update(self._link(self.each))
+            lines += self._update(formulas.share(self.each, "total"))
+        else:
+            lines += self._update(formulas.linked(self.each))
         return [*lines, language.last.format(code.fill(language.keyed, answer))]
 
     def _tree(self, index: int, tree: Tree, forks: Forks) -> str:
@@ -85,7 +83,7 @@ class Arithmetic:
         return code.define(f"tree{index}", result, body, size, sorted(columns))
 
     def _is_scalar(self, tree: Tree) -> bool:
-        return tree.value.shape[1] == 1
+        return len(tree.value[0]) == 1
 
     def _total(self) -> str:
         """Define the function that gives a row's finished scores, and return the call."""
@@ -120,55 +118,19 @@ class Arithmetic:
         score = self._item(tree.output) if self.is_vector else self.name
         if self.model.precision == "float64":
             return language.increase.format(score, call)
-        return language.assign.format(score, self._round(f"{score} + {call}"))
+        return language.assign.format(score, self.formulas.round(f"{score} + {call}"))
 
     def _finish(self) -> list[str]:
         """Divide, scale and move each score: in a loop, where all are treated alike."""
-        model = self.model
-        steps = list(zip(model.divisors, model.offset, strict=True))
-        if len(set(steps)) == 1:
-            value = self._finished(self.each, *steps[0])
-            return self._update(value) if value != self.each else []
-        items = map(self._item, range(model.n_scores))
+        model, finished = self.model, self.formulas.finished
+        if len(set(zip(model.divisors, model.offset, strict=True))) == 1:
+            return self._update(finished(self.each, 0))
+        items = [self._item(index) for index in range(model.n_scores)]
         return [
             self.language.assign.format(item, value)
-            for item, step in zip(items, steps, strict=True)
-            if (value := self._finished(item, *step)) != item
+            for index, item in enumerate(items)
+            if (value := finished(item, index)) != item
         ]
-
-    def _finished(self, score: str, divisor: int, offset: float) -> str:
-        code, model = self.code, self.model
-        if divisor != 1:
-            score = self._round(f"{score} / {code.number(float(divisor))}")
-        if model.scale != 1:
-            scale = code.number(rounded(model, model.scale))
-            score = self._round(code.fill(self.language.multiply, score, scale))
-        if offset:
-            sign = "+" if offset > 0 else "-"
-            score = self._round(f"{score} {sign} {code.number(abs(rounded(model, offset)))}")
-        return score
-
-    def _link(self, score: str) -> str:
-        code, language, link = self.code, self.language, self.model.link
-        if link == "sigmoid":
-            return self._round(f"1.0 / (1.0 + {code.fill(language.exp, f'-{score}')})")
-        if link == "exp":
-            return self._exp(score)
-        if link == "signed_square":
-            return self._round(f"{score} * {code.fill(language.absolute, score)}")
-        if link == "softplus":  # In a form that cannot overflow.
-            size = code.fill(language.absolute, score)
-            tail = code.fill(language.log1p, code.fill(language.exp, f"-{size}"))
-            return self._round(f"({score} + {size}) / 2.0 + {tail}")
-        # A lone score is its own total.
-        return {"softmax": "1.0 + 0.0 * score", "normalize": "score / score"}.get(link, score)
-
-    def _exp(self, value: str) -> str:
-        return self._round(self.code.fill(self.language.exp, value))
-
-    def _round(self, value: str) -> str:
-        is_single = self.model.precision == "float32"
-        return self.code.fill(self.language.single, value) if is_single else value
 
     def _is_nan(self, value: str) -> str:
         return self.code.fill(self.language.missing["number"], value)
@@ -184,6 +146,8 @@ class Arithmetic:
         return template.format(type=type, name=name, value=value)
 
     def _update(self, value: str) -> list[str]:
+        if value == self.each:
+            return []
         return self._for_each([self.language.assign.format(self.each, value)])
 
     def _for_each(self, body: list[str]) -> list[str]:

@@ -42,7 +42,7 @@ def fork(condition: Condition, then: Way, otherwise: Way) -> Fork:
     return Fork(condition, then, otherwise, height + 1, nesting or 1)
 
 
-def make_forks(model: Ensemble, tree: Tree) -> Forks:
+def make_forks(model: Ensemble, tree: Tree, plain_height: int = PLAIN_HEIGHT) -> Forks:
     branches = Branches(model, tree)
     ways: list[Way] = list(range(tree.n_nodes))
     stranded: dict[int, int] = {}
@@ -61,7 +61,7 @@ def make_forks(model: Ensemble, tree: Tree) -> Forks:
             else:
                 choices.append((condition, child))
                 blanks = True
-        way = choices.pop(_last(choices))[1]
+        way = choices.pop(_last(choices, plain_height))[1]
         for condition, then in reversed(choices):
             way = fork(condition, then, way)
         ways[node] = way
@@ -72,11 +72,11 @@ def _can_hold(condition: Condition) -> bool:
     return condition.missing or any(each.operator != "never" for each in condition.fallbacks)
 
 
-def _last(choices: list[tuple[Condition, Way]]) -> int:
+def _last(choices: list[tuple[Condition, Way]], plain_height: int) -> int:
     """The branch to leave for `else`: the deepest if that matters, or the hardest to spell."""
     is_tall = False
     for _, way in choices:
-        is_tall |= isinstance(way, Fork) and way.height + len(choices) > PLAIN_HEIGHT + 1
+        is_tall |= isinstance(way, Fork) and way.height + len(choices) > plain_height + 1
     ranks = [
         (
             way.nesting if is_tall and isinstance(way, Fork) else 0,

@@ -1,5 +1,6 @@
 """Write functions in any language: their statements, and the trees inside them."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from string import Template
 
@@ -123,8 +124,8 @@ class Functions(Speller):
             if not isinstance(way, Fork):
                 lines.append(indent + end(way, return_))
                 continue
-            test = if_.format(self.condition(way.condition))
-            lines.append(indent + test + language.opens + self._date_note(way.condition))
+            test = if_.format(self.test(way.condition).text)
+            lines.append(indent + test + language.opens + self._note(way.condition, test))
             closing = [indent + closes] if closes else []
             if way.height > PLAIN_HEIGHT:  # The first branch returns, so the rest need not nest.
                 pending += [(way.otherwise, indent, if_, return_), *closing]
@@ -137,13 +138,14 @@ class Functions(Speller):
             pending.append((way.then, indent + step, language.if_, return_))
         return lines
 
-    def _date_note(self, condition: Condition) -> str:
+    def _note(self, condition: Condition, test: str) -> str:
+        """A comment that gives a threshold as people write it, where the code does not."""
         earliest, latest = _YEARS_1_TO_9999
-        if (
-            self.inputs[condition.feature].type == "date"
-            and earliest < condition.threshold < latest
-        ):
-            return f"  {self.language.comment(date_text(condition.threshold))}"
+        threshold = condition.threshold
+        if self.inputs[condition.feature].type == "date" and earliest < threshold < latest:
+            return self.language.margin + self.language.comment(date_text(threshold))
+        if "0x" in test and math.isfinite(threshold):
+            return self.language.margin + self.language.comment(f"{threshold:.10g}")
         return ""
 
 
@@ -152,6 +154,12 @@ def _keep_indent(line: str) -> str:
     if "\n" not in line:
         return line
     return line.replace("\n", "\n" + line[: len(line) - len(line.lstrip())])
+
+
+def _size(condition: Condition) -> int:
+    """Each surrogate's test repeats that the earlier columns are missing."""
+    chain = enumerate((condition, *condition.fallbacks), 1)
+    return sum(place + min(len(each.codes), _SET_SIZE) for place, each in chain)
 
 
 def _cut(root: Way, width: int, cut_off: Callable[[Way, int], str]) -> tuple[Way, int]:
@@ -169,7 +177,7 @@ def _cut(root: Way, width: int, cut_off: Callable[[Way, int], str]) -> tuple[Way
             continue
         sides = [done[taken + 1], done[taken]]
         taken += 2
-        size = sum(1 + min(len(c.codes), _SET_SIZE) for c in (way[0], *way[0].fallbacks))
+        size = _size(way.condition)
         for side in (0, 1) if sides[0][1] > sides[1][1] else (1, 0):
             if size + sides[0][1] + sides[1][1] > FUNCTION_SIZE and sides[side][1] > width:
                 sides[side] = cut_off(*sides[side]), 1

@@ -36,7 +36,7 @@ def header_lines(
     ]
     if columns := list(inputs):
         width = min(max(len(column.identifier) for column in columns), 30)
-        lines += ["", "Inputs:"]
+        lines += ["", "Inputs:", ""]
         lines += [f"    {c.identifier:{width}}  {_describe(c, types[c.type])}" for c in columns]
     for text in (" ".join(remarks), *(f"Note: {note}" for note in model.notes)):
         lines += ["", *_paragraph(text)] if text else []
@@ -45,7 +45,7 @@ def header_lines(
 
 def _describe(column: Input, type: str) -> str:
     if column.categories and column.type != "flag":
-        type += f": {listing(column.categories, _MOST_LABELS)}"
+        type += f": {listing(column.feature.categories if column.type == 'code' else column.categories, _MOST_LABELS)}"
     name = column.feature.name
     return type if name.lower() in column.identifier.lower() else f"{name!r}, {type}"
 

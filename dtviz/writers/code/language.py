@@ -2,8 +2,8 @@
 
 One-line templates are for `str.format`, and blocks of code for `string.Template`. Any of them may
 use these placeholders: $name (chosen by the user), $n (the number of classes), $label (the type of
-a class), $blanks (the words for a missing category) and $rounded (what rounds a sum to the model's
-precision, if anything does).
+a class), $blanks (the words for a missing category), $sum (item `i` of `scores` and of `parts`,
+added in the model's precision) and $borrowed.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -27,6 +27,7 @@ class Language(Syntax):
     # The file. `frame` takes $header, $imports, $fields, $constants, $public, $private, $helpers.
     frame: str
     comment: Callable[[str], str] = "// {}".format
+    margin: str = "  "  # Between code and a comment.
     usage: tuple[str, str]  # How to call for a prediction, and for probabilities.
     advice: str  # How to give missing values.
     no_answer: str  # What a row with no answer gets.
@@ -45,9 +46,13 @@ class Language(Syntax):
     by_name: bool = False  # Rows are keyed by the columns' own names rather than identifiers.
     access: str = "row.{}"
     fields: Mapping[Type, str] = field(default_factory=dict)  # Take {id} and {pad}.
-    # What tidies one input, by its type or its rounding. Takes {id}, {key} and {known}.
+    no_fields: str = ""  # Where a row cannot be empty.
+    borrowed: str = ""  # $borrowed, where some input is text.
+    # What tidies one input, by its type or its rounding. Takes {id}, {key}, {known} and {odd}.
     reads: Mapping[str, str]
-    # Declares all of a column's categories, as {known}. Without it, {known} lists the odd ones.
+    copy: str = ""  # What `reader` does with the other inputs.
+    # Declares all of a column's categories, named by {known}. Without it, {known} is {odd}, the
+    # list of `odd_categories`, as further arguments.
     categories: str = ""
     reader: str = ""  # Holds the $reads; without it, they open each function that takes a row.
     read_row: Sequence[str] = ()  # The statements that call `reader`.
@@ -57,7 +62,7 @@ class Language(Syntax):
     opens: str = " {"
     closes: str = "}"
     if_: str = "if ({})"
-    elif_: str = "} else if ({})"
+    elif_: str = "}} else if ({})"
     else_: str = "} else"
     return_: str = "return {};"
     last: str = "return {};"  # A return where nothing follows.
@@ -93,7 +98,3 @@ class Language(Syntax):
     add_all: Callable[[Sequence[str], Sequence[str]], list[str]] | None = None  # Base and calls.
     best_class: str = "CLASSES[best(scores)]"
     largest: str = "scores[best(scores)]"
-    single: str = "single({})"  # Rounds to float32.
-    multiply: str = "{} * {}"  # Must not be fused with an addition.
-    exp: str
-    log1p: str

@@ -56,7 +56,7 @@ def comment_text(text: str) -> str:
 
 
 def reads_back_safely(number: float) -> bool:
-    """Whether `repr` is far enough from a tie between two doubles for a parser that rounds twice."""
+    """Whether `repr` is far enough from a tie of two doubles for a parser that rounds twice."""
     return abs(Decimal(repr(number)) - Decimal(number)) <= Decimal(0.49 * math.ulp(number))
 
 

@@ -28,15 +28,18 @@ def write_program(model: Ensemble, language: Language, name: str = "") -> str:
     always_answers = all(each.always_answers for each in forks)
     classes, label_type = _classes(model, language)
     result = language.results[label_type]
+    inputs = make_inputs(model, language)
+    added = " + ".join(language.item.format(vector, "i") for vector in ("scores", "parts"))
     code = Functions(
         model,
         language,
-        _inputs(model, language),
+        inputs,
         name=name,
         n=len(classes),
         label=result.type,
         blanks=comma_list(map(language.text, BLANK_WORDS), language.indent),
-        rounded=language.single.removesuffix("({})") if model.precision == "float32" else "",
+        sum=language.single.format(added) if model.precision == "float32" else added,
+        borrowed=language.borrowed if any(c.type == "text" for c in inputs.values()) else "",
     )
     if not always_answers:
         result = language.optional_results.get(label_type, result)
@@ -59,7 +62,7 @@ def write_program(model: Ensemble, language: Language, name: str = "") -> str:
     return _assemble(
         code,
         header=_header(code, classes, forks),
-        fields=_fields(code),
+        fields=_fields(code) or language.no_fields,
         constants="\n".join(constants),
         public=language.gap.join(public),
         private=language.gap.join(_private(code)),
@@ -82,7 +85,7 @@ def _classes(model: Ensemble, language: Language) -> tuple[Sequence[Label], str]
     return [float(label) for label in classes], "number"
 
 
-def _inputs(model: Ensemble, language: Language) -> dict[int, Input]:
+def make_inputs(model: Ensemble, language: Language) -> dict[int, Input]:
     features = [model.features[index] for index in model.used_features]
     names = [feature.name for feature in features]
     names = identifiers(names, language.style, language.reserved, language.unicode_identifiers)
@@ -102,25 +105,28 @@ def _inputs(model: Ensemble, language: Language) -> dict[int, Input]:
 
 def _read_inputs(code: Functions, constants: list[str]) -> list[str]:
     """Work out how a caller's row is tidied. Returns the function that does so, if there is one."""
-    language, reads = code.language, []
+    language, reads, copies = code.language, [], []
     for column in code.inputs.values():
         rounds = column.feature.rounding != "none" and column.type == "code"
         template = language.reads.get(column.feature.rounding if rounds else column.type)
         if not template:
+            copies += [language.copy.format(id=column.identifier)] if language.copy else []
             continue
-        known = ""
+        known = odd = ""
         if "{known}" in template and language.categories:
             known = column.identifier
             constants.append(code.fill(language.categories, known, code.labels(column.categories)))
-        elif "{known}" in template:
-            known = "".join(f", {code.label(odd)}" for odd in odd_categories(column.categories))
+        elif column.type == "text":
+            odd = code.labels(odd_categories(column.categories))
+            known = odd and f", {odd}"
         key = language.text(column.feature.name) if language.by_name else ""
-        reads.append(code.fill(template, id=column.identifier, key=key, known=known))
-    if not (reads and language.reader):
+        reads.append(code.fill(template, id=column.identifier, key=key, known=known, odd=odd))
+    if not language.reader:
         code.opening = reads
-        return []
-    code.opening = [code.fill(line) for line in language.read_row]
-    return [_expand(code, language.reader, reads="\n".join(reads))]
+    elif reads or language.by_name:
+        code.opening = [code.fill(line) for line in language.read_row]
+        return [_expand(code, language.reader, reads="\n".join(reads + copies))]
+    return []
 
 
 def _lone_tree(
@@ -179,7 +185,7 @@ def _private(code: Functions) -> Iterable[str]:
 
 
 def _needed(code: Functions, snippets: Mapping[str, str]) -> list[str]:
-    """The snippets that the program uses. Users' text has no say, as only templates are searched."""
+    """The snippets that the program uses. Only templates are searched, never users' text."""
     chosen: set[str] = set()
     while True:
         used = Template("\n".join(code.templates)).safe_substitute(code.constants)

@@ -21,6 +21,7 @@ class Syntax:
     title: str
     text: Callable[[str], str]
     number: Callable[[float], str] = repr
+    share: Callable[[float], str] | None = None  # For a number in a vector, where that differs.
     whole: str = "{}"  # An integer among the categories.
     flags: tuple[str, str] = ("false", "true")
     indent: str = "    "
@@ -35,6 +36,11 @@ class Syntax:
     equals: Mapping[Type, str] = field(default_factory=dict)  # Where it is not `equal`.
     equal: str = "{} == {}"
     one_of: Mapping[Type, str] = field(default_factory=dict)  # Where not a chain of `equals`.
+
+    single: str = "single({})"  # The double that is nearest in float32.
+    multiply: str = "{} * {}"  # Must not be fused with an addition.
+    exp: str = "exp({})"
+    log1p: str = "log1p({})"
 
 
 class Test(NamedTuple):
@@ -71,21 +77,23 @@ class Speller:
         return comma_list(map(self.label, labels), self.syntax.indent)
 
     def numbers(self, numbers: Sequence[float]) -> str:
-        return comma_list(map(self.number, numbers), self.syntax.indent)
+        return comma_list(map(self.syntax.share or self.number, numbers), self.syntax.indent)
 
-    def condition(self, condition: Condition) -> str:
+    def test(self, condition: Condition) -> Test:
         plain = not (condition.missing or condition.fallbacks or condition.zero_missing)
         if plain and condition.operator[0] in "<>":
-            return self.fill(*self._comparison(condition))
+            return self._test(*self._comparison(condition))
         both, either = self.syntax.both, self.syntax.either
-        later: list[Test] | None = [] if condition.missing else None  # None: it cannot hold.
-        for each in reversed((condition, *condition.fallbacks)):
-            ways = [] if each.operator == "never" else [self._when_present(each)]
-            if later is not None:
-                ways.append(join(both, [self._is_missing(each), *later]))
-            later = [join(either, ways)] if ways else None
-        assert later
-        return later[0].text
+        # Surrogates are listed side by side, since some parsers have no room to nest them.
+        ways: list[Test] = []
+        asked: list[Condition] = []
+        for each in (condition, *condition.fallbacks):
+            if each.operator != "never":
+                ways.append(join(both, [*map(self._is_missing, asked), self._when_present(each)]))
+            asked.append(each)
+        if condition.missing:
+            ways.append(join(both, [*map(self._is_missing, asked)]))
+        return join(either, ways)
 
     def is_among(self, column: Input, labels: Sequence[Label]) -> Test:
         syntax = self.syntax
@@ -137,8 +145,9 @@ class Speller:
         return Test(self.syntax.negation.format(test.text))
 
     def _test(self, template: str, *parts: str) -> Test:
-        joiners = [word for word in (self.syntax.either, self.syntax.both, "") if word in template]
-        return Test(self.fill(template, *parts), joiners[0])
+        both, either = self.syntax.both, self.syntax.either
+        joiner = either if either in template else both if both in template else ""
+        return Test(self.fill(template, *parts), joiner)
 
 
 def join(joiner: str, tests: Sequence[Test]) -> Test:

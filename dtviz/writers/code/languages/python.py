@@ -108,7 +108,7 @@ def _is_missing(value):
 
 _ADD = """
 def _add(scores, parts):
-    return [$rounded(score + part) for score, part in zip(scores, parts)]
+    return [$sum for i in range($n)]
 """
 
 _SINGLE = '''

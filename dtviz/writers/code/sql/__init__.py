@@ -1,0 +1,1 @@
+"""SQL: one expression that scores a row, or a whole SELECT."""

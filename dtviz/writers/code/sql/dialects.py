@@ -1,0 +1,230 @@
+"""What differs between databases."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from textwrap import indent
+
+from dtviz.errors import DtvizError
+from dtviz.writers.code.literals import quoted, reads_back_safely, storable, utf16_escape
+from dtviz.writers.code.syntax import Syntax
+
+# Stands for a line break in a column's name until the query has been indented.
+LINE_BREAK = "\0"
+
+Step = Callable[[str], str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect(Syntax):
+    flags: tuple[str, str] = ("FALSE", "TRUE")
+    indent: str = "  "
+    both: str = " AND "
+    either: str = " OR "
+    negation: str = "NOT ({})"
+    equal: str = "{} = {}"
+    absolute: str = "abs({})"
+
+    quote: str = '"'
+    ignores_case: bool = True  # In names, even quoted ones.
+    longest_name: int = 1_000_000  # In bytes.
+    most_columns: int = 1_000_000
+    date_words: str = "DATE or TIMESTAMP"
+    # What is compared in place of a column, by its type or its rounding.
+    values: Mapping[str, str]
+    trimmed: str
+    as_text: str = "{}"  # Where an enum cannot be compared with other text.
+    # Tests for what a column that is not text should not hold, where the database lets it.
+    not_numbers: str = ""  # Takes a list of `type_of`.
+    type_of: str = ""
+    not_a_date: str = ""
+
+    most_nested: tuple[int, int] = (100, 100)  # CASEs, in a lone tree and in an ensemble's.
+    most_terms: int = 600  # In a chain of `+`, each of which nests.
+    # Adds any number of terms from left to right, with a `Step` for each sum and one for the total.
+    fold: Callable[[Sequence[str], Step, Step], str]
+    as_single: str = ""  # A cast to float32, if there is one.
+    log1p: str = "ln(1 + {})"
+    greatest: str = "greatest"
+
+    barrier: str = ""  # Keeps the planner from copying a subquery's columns into each use.
+    # How a table's row passes through subqueries as one column, and is spread out again.
+    packed_row: str = "dtviz_row"
+    unpacked_row: str = "dtviz_row.*"
+
+    def identifier(self, name: str) -> str:
+        if not storable(name, self.title) or ("${" in name and self is SPARK):
+            raise DtvizError(f"{self.title} cannot name a column {name!r}. Rename it.")
+        text = name.replace(self.quote, 2 * self.quote).replace("\n", LINE_BREAK)
+        return self.quote + text + self.quote
+
+    def name_key(self, name: str) -> bytes:
+        """Equal for names that the database cannot tell apart."""
+        return (name.lower() if self.ignores_case else name).encode()[: self.longest_name]
+
+
+def _text(title: str, character: str, special: str = "") -> Step:
+    """Standard strings have no escapes, so control characters are joined on by their codes."""
+    pattern = re.compile(f"([\x01-\x08\x0a-\x1f{special}])")
+
+    def literal(text: str) -> str:
+        pieces = pattern.split(storable(text, title).replace("'", "''"))
+        parts = [f"{character}({ord(p)})" if i % 2 else f"'{p}'" for i, p in enumerate(pieces)]
+        return parts[0] if len(parts) == 1 else f"({' || '.join(parts)})"
+
+    return literal
+
+
+def _listed(terms: Sequence[str]) -> str:
+    return "\n" + indent(",\n".join(terms), "  ") + "\n"
+
+
+def _sqlite_number(number: float) -> str:
+    """Before 3.43 SQLite rounds twice as it reads a number, and loses digits of a tiny one."""
+    if 0 < abs(number) < 1e-280:
+        return f"({_sqlite_number(number * 2.0**248)}{f' / {2**62}' * 4})"
+    if not reads_back_safely(number):
+        return f"{number:#.18g}"
+    return repr(number)
+
+
+def _sqlite_fold(terms: Sequence[str], rounded: Step, finish: Step) -> str:
+    size = math.isqrt(len(terms)) + 1 if len(terms) > 50 else len(terms)
+    steps = [f"WHEN {place} THEN {term}" for place, term in enumerate(terms)]
+    term = switch("dtviz_step", steps)
+    if size < len(steps):  # A CASE tries its branches in turn, so find the step in two moves.
+        blocks = [switch("dtviz_step", steps[i : i + size]) for i in range(0, len(steps), size)]
+        term = switch(f"dtviz_step / {size}", [f"WHEN {i} THEN {b}" for i, b in enumerate(blocks)])
+    total = rounded("dtviz_sum")
+    return (
+        "(WITH RECURSIVE dtviz_sums(dtviz_step, dtviz_sum) AS (\n"
+        "  SELECT 0, 0.0\n"
+        "  UNION ALL\n"
+        f"{indent(f'SELECT dtviz_step + 1, {total} + {term}', '  ')}\n"
+        f"  FROM dtviz_sums WHERE dtviz_step < {len(terms)}\n"
+        f") SELECT {finish(total)}\n"
+        f"FROM dtviz_sums WHERE dtviz_step = {len(terms)})"
+    )
+
+
+def switch(subject: str, branches: Sequence[str]) -> str:
+    return "\n".join(
+        [f"CASE {subject}".rstrip(), *(indent(branch, "  ") for branch in branches), "END"]
+    )
+
+
+_LISTS = {"text": "{} IN ({})", "code": "{} IN ({})"}
+_NULLS = dict.fromkeys(("text", "flag", "date"), "{} IS NULL")
+_ROUNDINGS = {"down": "floor({})", "toward_zero": "trunc({})"}
+
+SQLITE = Dialect(
+    title="SQLite",
+    text=_text("SQLite", "char"),
+    number=_sqlite_number,
+    flags=("0", "1"),
+    missing={"number": "{} IS NULL"},  # It stores NaN as NULL.
+    one_of=_LISTS,
+    quote="`",  # In double quotes, the name of a column that is not there would be read as text.
+    most_columns=2_000,
+    date_words="ISO text",
+    values={
+        **_ROUNDINGS,
+        # Its own functions round to milliseconds, so the fraction of a second is read apart.
+        "date": (
+            "(strftime('%s', substr({0}, 1, 19) || ltrim(substr({0}, 20), '.0123456789'))"
+            " + ('0' || substr({0}, 20)))"
+        ),
+    },
+    trimmed="trim({}, char(9, 10, 13, 32, 160))",
+    not_numbers="'text' IN ({})",
+    type_of="typeof({})",
+    not_a_date="{0} IS NOT NULL AND ({0} NOT LIKE '____-__-__%' OR julianday({0}) IS NULL)",
+    most_nested=(12, 6),  # Before 3.46 its parser has room for 18, and the caller needs some.
+    fold=_sqlite_fold,
+    # Veltkamp's splitting by 2^29 + 1 keeps the upper 24 bits, rounding ties to even.
+    single="(SELECT x * 536870913 - (x * 536870913 - x) FROM (SELECT {} AS x))",
+    greatest="max",
+    barrier=" LIMIT -1 OFFSET 0",
+    packed_row="*",
+    unpacked_row="*",
+)
+
+DUCKDB = Dialect(
+    title="DuckDB",
+    text=_text("DuckDB", "chr"),
+    number=lambda number: text if "e" in (text := repr(number)) else f"{text}e0",  # Not a DECIMAL.
+    high="{0} {1} {2} AND NOT isnan({0})",  # It sorts NaN above all numbers, as the next two do.
+    missing={**_NULLS, "number": "{0} IS NULL OR isnan({0})"},
+    one_of=_LISTS,
+    values={**_ROUNDINGS, "date": "(epoch_us({}) / 1e6)"},
+    trimmed=r"trim({}, chr(9) || chr(10) || chr(13) || ' ' || chr(160))",
+    fold=lambda terms, _, finish: finish(f"list_reduce([{_listed(terms)}], lambda a, b: a + b)"),
+    as_single="CAST({} AS FLOAT)",
+    single="CAST(CAST({} AS FLOAT) AS DOUBLE)",
+)
+
+_POSTGRESQL_SUM = (
+    "(SELECT CASE WHEN count(term) = count(*) THEN sum(term ORDER BY place) END\n"
+    "FROM unnest(ARRAY[{}]) WITH ORDINALITY AS terms(term, place))"
+)
+
+POSTGRESQL = Dialect(
+    title="PostgreSQL",
+    text=_text("PostgreSQL", "chr", special=r"\\"),  # A setting decides what a backslash means.
+    number="{!r}::float8".format,
+    high="{0} {1} {2} AND {0} <> 'NaN'::float8",
+    missing={**_NULLS, "number": "{0} IS NULL OR {0} = 'NaN'::float8"},
+    one_of=_LISTS,
+    ignores_case=False,
+    longest_name=63,
+    most_columns=1_664,
+    values={**_ROUNDINGS, "date": "extract(epoch FROM {})::float8"},
+    trimmed=r"btrim({}::text, E' \t\n\r')",
+    as_text="{}::text",
+    fold=lambda terms, _, finish: finish(_POSTGRESQL_SUM.format(_listed(terms))),
+    as_single="CAST({} AS real)",
+    single="CAST({} AS real)::float8",
+    # It raises an error where others overflow or underflow.
+    exp="CASE WHEN {0} < -700 THEN 0 WHEN {0} > 709.78 THEN 'Infinity' ELSE exp({0}) END",
+    barrier=" OFFSET 0",
+    unpacked_row="(dtviz_row).*",
+)
+
+
+def _spark_text(text: str) -> str:
+    literal = quoted(storable(text, "Spark SQL", holds_nul=True), utf16_escape)[1:-1]
+    # Spark substitutes ${variables} before it parses.
+    return "'" + literal.replace("'", "\\'").replace("${", "\\u0024{") + "'"
+
+
+def _spark_fold(terms: Sequence[str], _: Step, finish: Step) -> str:
+    return finish(f"aggregate(array({_listed(terms[1:])}), {terms[0]}, (a, b) -> a + b)")
+
+
+SPARK = Dialect(
+    title="Spark SQL",
+    text=_spark_text,
+    number="{!r}D".format,
+    high="{0} {1} {2} AND NOT isnan({0})",
+    missing={**_NULLS, "number": "{0} IS NULL OR isnan({0})"},
+    one_of=_LISTS,
+    quote="`",
+    date_words="DATE or TIMESTAMP, by the clock of the session's time zone",
+    values={
+        "down": "floor(nanvl({}, NULL))",  # Its floor of NaN is 0.
+        "toward_zero": "({0} - {0} % 1)",
+        "date": (
+            "(timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({} AS TIMESTAMP_NTZ))"
+            " / 1e6D)"
+        ),
+    },
+    trimmed=r"btrim({}, ' \t\n\r\u00a0')",
+    most_terms=100,
+    fold=_spark_fold,
+    as_single="CAST({} AS FLOAT)",
+    single="CAST(CAST({} AS FLOAT) AS DOUBLE)",
+    packed_row="struct(*) AS dtviz_row",
+)
+
+DIALECTS = {"sqlite": SQLITE, "duckdb": DUCKDB, "postgresql": POSTGRESQL, "spark": SPARK}

@@ -1,0 +1,128 @@
+"""Run generated SQL in real databases. Rows go in as parameters, not through our own quoting."""
+
+import math
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from dtviz.writers.code import write_sql
+from dtviz.writers.code.inputs import column_type
+from tests.spark_session import start_spark
+from tests.support import absent, need_module
+
+_TYPES = {"number": "DOUBLE PRECISION", "code": "DOUBLE PRECISION", "text": "TEXT", "flag": "BOOLEAN", "date": "TIMESTAMP"}  # fmt: skip
+
+
+class Database:
+    """Any with Python's database interface."""
+
+    def __init__(self, dialect, connection):
+        self.dialect, self.connection = dialect, connection
+
+    def load(self, columns, rows):
+        """Make the table `probes`, whose first column numbers the rows."""
+        names = ['"{}"'.format(name.replace('"', '""')) for name in columns]
+        types = ", ".join(
+            f"{name} {type}" for name, type in zip(names, columns.values(), strict=True)
+        )
+        self.connection.execute("DROP TABLE IF EXISTS probes")
+        self.connection.execute(f"CREATE TABLE probes (id INTEGER{types and ','} {types})")
+        mark = "%s" if self.dialect == "postgresql" else "?"
+        marks = ", ".join([f"({', '.join([mark] * (len(columns) + 1))})"] * len(rows))
+        cells = [cell for index, row in enumerate(rows) for cell in (index, *row)]
+        if self.dialect == "sqlite":
+            cells = [cell.isoformat(" ") if isinstance(cell, datetime) else cell for cell in cells]
+        self.connection.execute(f"INSERT INTO probes VALUES {marks}", cells)
+
+    def query(self, sql):
+        return sorted(self.connection.execute(sql).fetchall(), key=lambda row: row[0])
+
+    def load_case(self, case):
+        """Every other missing number is NaN rather than NULL."""
+        features = [case.model.features[index] for index in case.model.used_features]
+        types = {feature.name: column_type(feature)[0] for feature in features}
+
+        def cell(value, type, index):
+            if type not in ("number", "code"):
+                return value
+            return float(value) if value is not None else math.nan if index % 2 else None
+
+        rows = [[cell(row[n], t, i) for n, t in types.items()] for i, row in enumerate(case.rows)]
+        self.load({name: _TYPES[type] for name, type in types.items()}, rows)
+
+    def predict(self, model):
+        """By the bare expression."""
+        expression = write_sql(model, dialect=self.dialect)
+        return [row[1] for row in self.query(f"SELECT id, {expression} FROM probes")]
+
+    def select(self, model):
+        """By the whole SELECT: predictions, and probabilities if there are any."""
+        n = len(model.classes)
+        rows = self.query(write_sql(model, dialect=self.dialect, table="probes", proba=n > 0))
+        return [row[-n - 1] for row in rows], [row[-n:] for row in rows] if n else None
+
+
+class Spark(Database):
+    def load(self, columns, rows):
+        arrow = need_module("pyarrow")
+        types = {"TEXT": "string", "TIMESTAMP": "timestamp[us]", "DOUBLE PRECISION": "float64", "BOOLEAN": "bool", "REAL": "float32", "INTEGER": "int32", "DATE": "date32"}  # fmt: skip
+        arrays = {"id": arrow.array(range(len(rows)))}
+        for index, (name, type) in enumerate(columns.items()):
+            arrays[name] = arrow.array([row[index] for row in rows], types[type])
+        # From a file, since Spark folds a query on a literal table without generating code.
+        folder = tempfile.mkdtemp(dir=self.folder)
+        need_module("pyarrow.parquet").write_table(arrow.table(arrays), f"{folder}/probes.parquet")
+        self.connection.read.parquet(folder).createOrReplaceTempView("probes")
+
+    def query(self, sql):
+        return sorted(map(tuple, self.connection.sql(sql).collect()), key=lambda row: row[0])
+
+
+@contextmanager
+def connect(dialect):
+    if dialect == "spark":
+        database = Spark(dialect, start_spark())
+        with tempfile.TemporaryDirectory() as database.folder:
+            yield database
+        return
+    opened = {
+        "sqlite": lambda: closing(sqlite3.connect(":memory:")),
+        "duckdb": lambda: need_module("duckdb").connect(config={"threads": 1}),
+        "postgresql": _postgresql,
+    }
+    with opened[dialect]() as connection:
+        yield Database(dialect, connection)
+
+
+@contextmanager
+def _postgresql():
+    """A server of our own, on a Unix socket only."""
+    psycopg = need_module("psycopg")
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=""
+    )
+    programs = Path(found or absent("PostgreSQL is not installed")).resolve().parent
+    user = "nobody" if os.geteuid() == 0 else None  # It will not run as root.
+    # Not under pytest's folder, which only we may enter and which is too long for a socket.
+    with tempfile.TemporaryDirectory(prefix="dtviz-pg-") as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--no-sync", "--no-locale", "-E", "UTF8", "-A", "trust", "-U", "tester")
+        settings = f"-k {folder} -h '' -p 5432 -F -c timezone=Pacific/Auckland"
+        run("pg_ctl", "-l", "log", "-o", settings, "start")
+        try:
+            address = {"host": folder, "port": 5432, "user": "tester", "dbname": "postgres"}
+            with psycopg.connect(**address, autocommit=True, prepare_threshold=None) as connection:
+                yield connection
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")

@@ -1,0 +1,216 @@
+"""Compile and run generated programs, many models at a time, with warnings as errors.
+
+A runner takes cases and a folder, and gives for each row a list: the prediction and then any
+probabilities. Values travel in hexadecimal, so that no quoting of ours is on both sides.
+"""
+
+import json
+import math
+import os
+import struct
+import subprocess
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from dtviz.model.features import date_seconds
+from dtviz.writers import code
+from dtviz.writers.code.languages import c, go, java, r, rust
+from dtviz.writers.code.program import make_inputs
+from tests.support import need_program
+
+DRIVERS = Path(__file__).parent / "drivers"
+ERROR = "the program raised an error"
+_WORDS = {"none": None, "error": ERROR, "true": True, "false": False}
+
+
+def load_python(model):
+    module = {}
+    exec(compile(code.write_python(model).encode(), "predictor.py", "exec"), module)
+    return module
+
+
+def run_python(cases, folder):
+    def answers(module, row):
+        try:
+            shares = module["predict_proba"](row) if "CLASSES" in module else {}
+            return [module["predict"](row), *shares.values()]
+        except (TypeError, ValueError, KeyError):
+            return [ERROR]
+
+    modules = [load_python(case.model) for case in cases]
+    return [[answers(m, row) for row in case.rows] for m, case in zip(modules, cases, strict=True)]
+
+
+def run_c(cases, folder):
+    includes, loops = [], []
+    for index, case in enumerate(cases):
+        name = f"m{index}"
+        _write(folder / f"{name}.c", code.write_c(case.model, name=name))
+        includes.append(f'#include "{name}.c"')
+        body = f"{name}_row row = {{0}}; {_fill(case, c.C, 'row.{} = next_{}();', flag='number')}"
+        body += f"show({name}_predict(&row));"
+        if n := len(case.model.classes):
+            body += f"for (int k = 0; k < {n}; k++) show({name}_predict_proba(&row).of[k]);"
+        loops.append(f'for (int i = 0; i < {len(case.rows)}; i++) {{ {body} puts(""); }}')
+    main = ["int main(void) {", *loops, "}"]
+    _write(folder / "main.c", "\n".join([*includes, _driver("main.c"), *main]))
+    flags = "-std=c11 -Wall -Wextra -Wshadow -Wconversion -pedantic -Werror"
+    _run(folder, "gcc", *flags.split(), "main.c", "-lm")
+    return _answers(cases, _run(folder, folder / "a.out", input=_cells(cases, c.C)))
+
+
+def run_javascript(cases, folder):
+    def cell(value):
+        if isinstance(value, float):
+            return {"float": json.dumps(value)}
+        return value.isoformat() if isinstance(value, datetime) else value
+
+    for index, case in enumerate(cases):
+        _write(folder / f"m{index}.mjs", code.write_javascript(case.model))
+    _write(folder / "main.mjs", _driver("main.mjs"))
+    rows = [[[(k, cell(v)) for k, v in row.items()] for row in case.rows] for case in cases]
+    return _answers(cases, _run(folder, "node", "main.mjs", input=json.dumps(rows)))
+
+
+def run_java(cases, folder):
+    methods, files = [], ["Main.java", "Run.java"]
+    for index, case in enumerate(cases):
+        name = f"M{index}"
+        files.append(_write(folder / f"{name}.java", code.write_java(case.model, name=name)))
+        body = f"{name}.Row row = new {name}.Row(); {_fill(case, java.JAVA, 'row.{} = next_{}();')}"
+        body += f"show(() -> {name}.predict(row));"
+        body += f"show(() -> {name}.predictProba(row));" if case.model.classes else ""
+        methods.append(
+            f"for (int i = 0; i < {len(case.rows)}; i++) {{ {body} System.out.println(); }}"
+        )
+    _write(folder / "Main.java", _driver("Main.java"))
+    main = "class Run extends Main { public static void main(String[] arguments) {"
+    _write(folder / "Run.java", "\n".join([main, *methods, "}}"]))
+    quick = "-XX:TieredStopAtLevel=1"
+    _run(
+        folder,
+        "javac",
+        f"-J{quick}",
+        "-encoding",
+        "ascii",
+        "-Xlint:all,-auxiliaryclass",
+        "-Werror",
+        *files,
+    )
+    return _answers(cases, _run(folder, "java", quick, "Run", input=_cells(cases, java.JAVA)))
+
+
+def run_go(cases, folder):
+    imports, loops = [], []
+    for index, case in enumerate(cases):
+        name = f"m{index}"
+        (folder / name).mkdir()
+        _write(folder / name / "model.go", code.write_go(case.model, name=name))
+        imports.append(f'import "models/{name}"')
+        body = f"row := &{name}.Row{{{_fill(case, go.GO, '{}: next_{}(),')}}};"
+        body += f"show({name}.Predict(row));"
+        body += f"show({name}.PredictProba(row));" if case.model.classes else ""
+        loops.append(f"for i := 0; i < {len(case.rows)}; i++ {{ {body} fmt.Println() }}")
+    _write(folder / "go.mod", "module models\ngo 1.16\n")
+    _write(folder / "driver.go", _driver("driver.go"))
+    main = ["package main", 'import "fmt"', *imports, "func main() {", *loops, "}"]
+    _write(folder / "main.go", "\n".join(main))
+    _run(folder, "go", "build", "-buildvcs=false", "-o", "main")
+    return _answers(cases, _run(folder, folder / "main", input=_cells(cases, go.GO)))
+
+
+def run_rust(cases, folder):
+    modules, loops = [], []
+    for index, case in enumerate(cases):
+        name = f"m{index}"
+        _write(folder / f"{name}.rs", code.write_rust(case.model))
+        modules.append(f"mod {name};")
+        body = f"let row = {name}::Row {{{_fill(case, rust.RUST, '{}: next_{}(),')}}};"
+        body += f"{name}::predict(&row).show();"
+        body += f"{name}::predict_proba(&row).show();" if case.model.classes else ""
+        loops.append(f"for _ in 0..{len(case.rows)} {{ {body} println!(); }}")
+    _write(
+        folder / "main.rs", "\n".join([_driver("main.rs"), *modules, "fn main() {", *loops, "}"])
+    )
+    _run(folder, "rustc", "--edition=2021", "-Dwarnings", "main.rs")
+    return _answers(cases, _run(folder, folder / "main", input=_cells(cases, rust.RUST)))
+
+
+def run_r(cases, folder):
+    calls = []
+    for index, case in enumerate(cases):
+        _write(folder / f"m{index}.R", code.write_r(case.model))
+        inputs = make_inputs(case.model, r.R).values()
+        names = ", ".join(f'"{column.feature.name.encode().hex()}"' for column in inputs)
+        readers = ", ".join(f"as_{column.type}".replace("code", "number") for column in inputs)
+        calls.append(f'run("m{index}.R", {len(case.rows)}, c({names}), list({readers}))')
+    _write(folder / "main.R", "\n".join([_driver("main.R"), *calls]))
+    return _answers(cases, _run(folder, "Rscript", "--vanilla", "main.R", input=_cells(cases, r.R)))
+
+
+RUNNERS = {
+    "python": run_python,
+    "c": run_c,
+    "javascript": run_javascript,
+    "java": run_java,
+    "go": run_go,
+    "rust": run_rust,
+    "r": run_r,
+}
+
+
+def _driver(name):
+    return (DRIVERS / name).read_text()
+
+
+def _write(path, text):
+    path.write_text(text + ("" if text.endswith("\n") else "\n"), encoding="utf-8")
+    return path.name
+
+
+def _run(folder, program, *arguments, input=""):
+    """In an ASCII locale and far from UTC, since neither may matter."""
+    done = subprocess.run(
+        [need_program(program), *arguments],
+        cwd=folder,
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"LC_ALL": "C", "TZ": "Pacific/Auckland", "GOPROXY": "off"},
+    )
+    assert done.returncode == 0 and not done.stderr, done.stderr[:3000]
+    return done.stdout
+
+
+def _fill(case, language, template, flag="flag"):
+    readers = {"text": "text", "flag": flag}
+    return " ".join(
+        template.format(column.identifier, readers.get(column.type, "number"))
+        for column in make_inputs(case.model, language).values()
+    )
+
+
+def _cells(cases, language):
+    def cell(value, type):
+        if type == "text":
+            return "-" if value is None else value.encode().hex()
+        number = date_seconds(value) if isinstance(value, datetime) else value
+        return struct.pack("<d", math.nan if value is None else number).hex()
+
+    lines = []
+    for case in cases:
+        inputs = make_inputs(case.model, language).values()
+        lines += [cell(row[c.feature.name], c.type) + "\n" for row in case.rows for c in inputs]
+    return "".join(lines)
+
+
+def _answers(cases, output):
+    def value(token):
+        if token in _WORDS:
+            return _WORDS[token]
+        return bytes.fromhex(token[1:]).decode() if token[0] == "t" else float(token)
+
+    lines = iter(output.translate(str.maketrans("[],", "   ")).splitlines())
+    return [[[*map(value, line.split())] for line in islice(lines, len(c.rows))] for c in cases]
