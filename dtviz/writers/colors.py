@@ -2,7 +2,7 @@
 
 import colorsys
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -102,6 +102,8 @@ def hex_color(color: str) -> str:
 def _listed(chosen: Sequence[str] | None) -> tuple[str, ...]:
     if chosen is None:
         return ()
+    if not isinstance(chosen, Iterable):
+        raise DtvizError(f"colors must be a list of colours or a mapping by class, not {chosen!r}.")
     return tuple(map(hex_color, [chosen] if isinstance(chosen, str) else chosen))
 
 

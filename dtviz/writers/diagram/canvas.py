@@ -3,14 +3,17 @@
 Positions are in points from the top left corner. Graphviz's own y runs upward, hence the minus.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
 from dtviz.writers.diagram.picture import Font, Look
 
+END_MARK = "\u200b"  # Invisible. It follows a last backslash, which xdot would drop.
+_BACKSLASHES = re.compile(r"\\+")
 _ANCHORS = {"start": -1, "middle": 0, "end": 1}
-_LINES, _BACKS, _BOXES, _MARKS, _TEXT = range(5)
+_LINES, _BACKS, _BOXES, _MARKS = range(4)
 
 
 class Canvas:
@@ -66,9 +69,8 @@ class Canvas:
         anchor: Literal["start", "middle", "end"] = "middle",
     ) -> None:
         if text:
-            size = len(text) if text.isascii() else len(text.encode())
             self._texts[font, color].append(
-                f"T {x} {-baseline} {_ANCHORS[anchor]} 0 {size} -{text}"
+                f"T {x} {-baseline} {_ANCHORS[anchor]} 0 {_string(text)}"
             )
 
     def colors(self) -> tuple[list[str], list[str]]:
@@ -80,20 +82,18 @@ class Canvas:
     def xdot(self, family: str) -> str:
         steps = []
         for (_, line, fill, pen, dashed), shapes in sorted(self._shapes.items()):
-            steps += [
-                _step("c", line),
-                _step("C", fill or line),
-                _step("S", f"setlinewidth({pen})"),
-            ]
-            steps += [_step("S", "dashed" if dashed else "solid"), *shapes]
+            styles = f"setlinewidth({pen})", "dashed" if dashed else "solid"
+            steps += [f"c {_string(line)} C {_string(fill or line)}"]
+            steps += [*(f"S {_string(style)}" for style in styles), *shapes]
         for (font, color), texts in self._texts.items():
-            steps += [font_steps(font, family), _step("c", color), *texts]
+            flags = font.bold + 2 * font.italic
+            steps += [f"F {font.size} {_string(family)} t {flags} c {_string(color)}", *texts]
         return " ".join(steps)
 
 
-def font_steps(font: Font, family: str) -> str:
-    return f"{_step(f'F {font.size}', family)} t {font.bold + 2 * font.italic}"
-
-
-def _step(operation: str, text: str) -> str:
-    return f"{operation} {len(text.encode())} -{text}"
+def _string(text: str) -> str:
+    """Graphviz counts a string's bytes, but for the first backslash of each run of them."""
+    if "\\" not in text:
+        return f"{len(text.encode())} -{text}"
+    text += END_MARK * text.endswith("\\")
+    return f"{len(text.encode()) - len(_BACKSLASHES.findall(text))} -{text}"

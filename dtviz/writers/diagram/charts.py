@@ -77,7 +77,7 @@ class Charts:
             ticks = sorted([cut, *(t for t in ticks if t.end <= cut.start or t.start >= cut.end)])
         if n_missing := int(np.isnan(values).sum()):
             text = f"{n_missing:,} missing"
-            gap = math.ceil(len(text) * _LETTER - _MISSING_BAR) // 2
+            gap = math.ceil(len(text) * _LETTER - _MISSING_BAR) // 2 + 3
             columns += [(gap, ()), (_MISSING_BAR, strips[-1]), (gap, ())]
             ticks.append(Tick(full, full + 2 * gap + _MISSING_BAR, text))
         return Chart(tuple(columns), _HEIGHT + 3, tuple(ticks), side)
@@ -212,7 +212,7 @@ def _tick(centre: int, text: str, axis: int) -> Tick:
 def _stacked(lengths: Floats, colors: Sequence[str]) -> Strip:
     """Even a single row gets a point, in the colour of the commonest class."""
     if 0 < lengths.sum() < 1.5:
-        return ((0, 1, colors[lengths.argmax()]),)
+        return ((0, 1, colors[int(lengths.argmax())]),)
     return end_to_end(lengths.tolist(), colors, 1)
 
 

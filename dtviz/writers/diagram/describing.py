@@ -250,13 +250,13 @@ class _Description:
         guide = []
         if rows is not None:
             guide.append(plural(rows, "row") + (" of the given table" if self.observed else ""))
-        if self.maker.has_mix and with_bars:
+        if self.maker.has_mix:
             guide.append(f"bar = {'class mix' if rows or weight or counts else 'probabilities'}")
-        if self.observed and self.criterion == "squared_error" and with_bars:
+        if self.observed and self.criterion == "squared_error":
             guide.append("charts show the target and its mean")
         if self.opened and (rows or weight):
             guide.append(f"line width = {'weight' if rows is None else 'rows'}")
-        notes = [" · ".join(guide)] if guide else []
+        notes = [" · ".join(guide)] if guide and with_bars else []
         if len(model.trees) > 1 or not model.values_are_answers:
             notes.insert(0, tree_title(model, self.options.get("tree") or 0))
         if self.root:

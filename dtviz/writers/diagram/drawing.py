@@ -9,6 +9,7 @@ from html import escape
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.writers.diagram import engine, fonts
+from dtviz.writers.diagram.canvas import END_MARK
 from dtviz.writers.diagram.options import DrawOptions, chosen_dpi, chosen_font
 from dtviz.writers.diagram.painting import paint
 from dtviz.writers.diagram.picture import Picture
@@ -45,7 +46,7 @@ class Drawing:
         svg = self._render("svg", 72, nodes).decode().partition("<svg")[2]
         # Name the fonts once, not on every line, and undo Graphviz's rewriting of plain text.
         svg = svg.replace(f' font-family="{self._family}"', "")
-        svg = svg.replace("&#160;", " ").replace("&#45;", "-")
+        svg = svg.replace("&#160;", " ").replace("&#45;", "-").replace(f"\\{END_MARK}<", "\\<")
         svg = _TITLE.sub(lambda found: f"<title>{escape(tooltips[int(found[1])][4])}</title>", svg)
         families = "".join(f"'{name}', " for name in self._families)
         label = escape(self._picture.title or "Decision tree")

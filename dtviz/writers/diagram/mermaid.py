@@ -8,7 +8,14 @@ from dtviz.writers.diagram.picture import Look, Picture
 
 _MOST_EDGES, _MOST_CHARACTERS = 500, 50_000  # Mermaid's own defaults.
 # Mermaid reads HTML, Markdown, mathematics, icons and links in a label, so only plain signs stay.
-_SPECIAL = re.compile(r"[^\w ,.+≤≥…·]|(?<![^\W_])_|_(?![^\W_])|(?<=^\d)\.(?= )|^\+(?= )")
+_SPECIAL = re.compile(
+    r"""[^\w ,.+\-=%≤≥…·]
+    | (?<![^\W_])_ | _(?![^\W_])  # An underscore that is not inside a word.
+    | [-+.](?=\ )                 # These would start a list,
+    | [-=%](?=[-=%])              # and these a rule or a comment.
+    """,
+    re.VERBOSE,
+)
 
 
 def flowchart(picture: Picture) -> str:

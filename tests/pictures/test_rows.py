@@ -1,0 +1,161 @@
+"""A table or one row shown on the tree."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import dtviz
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.model.predict import end_nodes
+from dtviz.verification.probes import probe_frame, probe_matrix, probe_rows
+from dtviz.writers.colors import THEMES, class_colors
+from tests.pictures.helpers import PENGUINS, fan, fit, picture_of, stock_dot, stump, texts, words
+from tests.random_models import bushy_model, random_model
+
+INK = THEMES["light"].text
+
+
+def lit(picture):
+    pairs = zip(picture.names, picture.cards, strict=True)
+    return [int(name) for name, card in pairs if card.look.border == THEMES["light"].accent]
+
+
+def test_counts_come_from_the_table_and_predictions_stay():
+    picture = picture_of(stump(), data={"x": [0] * 10, "y": ["yes"] * 9 + ["no"]})
+    assert [words(card) for card in picture.cards] == [
+        ["x", "10 rows"],
+        ["no", "10%", "1 of 10"],
+        ["yes", "0 rows"],
+    ]
+    assert [key.after for key in picture.legend] == ["no (1)", "yes (9)"]
+
+
+def test_the_training_table_gives_the_training_figures(penguins):
+    options = {"impurity": True, "gain": True}
+    stored, counted = (picture_of(penguins, data=data, **options) for data in (None, PENGUINS))
+    assert list(map(words, stored.cards)) == list(map(words, counted.cards))
+
+
+def test_counts_agree_with_scikit_learn_on_new_rows():
+    rng = np.random.default_rng(0)
+    tree = DecisionTreeClassifier(max_depth=3).fit(rng.random((200, 3)), rng.integers(2, size=200))
+    rows, labels = rng.random((500, 3)), rng.integers(2, size=500)
+    picture = picture_of(dtviz.load(tree), data=rows, data_target=labels)
+    shown = [
+        int(card.details[0].removesuffix("s").removesuffix(" row").split()[-1])
+        for card in picture.cards
+    ]
+    assert shown == tree.decision_path(rows).toarray().sum(axis=0).tolist()
+
+
+@pytest.mark.parametrize("values", [np.linspace(-1, 2, 301), np.arange(-40.0, 9), [0, 0.5, 1, 1e9]])
+def test_no_bar_straddles_the_threshold(values):
+    table = {"x": values, "y": np.where(np.asarray(values) <= 0.5, "no", "yes")}
+    chart = picture_of(stump(), data=table).cards[0].chart
+    colors = [color for _, strip in chart.columns for *_, color in strip]
+    marker = colors.index(INK)
+    assert [*set(colors[:marker]), *set(colors[marker + 1 :])] == class_colors(["no", "yes"])
+    assert "0.5" in [tick.text for tick in chart.ticks]
+
+
+def test_missing_values_and_categories_are_charted(penguins):
+    cards = picture_of(penguins, data=PENGUINS).cards
+    assert cards[0].chart.ticks[-1].text == "2 missing"
+    assert {row.label: row.amount for row in cards[4].rows} == {
+        "Biscoe": "122",
+        "Dream": "6",
+        "Torgersen": "1",
+    }
+
+
+def test_many_categories_are_charted_by_branch():
+    codes = [f"PC{number}" for number in range(300)]
+    model = fan(codes, [tuple(range(100)), tuple(range(100, 300))])
+    card = picture_of(model, data={"x": [*codes, None], "y": ["no"] * 301}).cards[0]
+    rows = [(row.label, row.amount) for row in card.rows]
+    assert rows == [("PC0 +99", "100"), ("PC100 +199", "200"), ("missing", "1")]
+    assert card.details == ("301 rows", "1 with no branch")
+
+
+def test_regression_shows_the_targets_spread():
+    table = {"x": list(range(20)), "y": [0.5, 1.5] * 5 + [8.5, 9.5] * 5}
+    model = dtviz.fit(table, target="y", max_depth=1)
+    root, low, high = picture_of(model, data=table, impurity=True).cards
+    assert root.chart.side == ("0.5", "9.5")
+    assert root.details[-1] == f"variance {np.var(table['y'])}"
+    filled = [
+        [i for i, (_, strip) in enumerate(card.chart.columns) if strip] for card in (low, high)
+    ]
+    assert max(filled[0]) < min(filled[1])
+
+
+def test_a_table_with_no_target_shows_no_stored_class_counts():
+    with pytest.warns(DtvizWarning, match="data_target"):
+        picture = picture_of(stump((4, 1), (2, 3)), data={"x": [0, 0, 1]}, impurity=True)
+    assert [words(card) for card in picture.cards[1:]] == [["no", "2 rows"], ["yes", "1 row"]]
+    assert not any(card.bar for card in picture.cards)
+
+
+def test_rows_with_no_known_target_are_reported():
+    picture = picture_of(stump(), data={"x": [0, 1, 1, 1], "y": ["no", "yes", None, "maybe"]})
+    assert "Left out: 2 rows with no known target." in picture.notes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"data": {"z": [1], "y": ["no"]}}, "no column 'x'"),
+        ({"data": {"x": [1], "y": ["other"]}}, "none of the model's classes"),
+        ({"data": {"x": [1, 2]}, "data_target": ["no"]}, "2 rows, but data_target has 1"),
+        ({"data": pd.DataFrame({"x": [], "y": []})}, "no rows"),
+        ({"highlight": {"x": [1, 2]}}, "one row, not 2"),
+        ({"highlight": {"x": 1}, "root": 1}, "does not pass through node 1"),
+    ],
+)
+def test_bad_rows(options, message):
+    with pytest.raises(DtvizError, match=message):
+        picture_of(stump(), **options)
+
+
+def test_a_highlighted_path_lists_the_rows_values(penguins):
+    row = {"flipper_length_mm": 190, "bill_length_mm": None, "island": "Dream"}
+    picture = picture_of(penguins, highlight=row)
+    assert lit(picture) == [0, 1, 2]
+    assert [card.strong for card in picture.cards[:2]] == [
+        ("this row: 190",),
+        ("this row: missing",),
+    ]
+    assert picture.cards[2].heading == (penguins.predict(row)[0],)
+
+
+def test_a_row_with_no_branch_stops_at_its_node():
+    model = fit(x=["bus", "bus", "train"], y=["a", "a", "b"])
+    picture = picture_of(model, highlight={"x": "ferry"})
+    assert lit(picture) == [0]
+    assert picture.cards[0].strong == ("this row: a new category", "no branch, so a")
+
+
+@pytest.mark.parametrize("options", [{}, {"depth": 1}])
+def test_a_highlighted_path_is_never_folded(options):
+    model, row = bushy_model(2000), np.full((1, 8), 3.0)
+    path = model.trees[0].path_to(int(end_nodes(model, row)[0, 0]))
+    assert lit(picture_of(model, highlight=row, **options)) == path
+
+
+@pytest.mark.filterwarnings("ignore::dtviz.errors.DtvizWarning")
+@pytest.mark.parametrize("seed", range(24))
+def test_random_models_with_data_and_a_row(seed):
+    ensemble = random_model(seed, awkward=seed % 2, depth=3)
+    model, index = dtviz.Model(ensemble), seed % len(ensemble.trees)
+    matrix = probe_matrix(ensemble, most_rows=200)
+    table = probe_frame(ensemble, matrix)
+    options = {"tree": index, "data": table, "data_target": model.predict(table)}
+    options |= {"highlight": probe_rows(ensemble, matrix)[seed % len(matrix)]}
+    options |= {"impurity": True, "gain": True, "empty_branches": True}
+    end = end_nodes(ensemble, matrix)[seed % len(matrix), index]
+    assert lit(picture_of(model, **options)) == ensemble.trees[index].path_to(int(end))
+    ours = texts(model.export("svg", **options))
+    assert any(f"{len(table)} rows of the given table" in text for text in ours)
+    if seed < 6:
+        assert texts(stock_dot(model.export("dot", **options)))[0] in ours
