@@ -1,5 +1,7 @@
 """Flags of the commands that load a model."""
 
+import re
+
 import click
 
 
@@ -10,6 +12,15 @@ def _pairs(_: click.Context, flag: click.Parameter, items: tuple[str, ...]) -> o
     if all("=" in item for item in items):
         return dict(item.split("=", 1) for item in items)
     return [name.strip() for name in items[0].split(",")] if len(items) == 1 else list(items)
+
+
+def _by_column(_: click.Context, flag: click.Parameter, items: tuple[str, ...]) -> object:
+    names: dict[str, dict[str, str]] = {}
+    for item in items:
+        if not (found := re.fullmatch(r"(.+?):(.*?)=(.*)", item)):
+            raise click.BadParameter("Give a column, a category and its name, as in fuel:0=diesel.")
+        names.setdefault(found[1], {})[found[2]] = found[3]
+    return names or None
 
 
 FLAGS = [
@@ -31,6 +42,13 @@ FLAGS = [
         callback=_pairs,
         metavar="OLD=NEW",
         help="Rename a class, as in 0=died. Repeat for more.",
+    ),
+    click.Option(
+        ["--category-names"],
+        multiple=True,
+        callback=_by_column,
+        metavar="COLUMN:OLD=NEW",
+        help="Name a category that the model knows by its code. Repeat for more.",
     ),
     click.Option(
         ["--allow-pickle"],
