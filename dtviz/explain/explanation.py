@@ -26,6 +26,7 @@ from dtviz.model.wording import (
     tree_title,
 )
 from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks
+from dtviz.tables.memory import is_cell
 
 _MOST_COLUMNS_PRINTED = 20
 
@@ -38,7 +39,7 @@ def explain(model: Ensemble, row: Any) -> "Explanation":
     encoded = matrix[0].astype(np.float64)
     if not _misspelt(model, encoded):
         return Explanation(model, Row(encoded.tolist(), {}))
-    is_flat = isinstance(row, list | tuple | np.ndarray) and np.ndim(row) == 1 and len(row) > 1
+    is_flat = isinstance(row, list | tuple | np.ndarray) and is_cell(row[0])
     return _explain_in(model, next(read_chunks([row] if is_flat else row)), encoded)
 
 

@@ -125,7 +125,7 @@ function search() {
     model.trees.forEach((tree, index) => {
       for (let node = 0; node < tree.size.length; node++) {
         // A column's name finds its splits, and not their branches as well.
-        const isBranch = node && hits[tree.rule[node]] && !hits[tree.title[tree.parent[node]]];
+        const isBranch = node && hits[tree.clause[node]] && !hits[tree.title[tree.parent[node]]];
         if (isBranch || hits[tree.title[node]] || hits[tree.answer[node]]) found.push([index, node]);
       }
     });

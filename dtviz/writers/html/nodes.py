@@ -8,8 +8,9 @@ import numpy as np
 from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.conditions import Branches
 from dtviz.model.ensemble import node_classes
+from dtviz.model.rules import Clause, paths
 from dtviz.model.statistics import node_gains, node_impurities
-from dtviz.model.wording import Wording, known, label_text, plural, tree_title
+from dtviz.model.wording import Wording, known, plural, tree_title
 from dtviz.writers.colors import THEMES, Colors
 from dtviz.writers.diagram.cards import Cards, facts_of
 from dtviz.writers.diagram.picture import BAR, Strip
@@ -26,7 +27,7 @@ def describe_tree(
     """What holds for the whole tree, and the columns."""
     tree = model.trees[index]
     facts = facts_of(tree, range(tree.n_nodes))
-    maker = Cards(model, facts, THEMES["light"], colors, recounted=False)
+    maker = Cards(model, tree, facts, THEMES["light"], colors, recounted=False)
     amounts = tree.weight if tree.rows is None else tree.rows
     has_traffic = amounts is not None and amounts[0] > 0
     columns = {
@@ -72,9 +73,8 @@ def _card_columns(model: Ensemble, tree: Tree, maker: Cards, facts: list[Any]) -
     ]
     headings = [card.heading[0] for card in cards]
     if model.classes and model.values_are_answers:
-        classes, labels = node_classes(tree).tolist(), list(map(label_text, model.classes))
-        headings, hues = [labels[i] for i in classes], [maker.colors[i] for i in classes]
-    elif tree.value.shape[1] > 1:
+        headings = [card.tooltip or card.heading[0] for card in cards]  # Long names, whole.
+    if tree.value.shape[1] > 1 or len(model.classes) == 1:
         hues = [maker.colors[i] for i in node_classes(tree).tolist()]
     else:
         hues = list(map(maker.color, tree.value[:, 0].tolist()))
@@ -100,10 +100,15 @@ def _card_columns(model: Ensemble, tree: Tree, maker: Cards, facts: list[Any]) -
 
 def _branch_columns(model: Ensemble, tree: Tree) -> Columns:
     branches, wording = Branches(model, tree), Wording(model, tree)
-    answers, asides, rules = ([""] * tree.n_nodes for _ in range(3))
+    answers, asides = [""] * tree.n_nodes, [""] * tree.n_nodes
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
         for child, condition in branches[node]:
             if child >= 0:
                 answers[child], asides[child] = wording.answer(condition, _MOST_CATEGORIES_IN_PILL)
-                rules[child] = wording.sentence(condition)
-    return {"answer": answers, "aside": asides, "rule": rules}
+    clauses = [clause or Clause(0, "", ()) for _, clause, _ in paths(model, tree)]
+    return {
+        "answer": answers,
+        "aside": asides,
+        "clause": [clause.text for clause in clauses],
+        "clauseKey": np.array([clause.key for clause in clauses]),
+    }

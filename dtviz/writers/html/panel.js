@@ -23,13 +23,13 @@ function classTable(shares, counts) {
   return element("div", { className: "scroll" }, element("table", {}, ...lines));
 }
 
-/** The conditions on the way to a node. The last on each column sums up those before it. */
+/** The conditions on the way to a node. A clause sums up the earlier ones with its key. */
 function ruleOf(tree, node) {
-  const byColumn = new Map();
+  const clauses = new Map();
   for (const each of pathTo(tree, node).slice(1)) {
-    byColumn.set(tree.feature[tree.parent[each]], model.texts[tree.rule[each]]);
+    clauses.set(tree.clauseKey[each], model.texts[tree.clause[each]]);
   }
-  return [...byColumn.values()];
+  return [...clauses.values()];
 }
 
 function describeNode(tree, node) {

@@ -1,0 +1,142 @@
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
+from dtviz.cli.flags import fitting, loading, pictures, tables
+from dtviz.cli.score import model_and_table
+from dtviz.errors import check_choice
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+# Without a date, the same plot gives the same bytes.
+_METADATA = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+_PICTURE_FLAGS = {flag.name: flag for flag in pictures.FLAGS}
+_OUTPUT_FLAGS = [
+    click.Option(
+        ["-o", "--output"],
+        multiple=True,
+        required=True,
+        metavar="FILE",
+        help="Write .png, .svg, .pdf or .jpg. Repeat for more.",
+    ),
+    _PICTURE_FLAGS["dpi"],
+]
+_target_flag = click.option(
+    "-t", "--target", metavar="COLUMN", help="By default, the model's own target."
+)
+
+
+@click.group("plot")
+def command() -> None:
+    """Plot decision regions, gains, tree sizes or importances."""
+
+
+@with_flags([_PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, tables.FLAGS, loading.FLAGS)
+@command.command()
+@click.argument("model")
+@click.argument("table")
+@click.option("-x", "--x", metavar="COLUMN", help="By default, one of the two most important.")
+@click.option("-y", "--y", metavar="COLUMN", help="Likewise.")
+@click.option(
+    "--at",
+    multiple=True,
+    callback=_PICTURE_FLAGS["highlight"].callback,
+    metavar="COLUMN=VALUE,...",
+    help="Hold other columns at these values, rather than at the median or the commonest.",
+)
+@_target_flag
+def regions(model: str, table: str, **options: Any) -> None:
+    """What a model predicts over two columns, with the table's rows on top.
+
+    \b
+    dtviz plot regions tree.yaml penguins.csv -x bill_length_mm -y bill_depth_mm -o regions.png
+    """
+    from dtviz import plots
+
+    with _figure([model, table], options) as ax:
+        plots.regions(load_model(model, options), table, ax=ax, **_rest(options))
+
+
+@with_flags(_OUTPUT_FLAGS, fitting.SPLIT_FLAGS, tables.FLAGS, loading.FLAGS)
+@command.command()
+@click.argument("paths", nargs=-1, required=True, metavar="[MODEL] TABLE")
+@_target_flag
+@click.option("--column", metavar="COLUMN", help="By default, the best one that has thresholds.")
+@click.option("--node", type=int, help="A node of the model, from 0 in the order it is printed.")
+def gains(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
+    """A column's gain at every threshold, with the chosen cut marked.
+
+    \b
+    dtviz plot gains penguins.csv --target species --column bill_length_mm -o gains.png
+    """
+    from dtviz import plots
+
+    with _figure(paths, options) as ax:
+        model, table = model_and_table(paths, target, options)
+        plots.gains(table, target, ax=ax, model=model, **_rest(options))
+
+
+@with_flags(_OUTPUT_FLAGS, fitting.FLAGS, tables.FLAGS)
+@command.command()
+@click.argument("table")
+@click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to predict.")
+def sizes(table: str, **options: Any) -> None:
+    """Held-out and training score against the number of leaves.
+
+    \b
+    dtviz plot sizes penguins.csv --target species -o sizes.png
+    """
+    from dtviz import plots
+
+    with _figure([table], options) as ax:
+        plots.sizes(table, ax=ax, **_rest(options))
+
+
+@with_flags(_OUTPUT_FLAGS, loading.FLAGS)
+@command.command()
+@click.argument("model")
+def importances(model: str, **options: Any) -> None:
+    """Each column's share of the gain of all splits.
+
+    \b
+    dtviz plot importances tree.yaml -o importances.png
+    """
+    from dtviz import plots
+
+    with _figure([model], options) as ax:
+        plots.importances(load_model(model, options), ax=ax)
+
+
+def _rest(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the plot itself takes."""
+    taken = given(options, [*_OUTPUT_FLAGS, *loading.FLAGS])
+    return {name: value for name, value in given(options).items() if name not in taken}
+
+
+@contextmanager
+def _figure(inputs: Iterable[str], options: dict[str, Any]) -> Iterator["Axes"]:
+    """Axes to draw on, saved afterwards. Without pyplot, no window can open."""
+    paths = [Path(path) for path in options["output"]]
+    refuse_overwriting(inputs, paths)
+    for path in paths:
+        check_choice(f"The ending of {path}", path.suffix.lower(), _SUFFIXES)
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    from dtviz.files import replacing
+    from dtviz.plots.style import FIGURE
+    from dtviz.writers.diagram.options import chosen_dpi
+
+    dpi = chosen_dpi({"dpi": options["dpi"]})
+    figure = Figure(**FIGURE)
+    yield figure.add_subplot()
+    for path in paths:
+        suffix = path.suffix.lower()
+        with replacing(path) as draft, matplotlib.rc_context({"svg.hashsalt": "dtviz"}):
+            figure.savefig(draft, format=suffix[1:], dpi=dpi, metadata=_METADATA.get(suffix))

@@ -1,0 +1,164 @@
+"""Charts of the builder's working: gains, tree sizes and importances."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from dtviz import learn
+from dtviz.errors import DtvizError
+from dtviz.learn import FitOptions
+from dtviz.learn.problem import open_table
+from dtviz.model.statistics import ranked_importances
+from dtviz.model.wording import number_text, percent_text, plural
+from dtviz.plots.style import (
+    GREY,
+    LINE,
+    MARK,
+    add_legend,
+    as_plain_text,
+    ensemble_of,
+    show_dates,
+    titled_axes,
+)
+from dtviz.writers.diagram.lines import shortened
+
+_MOST_DOTS = 40  # A line of more points is drawn without them.
+_MOST_BARS = 20
+_GAIN_NAMES = {"gini": "fall in Gini impurity", "squared_error": "fall in variance"}
+
+
+def gains(
+    table: Any,
+    target: Any,
+    column: str | None = None,
+    *,
+    ax: Axes | None = None,
+    model: Any = None,
+    node: int = 0,
+    **options: Unpack[FitOptions],
+) -> Axes:
+    """A column's gain at every threshold, with the builder's cut marked.
+
+    `column` is by default the best one that has thresholds. The rows are those that reach `node`
+    of `model`, and the options are those of `dtviz.gains`.
+    """
+    table, given = open_table(table, options)
+    given |= {"model": None if model is None else ensemble_of(model), "node": node}
+    only: dict[str, Any] = (
+        {} if column is None else {"features": [table.column(column).name], "ignore": None}
+    )
+    splits = learn.gains(table, target, **given | only)
+    if column is None:
+        splits = splits[[table.column(name).kind != "category" for name in splits["column"]]]
+        if splits.empty:
+            raise DtvizError("Only numbers and dates have thresholds, and the table has neither.")
+    best = splits.iloc[int(splits["gain"].argmax())]
+    curve = learn.gains(table, target, column=best["column"], **given)
+    if curve.empty:
+        raise DtvizError(f"These rows cannot be split by {best['column']!r}, so it has no gains.")
+    thresholds, values = curve["threshold"].to_numpy(), curve["gain"].to_numpy()
+    # Of tied cuts the builder takes the lowest, whatever the last bits say.
+    chosen = int(np.argmax(values >= values.max() * (1 - 1e-12)))
+
+    rows = plural(curve.attrs["rows"], "row") + (f" at node {node}" if node else "")
+    measure = _GAIN_NAMES.get(curve.attrs["criterion"], "fall in entropy, in bits")
+    note = f"{rows} · gain = {measure}, from {number_text(curve.attrs['impurity'])}"
+    ax = titled_axes(ax, f"Where to cut {best['column']}", [note], best["column"], "Gain")
+    is_cut = np.isfinite(thresholds)  # The last may only tell present from missing.
+    ax.plot(thresholds[is_cut], values[is_cut], **_line(LINE, len(values)))
+    verdict = f"{best['split']}: gain {number_text(values[chosen])}"
+    if is_cut[chosen]:
+        _mark(ax, thresholds[chosen], values[chosen])
+        low, cut, high = thresholds[0], thresholds[chosen], thresholds[is_cut][-1]
+        _label(ax, cut, values[chosen], verdict, to_the_right=cut - low <= high - cut)
+    else:
+        add_legend(ax, [ax.axhline(values[chosen], color=MARK, linestyle="--")], [verdict])
+    ax.set_ylim(0, values.max() * 1.15 or 1)
+    if thresholds.dtype.kind == "M":
+        show_dates(ax.xaxis)
+    ax.grid(axis="y", color=GREY, alpha=0.2)
+    return ax
+
+
+def sizes(
+    table: Any, target: Any, *, ax: Axes | None = None, **options: Unpack[FitOptions]
+) -> Axes:
+    """The held-out and training score of each size of tree, with the size that pruning keeps."""
+    curve = learn.size_curve(table, target, **options)
+    measure = curve.attrs["measure"]
+    leaves, held_out, error = (curve[name] for name in ("leaves", "held_out", "standard_error"))
+    note = "Held out by cross-validation · band = one standard error"
+    ax = titled_axes(ax, "How big should the tree be?", [note], "Leaves", measure.capitalize())
+    lines = ax.plot(leaves, held_out, **_line(LINE, len(curve)))
+    lines += ax.plot(leaves, curve["training"], **_line(GREY, len(curve)), linestyle="--")
+    ax.fill_between(leaves, held_out - error, held_out + error, color=LINE, alpha=0.15, linewidth=0)
+    ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
+    if leaves.max() > 40:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if leaves.max() < 5e3 else (1,))
+        )
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    best = curve[curve["chosen"]].iloc[0]
+    score = f"{best['held_out']:.3f}"
+    if measure == "accuracy":
+        ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+        score = f"{best['held_out']:.1%}"
+    keys = [*lines[::-1], _mark(ax, best["leaves"], best["held_out"])]
+    verdict = f"Chosen: {plural(best['leaves'], 'leaf', 'leaves')}, {score}"
+    add_legend(ax, keys, ["Training rows", "Held-out rows", verdict], loc="best")
+    ax.grid(axis="y", color=GREY, alpha=0.2)
+    return ax
+
+
+def importances(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Each column's share of the gain of all splits."""
+    ensemble = ensemble_of(model)
+    ranked = ranked_importances(ensemble)
+    bars = [(shortened(name, 36), share) for name, share in ranked.items() if share]
+    if not bars:
+        raise DtvizError("No split of this model gains anything, so there is nothing to plot.")
+    note = "Share of the gain of all splits"
+    if n_idle := len(ranked) - len(bars):
+        note += f" · {plural(n_idle, 'other column gains', 'other columns gain')} nothing"
+    colors = [LINE] * _MOST_BARS + [GREY]
+    if rest := [share for _, share in bars[_MOST_BARS:]]:
+        bars[_MOST_BARS:] = [(plural(len(rest), "more column"), sum(rest))]
+    names, shares = zip(*bars, strict=True)
+
+    title = f"What predicts {ensemble.target}" if ensemble.target else "What the model relies on"
+    ax = titled_axes(ax, title, [note], "", "")
+    drawn = ax.barh(range(len(bars)), shares, height=0.7, color=colors[: len(bars)])
+    ax.bar_label(drawn, list(map(percent_text, shares)), padding=4)
+    ax.set_yticks(range(len(bars)), names, **as_plain_text(*names))
+    ax.set(xticks=[], xlim=(0, max(shares) * 1.1), ylim=(max(len(bars), 5) - 0.4, -0.6))
+    ax.tick_params(left=False)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def _line(color: str, n_points: int) -> dict[str, Any]:
+    return {"color": color, "marker": "o" if n_points <= _MOST_DOTS else "", "markersize": 3.5}
+
+
+def _mark(ax: Axes, x: Any, y: float) -> Artist:
+    ax.axvline(x, color=MARK, linestyle=":", linewidth=1)
+    return ax.plot([x], [y], "o", color=MARK, markersize=8)[0]
+
+
+def _label(ax: Axes, x: Any, y: float, text: str, to_the_right: bool) -> None:
+    """Write above a point, and to one side."""
+    ax.annotate(
+        text,
+        (x, y),
+        (8 if to_the_right else -8, 8),
+        textcoords="offset points",
+        horizontalalignment="left" if to_the_right else "right",
+        color=MARK,
+        fontweight="bold",
+        **as_plain_text(text),
+    )

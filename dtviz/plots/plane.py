@@ -1,0 +1,165 @@
+"""Decision regions over two columns, with a table's rows on top."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from dtviz.errors import DtvizError, suggest
+from dtviz.learn.problem import column_of
+from dtviz.model import LEAF, Ensemble, Feature, statistics
+from dtviz.model.arrays import Ints
+from dtviz.model.features import date_text
+from dtviz.model.thresholds import exact_text
+from dtviz.model.wording import label_text, plural
+from dtviz.plots.painting import Painter
+from dtviz.plots.partition import MOST_CUTS, ensemble_grid, tree_rectangles
+from dtviz.plots.style import ensemble_of, titled_axes
+from dtviz.plots.variables import Variable
+from dtviz.tables import ReadOptions, Table, encode, read_table
+from dtviz.writers.colors import Colors
+from dtviz.writers.diagram.lines import shortened
+
+_MOST_POINTS = 20_000
+_MOST_NAMED = 4
+
+
+def regions(
+    model: Any,
+    table: Any,
+    x: str | None = None,
+    y: str | None = None,
+    *,
+    ax: Axes | None = None,
+    target: Any = None,
+    at: Mapping[str, Any] | None = None,
+    colors: Colors | None = None,
+    **options: Unpack[ReadOptions],
+) -> Axes:
+    """What the model predicts over two columns, by default its most important ones.
+
+    `at` holds other columns at given values. For the rest, a tree follows the branch that most
+    rows take, and an ensemble is asked at the table's median or commonest value. The points have
+    the colour of `target`, by default the column that the model was trained on.
+    """
+    model, table = ensemble_of(model), read_table(table, **options)
+    truth = _truth(model, table, target)
+    held = dict(_encoded(model, name, value) for name, value in (at or {}).items())
+    chosen = _choose_features(model, x, y, set(held))
+    others = sorted(set(model.used_features) - {*chosen, *held})
+    matrix = encode(table, model.features, sorted(chosen + others))
+    variables = [Variable.of(index, model.features[index], matrix[:, index]) for index in chosen]
+    variables += [truth] if truth else []
+    if not chosen or len(variables) < 2:
+        raise DtvizError("Regions need two columns, or one column and the target.")
+    across, up = variables[:2]
+    sides, random = [across.side(), up.side()], np.random.default_rng(0)
+    rows, left_out = _rows_to_draw(across, up, random)
+
+    is_tree = len(model.trees) == 1
+    if not is_tree:
+        held |= {i: Variable.of(i, model.features[i], matrix[:, i]).typical() for i in others}
+    examples = matrix[rows if is_tree and len(rows) else [0]].astype(np.float64)
+    examples[:, list(held)] = list(held.values())
+    if is_tree:
+        partition = tree_rectangles(model, sides, examples)
+    else:
+        partition = ensemble_grid(model, sides, examples[0])
+    answers = truth.values[rows] if truth else np.full(len(rows), np.nan)
+    painter = Painter(model, partition, answers, colors)
+
+    notes = _slice_notes(model, held, others if is_tree else []) + left_out
+    if not partition.is_exact:
+        notes.append(f"Cuts within 1/{MOST_CUTS} of an axis are drawn as one.")
+    name = truth.feature.name if truth else model.target
+    title = f"Predicting {name}" if name else "Decision regions"
+    ax = titled_axes(ax, title, notes, across.feature.name, up.feature.name)
+    painter.draw_regions(ax, across, up)
+    points = across.scattered(rows, random), up.scattered(rows, random)
+    painter.draw_points(ax, *points, name or "Prediction")
+    ax.set(xlim=across.placed(np.array(sides[0][1:])), ylim=up.placed(np.array(sides[1][1:])))
+    across.label_ticks(ax.xaxis, is_horizontal=True)
+    up.label_ticks(ax.yaxis, is_horizontal=False)
+    return ax
+
+
+def _truth(model: Ensemble, table: Table, target: Any) -> Variable | None:
+    if not table.n_rows:
+        raise DtvizError("The table has no rows.")
+    if target is None and (model.target is None or table.find(model.target) is None):
+        return None
+    column = column_of(table, model.target if target is None else target, "target")
+    feature = Feature(column.name, "category" if model.classes else "number", model.classes)
+    alone = replace(table, columns=(column,), named=True)
+    return Variable.of(None, feature, encode(alone, [feature], [0])[:, 0])
+
+
+def _position(model: Ensemble, name: object) -> int:
+    names = [feature.name for feature in model.features]
+    if str(name) not in names:
+        raise DtvizError(f"The model has no column {name!r}. {suggest(name, names)}")
+    return names.index(str(name))
+
+
+def _encoded(model: Ensemble, name: object, value: object) -> tuple[int, float]:
+    index = _position(model, name)
+    feature = model.features[index]
+    return index, float(encode({feature.name: [value]}, [feature], [0])[0, 0])
+
+
+def _choose_features(model: Ensemble, x: str | None, y: str | None, held: set[int]) -> list[int]:
+    """Two features, or one where the model has no other."""
+    given = [_position(model, name) for name in (x, y) if name is not None]
+    if len(set(given) - held) < len(given):
+        raise DtvizError("x, y and the columns of at must all be different.")
+    shares = statistics.importances(model)
+    if shares is None:
+        splits = np.concatenate([tree.feature[tree.feature != LEAF] for tree in model.trees])
+        shares = np.bincount(splits, minlength=len(model.features)).astype(np.float64)
+    shares[list(model.used_features)] += 1
+    ranked = [i for i in np.argsort(-shares, kind="stable").tolist() if i not in {*given, *held}]
+    picked = sorted(ranked[: 2 - len(given)])  # In the table's order, where x comes before y.
+    return picked + given if x is None else given + picked
+
+
+def _rows_to_draw(
+    across: Variable, up: Variable, random: np.random.Generator
+) -> tuple[Ints, list[str]]:
+    """The rows, and notes on those that are left out."""
+    rows, notes = np.flatnonzero(~np.isnan(across.values) & ~np.isnan(up.values)), []
+    if n_absent := len(across.values) - len(rows):
+        names = [shortened(v.feature.name, 24) for v in (across, up) if np.isnan(v.values).any()]
+        notes.append(f"Not drawn: {plural(n_absent, 'row')} with no known {' or '.join(names)}.")
+    if len(rows) > _MOST_POINTS:
+        notes.append(f"A random {_MOST_POINTS:,} of {len(rows):,} rows are drawn.")
+        rows = random.choice(rows, _MOST_POINTS, replace=False)
+    return rows, notes
+
+
+def _slice_notes(model: Ensemble, held: dict[int, float], followed: list[int]) -> list[str]:
+    """What became of the columns that are on neither axis."""
+
+    def some(texts: list[str]) -> str:
+        rest = f" and {len(texts) - _MOST_NAMED:,} more" if len(texts) > _MOST_NAMED else ""
+        return ", ".join(shortened(text, 44) for text in texts[:_MOST_NAMED]) + rest
+
+    notes = []
+    if held:
+        values = [_held_text(model.features[index], x) for index, x in held.items()]
+        notes.append(f"Regions where {some(values)}; points of all rows.")
+    if followed:
+        names = [model.features[index].name for index in followed]
+        notes.append(f"At splits on {some(names)}, regions follow most rows.")
+    return notes
+
+
+def _held_text(feature: Feature, x: float) -> str:
+    if np.isnan(x):
+        return f"{feature.name} is missing"
+    if feature.kind == "category":
+        text = label_text(feature.categories[int(x)]) if x >= 0 else "a new category"
+    else:
+        text = date_text(x) if feature.kind == "date" else exact_text(float(f"{x:.7g}"))
+    return f"{feature.name} = {text}"

@@ -1,0 +1,111 @@
+"""The look that plots share, and users' text in a form that matplotlib shows as it is."""
+
+import textwrap
+import warnings
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+
+from dtviz.api import Model, load
+from dtviz.errors import DtvizWarning, listing
+from dtviz.model import Ensemble
+from dtviz.model.statistics import without_stale_statistics
+from dtviz.writers.colors import PALETTE, THEMES
+from dtviz.writers.diagram.lines import printable, shortened
+
+FIGURE: dict[str, Any] = {"figsize": (7.5, 4.8), "layout": "constrained"}
+MARK, LINE = PALETTE[:2]
+GREY = THEMES["light"].border  # It shows on dark and light alike.
+
+_LETTERS_PER_INCH = 15
+
+
+def ensemble_of(model: Any) -> Ensemble:
+    """From a `Model`, or from anything that `load` takes."""
+    return without_stale_statistics((model if isinstance(model, Model) else load(model)).ensemble)
+
+
+def titled_axes(
+    ax: Axes | None, title: str, notes: Sequence[str], x_name: str, y_name: str
+) -> Axes:
+    """Call it once the work has succeeded, so that a failure leaves no empty figure behind."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(**FIGURE).add_subplot()
+    width = max(int(ax.bbox.width / ax.figure.dpi * _LETTERS_PER_INCH), 30)
+    lines = [line for note in notes for line in textwrap.wrap(printable(note), width)]
+    title, x_name, y_name = (shortened(text, 60) for text in (title, x_name, y_name))
+    plain = as_plain_text(title, *lines, x_name, y_name)
+    ax.set_title(title, loc="left", pad=8 + 11 * len(lines), fontweight="bold", **plain)
+    ax.annotate(
+        "\n".join(lines),
+        (0, 1),
+        (0, 5),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        verticalalignment="bottom",
+        fontsize=9,
+        alpha=0.75,
+        **plain,
+    )
+    ax.set_xlabel(x_name, **plain)
+    ax.set_ylabel(y_name, **plain)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[:].set_color(GREY)
+    ax.tick_params(color=GREY)
+    return ax
+
+
+def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
+    # The names go in afterwards, since matplotlib drops those that start with an underscore.
+    legend = ax.legend(handles, ["-"] * len(names), frameon=False, **place)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=shortened(name, 32), **as_plain_text(name))
+
+
+def show_dates(axis: Axis) -> None:
+    axis.set_major_locator(locator := AutoDateLocator())  # type: ignore[no-untyped-call]
+    axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def as_plain_text(*texts: str) -> dict[str, Any]:
+    """Text properties under which "$" starts no formula, and some font has every letter."""
+    families = tuple(rcParams["font.family"])
+    letters = frozenset(letter for text in texts for letter in text if letter.isprintable())
+    if unusual := frozenset(letter for letter in letters if not letter.isascii()):
+        families = _covering(families, unusual)
+    return {"parse_math": False, "usetex": False, "fontfamily": list(families)}
+
+
+@lru_cache(maxsize=256)
+def _covering(families: tuple[str, ...], letters: frozenset[str]) -> tuple[str, ...]:
+    """The families, followed by installed ones that have the letters which they lack."""
+    from dtviz.writers.diagram.fonts import families as preferred_families
+
+    installed = set(fontManager.get_font_names())
+    preferred = [name for name in preferred_families(None, "".join(letters)) if name in installed]
+    others = sorted(installed, key=lambda name: ("Sans" not in name, len(name), name))
+    chosen, absent = list(families), set(letters)
+    for family in (*families, *preferred, *others):
+        # matplotlib's font of last resort has a box for everything.
+        if absent and not family.startswith("Last"):
+            font = get_font(findfont(FontProperties(family=[family])))
+            if found := {letter for letter in absent if font.get_char_index(ord(letter))}:
+                absent -= found
+                chosen.append(family)
+    if absent:
+        warnings.warn(
+            f"No font that matplotlib knows has {listing(sorted(absent), 5)}. Install one, such as "
+            "Noto Sans CJK for Chinese, Japanese and Korean, and delete matplotlib's font cache.",
+            DtvizWarning,
+            stacklevel=2,
+        )
+    return tuple(dict.fromkeys(chosen))

@@ -1,0 +1,301 @@
+"""The interactive page, used in real Chromium as a reader would."""
+
+import math
+import re
+from itertools import combinations, count
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dtviz
+from dtviz.model import Ensemble, Feature, predict
+from dtviz.model.build import Node, tree_from_nodes
+from dtviz.model.features import date_text
+from dtviz.verification.probes import probe_matrix
+from dtviz.writers.html import page as page_module
+from tests.explore.browser import chromium, watched_tab
+from tests.random_models import bushy_model, chain_model, random_model
+from tests.support import EXAMPLES, need_module
+
+expect = need_module("playwright.sync_api").expect
+
+SMALL = {"max_depth": 2, "ignore": ["island"]}
+TYPE_ROWS = """rows => rows.map(row => {
+  document.querySelectorAll("#fields input, #fields select").forEach((f, i) => f.value = row[i]);
+  document.querySelector("#predict").click();
+  const shares = [...document.querySelectorAll("#result td data")].map(data => +data.value);
+  const node = +document.querySelector("#node h2").textContent.match(/\\d+/)[0];
+  return [document.querySelector("#prediction")?.value, shares, node];
+})"""
+BOXES = """() => [...document.querySelectorAll(".card, .pill")].map(each => {
+  const box = each.getBoundingClientRect();
+  return [box.left, box.right, box.top, box.bottom];
+})"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    numbers = count()
+
+    def open_page(model, **options):
+        path = tmp_path / f"{next(numbers)}.html"
+        (dtviz.Model(model) if isinstance(model, Ensemble) else model).save(path, **options)
+        tab.goto(path.as_uri())
+        tab.wait_for_selector(".card")
+        return tab
+
+    with watched_tab(browser) as tab:
+        yield open_page
+
+
+@pytest.fixture(scope="module")
+def penguins():
+    return dtviz.fit(EXAMPLES / "penguins.csv", "species", **SMALL)
+
+
+def selected(page):
+    return page.locator("#node h2")
+
+
+def field_text(feature, x):
+    if math.isnan(x):
+        return ""
+    return {"category": lambda code: str(int(code)), "date": date_text}.get(feature.kind, repr)(x)
+
+
+def check_typed_rows(show, seed):
+    model = random_model(seed, blanks=seed % 3 == 0, awkward=seed % 2 == 0, depth=3)
+    matrix = probe_matrix(model, most_rows=40)
+    typed = [
+        [field_text(model.features[i], row[i]) for i in model.used_features]
+        for row in matrix.tolist()
+    ]
+    answers, shares, nodes = zip(*show(model).evaluate(TYPE_ROWS, typed), strict=True)
+    ends = predict.end_nodes(model, matrix)[:, 0]
+    assert np.array_equal(np.array(nodes)[ends >= 0], ends[ends >= 0])
+    tolerance = 1e-13 if model.precision == "float64" else 1e-6  # Libraries differ in `exp`.
+    if not model.classes:
+        numbers = [math.nan if answer is None else float(answer) for answer in answers]
+        exact = model.link == "identity"
+        np.testing.assert_allclose(
+            numbers, predict.predict(model, matrix), 0 if exact else tolerance
+        )
+        return
+    assert [int(answer or -1) for answer in answers] == predict.class_indices(
+        model, matrix
+    ).tolist()
+    for shown, row in zip(shares, predict.probabilities(model, matrix), strict=True):
+        assert shown == pytest.approx(sorted(row[row > 0], reverse=True), abs=tolerance)
+
+
+def test_typed_rows_get_the_librarys_answers(show):
+    for seed in range(8):
+        check_typed_rows(show, seed)
+
+
+@pytest.mark.slow
+def test_typed_rows_get_the_librarys_answers_from_many_models(show):
+    for seed in range(8, 60):
+        check_typed_rows(show, seed)
+
+
+def test_a_typed_row_lights_its_path_and_bad_text_is_refused(show, penguins):
+    page = show(penguins)
+    page.get_by_label("flipper_length_mm").fill("190")
+    page.get_by_label("bill_length_mm").fill("49,5")
+    expect(page.locator("#result")).to_have_text("bill_length_mm must be a number, as in 1234.5.")
+    page.get_by_label("bill_length_mm").fill("49.5")
+    expect(page.locator("#prediction")).to_have_text("Chinstrap")
+    expect(page.locator("#result li")).to_have_text(
+        [
+            "flipper_length_mm is 190 → ≤ 206.5 or missing",
+            re.compile("bill_length_mm is 49.5 → > 43"),
+        ]
+    )
+    expect(page.locator(".on-path")).to_have_count(3)
+    page.click("#clear")
+    expect(page.locator(".on-path, .off-path, #prediction")).to_have_count(0)
+
+
+def test_a_rounded_threshold_is_not_left_to_contradict_the_row(show):
+    page = show(dtviz.fit(EXAMPLES / "gaussians.csv", "klasa", max_depth=1))
+    page.get_by_label("x", exact=True).fill("1.72795")
+    expect(page.locator("#result li")).to_contain_text("exact cut is 1.7279067988139545")
+
+
+def test_a_node_shows_its_merged_rule_and_counts(show):
+    table = {"t": [0, 1, 4, 4, 4, 9, 9, 9, 20, 20, 20, 20], "y": list("aabbbcccdddd")}
+    page = show(dtviz.fit(table, "y"))
+    page.locator(".leaf", has=page.get_by_title("c", exact=True)).click()
+    expect(page.locator("#node li")).to_have_text(["6.5 < t ≤ 14.5"])
+    expect(page.locator("#node tr > *")).to_have_text(["c", "3", "100%"])
+
+
+def test_the_mouse_folds_pans_and_zooms(show, penguins):
+    page = show(penguins)
+    page.click("#node-1 .toggle")
+    expect(page.locator("#node-1 .toggle")).to_have_text("+2 nodes")
+    expect(page.locator("#shown")).to_have_text("Showing 5 of 7 nodes")
+    page.dblclick("#node-1 .title")
+    expect(page.locator(".card")).to_have_count(7)
+
+    def root_box():
+        page.evaluate("new Promise(requestAnimationFrame)")
+        return page.locator("#node-0").bounding_box()
+
+    before = root_box()
+    page.mouse.move(60, 200)
+    page.mouse.down()
+    page.mouse.move(160, 230)
+    page.mouse.up()
+    after = root_box()
+    assert (after["x"] - before["x"], after["y"] - before["y"]) == pytest.approx((100, 30), abs=1)
+    page.mouse.wheel(0, 100)
+    page.wait_for_function(
+        "width => document.querySelector('#node-0').getBoundingClientRect().width < width - 10",
+        arg=before["width"],
+    )
+    page.click("#shallower")
+    expect(page.locator(".card")).to_have_count(3)
+
+
+def test_the_keyboard_does_everything(show):
+    model = bushy_model(8, n_trees=3)
+    page, tree = show(model, depth=0), model.trees[0]
+    press = page.keyboard.press
+    for key, node in [("ArrowDown", 1), ("ArrowRight", tree.children[0][1]), ("ArrowUp", 0)]:
+        press(key)
+        expect(selected(page)).to_contain_text(f"Node {node} ")
+    press("Enter")
+    expect(page.locator(".card")).to_have_count(1)
+    press("*")
+    expect(page.locator("#shown")).to_have_text("15 nodes")
+    press("]")
+    expect(page.locator("#subtitle")).to_contain_text("Tree 1")
+    press("/")
+    page.keyboard.type("#14\n")
+    expect(page.locator("#node-14")).to_be_in_viewport()
+    press("Escape")
+    expect(page.locator("#stage")).to_be_focused()
+    expect(page.locator("#stage")).to_have_attribute("aria-activedescendant", "node-14")
+    while not page.evaluate("document.activeElement.matches('#fields input')"):
+        press("Tab")
+    page.keyboard.type("0.5")
+    expect(page.locator("#prediction")).to_be_visible()
+
+
+def test_search_goes_through_every_tree(show):
+    model = bushy_model(30, n_trees=4)
+    page = show(model)
+    places = [
+        (i, n) for i, tree in enumerate(model.trees) for n in np.flatnonzero(tree.feature == 3)
+    ]
+    page.fill("#search", "X3")
+    expect(page.locator("#matches")).to_have_text(f"{len(places)} found")
+    page.press("#search", "Enter")
+    page.press("#search", "Shift+Enter")
+    expect(page.locator("#tree-number")).to_have_value("3")
+    expect(page.locator("[aria-selected=true] .title")).to_have_text("x3")
+
+
+def test_hundreds_of_categories_are_cut_short_but_can_be_found_and_chosen(show):
+    codes = Feature("postcode", "category", tuple(f"P{i:03}" for i in range(600)))
+    halves = tuple(range(0, 600, 2)), tuple(range(1, 600, 2))
+    root = Node([Node(label=0), Node(label=1)], feature=0, groups=halves)
+    page = show(Ensemble((codes,), (tree_from_nodes(root, 2),), ("even", "odd")))
+    expect(page.locator("#node-2 .pill")).to_have_text("P001, P003, P005 or 297 more")
+    page.fill("#search", "p477")
+    page.press("#search", "Enter")
+    expect(page.locator("#node li")).to_contain_text("P475, P477, P479")
+    page.focus("select")
+    page.select_option("select", label="P598")
+    expect(page.locator("#prediction")).to_have_text("even")
+    page.select_option("select", label="(a new category)")
+    expect(page.locator("#result")).to_contain_text("No answer")
+
+
+def test_nothing_overlaps(show):
+    for seed in range(4):
+        page = show(random_model(seed, n_trees=1, awkward=True), fold=False)
+        page.evaluate("new Promise(requestAnimationFrame)")
+        boxes = page.evaluate(BOXES)
+        assert len(boxes) > 2
+        for a, b in combinations(boxes, 2):
+            assert a[1] <= b[0] or b[1] <= a[0] or a[3] <= b[2] or b[3] <= a[2]
+
+
+def test_users_text_stays_text(show):
+    markup = [
+        "</script><script>alert(1)</script>",
+        "<img src=x onerror=alert(2)>",
+        "<!-- $model &lt;",
+    ]
+    table = {markup[0]: markup[1:], "</title>&": markup[:0:-1]}
+    page = show(dtviz.fit(table, "</title>&"), font='"; background: url(x.png)')
+    assert page.title() == "Predicting </title>&"
+    assert sorted(page.locator(".title").all_text_contents()) == sorted(markup)
+    page.select_option("select", label=markup[1])
+    expect(page.locator("#prediction")).to_have_text(markup[2])
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_single_leaf_and_a_deep_chain_open(show):
+    page = show(dtviz.fit({"x": [1, 2], "y": ["a", "a"]}, "y"))
+    page.click("#predict")
+    expect(page.locator("#prediction")).to_have_text("a")
+    page = show(chain_model(2000))
+    page.get_by_label("x", exact=True).fill("1e9")
+    page.get_by_label("y", exact=True).fill("1e9")
+    expect(page.locator("#node-4000")).to_be_in_viewport()
+    expect(page.locator("#node li")).to_have_count(2)
+
+
+@pytest.mark.slow
+def test_a_big_tree_only_ever_makes_the_cards_in_sight(show):
+    page = show(bushy_model(25_000))
+    assert 7 <= page.locator(".card").count() < 50
+    page.click("#unfold-all")
+    expect(page.locator("#shown")).to_have_text("49,999 nodes")
+    page.fill("#search", "#49998")
+    page.press("#search", "Enter")
+    expect(page.locator("#node-49998")).to_be_in_viewport()
+    assert page.locator(".card").count() < 200
+
+
+def test_the_theme_follows_the_reader_unless_it_is_set(show, penguins):
+    page = show(penguins)
+    page.emulate_media(color_scheme="dark")
+    expect(show(penguins).locator("body")).to_have_css("background-color", "rgb(20, 24, 31)")
+    page = show(penguins, theme="light", colors={"Gentoo": "purple"})
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(page.locator("#legend .swatch").last).to_have_css("background-color", "rgb(128, 0, 128)")
+
+
+def test_the_page_holds_no_training_rows(penguins):
+    table = pd.read_csv(EXAMPLES / "penguins.csv")
+    page = penguins.export("html")
+    assert "default-src 'none'" in page
+    assert not re.search(r"https?:|\b(src|href)=", page)
+    # It follows from the model alone, whatever else the table held.
+    assert dtviz.fit(table.assign(year=0), "species", **SMALL).export("html") == page
+
+
+@pytest.mark.parametrize(
+    "options", [{"tree": 1}, {"depth": -1}, {"theme": "blue"}, {"colors": {"Emu": "red"}}]
+)
+def test_bad_options_are_refused(penguins, options):
+    with pytest.raises(dtviz.DtvizError, match=next(iter(options))):
+        penguins.export("html", **options)
+
+
+def test_a_model_too_big_for_a_browser_is_refused(penguins, monkeypatch):
+    monkeypatch.setattr(page_module, "MAX_PAGE_NODES", 5)
+    with pytest.raises(dtviz.DtvizError, match="Too many nodes for a page"):
+        penguins.export("html")
