@@ -1,6 +1,7 @@
 """Read a column as categories of its own."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from dtviz.tables.words import (
     DOUBTFUL_WORDS,
     ERROR_WORDS,
     TRUTH_WORDS,
+    caseless,
     clean,
     is_number,
     is_zero_padded,
@@ -38,6 +40,7 @@ def read_categories(raw: RawColumn, keep_text: bool) -> tuple[tuple[Label, ...],
     if not coded.declared:
         labels = _without_missing_words(raw, labels)
         labels = _of_one_type(raw, labels, keep_text)
+        labels = _in_one_case(raw, labels)
     categories = [label for label in dict.fromkeys(labels) if label is not None]
     if not coded.declared:
         categories.sort(key=_natural_order)
@@ -126,6 +129,27 @@ def _numeric_labels(raw: RawColumn, labels: Sequence[Any]) -> list[Any] | None:
     if not all(isinstance(value, int | float) for value in values.values()):
         return None
     return [values.get(label) for label in labels]
+
+
+def _in_one_case(raw: RawColumn, labels: list[Any]) -> list[Any]:
+    """Words that differ only in letter case take their commonest spelling."""
+    texts = {label for label in labels if isinstance(label, str)}
+    if len(set(map(str.casefold, texts))) == len(texts):
+        return labels
+    counts: Counter[Any] = Counter()
+    for label, count in zip(labels, raw.cells.coded.counts().tolist(), strict=True):
+        counts[label] += count
+    usual: dict[str, str] = {}
+    spellings = {
+        text: usual.setdefault(caseless(text), text)
+        for text in sorted(texts, key=lambda text: (-counts[text], text))
+    }
+    if changed := [text for text, spelling in spellings.items() if text != spelling]:
+        raw.origin.note(
+            f"In {raw.name!r}, letter case is ignored: {changed[0]!r} is read as "
+            f"{spellings[changed[0]]!r}."
+        )
+    return [spellings.get(label, label) for label in labels]
 
 
 def _natural_order(label: Label) -> tuple[Any, ...]:

@@ -10,6 +10,7 @@ from dtviz.tables.raw import Origin
 from dtviz.tables.words import (
     DOUBTFUL_WORDS,
     ERROR_WORDS,
+    caseless,
     clean,
     is_zero_padded,
     label_of,
@@ -43,6 +44,8 @@ class Matcher:
             return self._only(self._by_clean_text[label], cell)
         if label in ERROR_WORDS or label.lower() in DOUBTFUL_WORDS:
             return math.nan
+        if len(cased := self._by_caseless.get(caseless(label), [])) == 1:
+            return self.exact[cased[0]]
         value = spelled_value(label)
         if not self._by_clean_text:
             if origin.is_missing(label):
@@ -91,6 +94,13 @@ class Matcher:
         for label in self.feature.categories:
             if isinstance(label, str):
                 texts[clean(label)].append(label)
+        return texts
+
+    @cached_property
+    def _by_caseless(self) -> dict[str, list[str]]:
+        texts: dict[str, list[str]] = defaultdict(list)
+        for text, spellings in self._by_clean_text.items():
+            texts[caseless(text)] += spellings
         return texts
 
     @cached_property

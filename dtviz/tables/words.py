@@ -48,6 +48,15 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip("\0\x1a\ufeff\u200b"))
 
 
+def caseless(text: str) -> str:
+    """The same for male, Male and MALE. Case is kept where it may be the point: M, Co, mW, AaBb."""
+    folded = text.casefold()
+    is_word = len(text) > 2 or folded == "no"
+    is_plainly_cased = text in (text.lower(), text.upper(), text.title(), text.capitalize())
+    is_genotype = folded[::2] == folded[1::2]
+    return folded if is_word and is_plainly_cased and not is_genotype else text
+
+
 def rough_spelling(text: str) -> str:
     """The same for texts that differ only as two typists' versions of one word do."""
     folded = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()

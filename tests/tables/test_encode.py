@@ -163,8 +163,15 @@ def test_unseen_categories_are_reported_once_for_a_whole_file(tmp_path, small_bl
     with pytest.warns(DtvizWarning, match="In 900 of 1,800 rows, 'a' .* 'ferry'") as caught:
         encode(saved(tmp_path, "a\n" + "bus\nferry\n" * 900), features, (0,))
     assert len(caught) == 1
-    with pytest.warns(DtvizWarning, match="'Bus'"):
-        assert encode({"a": "Bus"}, features, (0,)).item() == UNSEEN
+    with pytest.warns(DtvizWarning, match="'Bus.'"):
+        assert encode({"a": "Bus."}, features, (0,)).item() == UNSEEN
+
+
+def test_letter_case_is_ignored_unless_it_may_be_the_point():
+    features = (Feature("a", "category", ("male", "No", "AaBb", "MW")),)
+    with pytest.warns(DtvizWarning):
+        codes = encode({"a": ["MALE", "no", "aabb", "mW"]}, features, (0,))
+    assert codes.ravel().tolist() == [0, 1, UNSEEN, UNSEEN]
 
 
 def test_the_order_of_day_and_month_holds_across_chunks(tmp_path, small_blocks):

@@ -161,3 +161,9 @@ def test_an_identifier_past_the_limit_fails_only_as_a_feature():
 def test_a_misspelt_column_gets_the_near_match():
     with pytest.raises(DtvizError, match=r"no column 'specis'\. Did you mean 'species'"):
         read_table({"species": ["a"]}).column("specis")
+
+
+def test_a_word_in_several_letter_cases_is_one_category():
+    assert cells(file_column(["male", "Male", "MALE", "male"])) == ["male"] * 4
+    meant = ["AA", "Aa", "aa", "AABB", "aabb", "CO", "Co", "m", "M"]
+    assert cells(file_column(meant)) == meant
