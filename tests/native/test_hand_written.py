@@ -1,3 +1,4 @@
+import csv
 import random
 
 import pytest
@@ -178,6 +179,7 @@ def test_format_version_1_always_loads():
     for file in files:
         model = dtviz.load(file)
         assert not model.ensemble.stale
-        expected = file.with_suffix(".expected").read_text(encoding="utf-8").splitlines()
+        with file.with_suffix(".csv").open() as table:
+            expected = [row["expected"] for row in csv.DictReader(table)]
         predictions = model.predict(file.with_suffix(".csv")).tolist()
         assert [f"{x:.6g}" if isinstance(x, float) else str(x) for x in predictions] == expected
