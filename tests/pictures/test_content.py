@@ -10,9 +10,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import dtviz
 from dtviz.errors import DtvizError
+from dtviz.model import Feature
 from dtviz.writers.colors import SEQUENTIAL, class_colors
 from dtviz.writers.diagram import folding
-from tests.pictures.helpers import fan, fit, picture_of, stump, texts, words
+from tests.pictures.helpers import fan, fit, leaf, model_of, picture_of, split, stump, texts, words
 from tests.random_models import bushy_model, chain_model
 from tests.support import EXAMPLES
 
@@ -127,6 +128,15 @@ def test_empty_branches_are_dashed_and_take_the_parents_answer():
     assert answers(picture) == ["a", "b", "c"]
     assert picture.links[2].look.dashed and picture.cards[3].look.dashed
     assert picture.cards[3].heading == (model.predict({"x": "c"})[0],)
+
+
+def test_a_category_that_cannot_reach_a_node_gets_no_empty_branch():
+    inner = split([leaf(2, 0), leaf(0, 1)], groups=((0,), (1,)))
+    root = split([inner, leaf(0, 3)], groups=((0, 1, 2), (3,)))
+    picture = picture_of(
+        model_of(root, Feature("x", "category", tuple("abcd"))), empty_branches=True
+    )
+    assert answers(picture) == ["a, b or c", "a", "b", "d", "c"]
 
 
 def test_many_classes_with_one_chosen_colour():

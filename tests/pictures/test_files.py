@@ -25,7 +25,8 @@ from tests.random_models import bushy_model
 from tests.support import need_program
 
 AWKWARD = [
-    "R&D", "<none>", "<18", 'size 5"', "ends\\", "\\N \\G \\l \\n", "09:30", "&amp; &#65;", "]", "a--b",
+    "R&D", "<none>", "<18", 'size 5"', "ends\\", "\\N \\G \\l \\n", "09:30", "&amp; &#65;",
+    "]", "a--b",
     "<b>x</b>", "it's", "{a|b}", "two  spaces", "T 1 2 -x", "天気", "晴れ", "날씨", "дождь", "żółć",
     "`a` *b* _c_", "$$x$$", "fa:fa-car", "#35;", "%% end", "\\\\", "a\\\\\\b",
 ]  # fmt: skip

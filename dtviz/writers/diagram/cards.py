@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dtviz.model import Ensemble, Tree
-from dtviz.model.arrays import Floats
+from dtviz.model.arrays import Floats, Ints
 from dtviz.model.wording import count_text, label_text, number_text, percent_text, plural
 from dtviz.writers.colors import (
     DIVERGING,
@@ -22,12 +22,22 @@ from dtviz.writers.diagram.lines import printable, shortened, wrapped
 from dtviz.writers.diagram.picture import BAR, Card, Key, Look, Strip, end_to_end
 
 _SHADES = 10  # Steps from one end of a scale to the other.
+_LONGEST_PREFIX = 14
 _MOST_KEYS = 16
 _MOST_CONTRIBUTIONS = 3
 
-# All that a card's figures follow from: rows, weight, class counts, value and label. What is
-# unknown is None. Nodes that agree in it share one card, which spares a big tree most of the work.
-Facts = tuple[Any, Any, Any, Any, int]
+
+class Facts(NamedTuple):
+    """All that a card's figures follow from; None where unknown.
+
+    Leaves that agree in it share one card, which spares a big tree most of the work.
+    """
+
+    rows: float | None = None
+    weight: float | None = None
+    counts: Sequence[float] | None = None
+    value: Sequence[float] | None = None
+    label: int = -1
 
 
 def facts_of(tree: Tree, nodes: Sequence[int]) -> list[Facts]:
@@ -35,10 +45,10 @@ def facts_of(tree: Tree, nodes: Sequence[int]) -> list[Facts]:
     columns = [
         _known(column, picks) for column in (tree.rows, tree.weight, tree.counts, tree.value)
     ]
-    return list(zip(*columns, tree.label[picks].tolist(), strict=True))
+    return list(map(Facts, *columns, tree.label[picks].tolist()))
 
 
-def _known(column: Floats | None, picks: Any) -> list[Any]:
+def _known(column: Floats | None, picks: Ints) -> list[Any]:
     if column is None:
         return [None] * len(picks)
     picked = column[picks]
@@ -62,10 +72,7 @@ class Cards:
         recounted: bool,
     ) -> None:
         self._model, self._top, self._theme, self._recounted = model, shown[0], theme, recounted
-        # A bare 0 or True on a leaf would say little.
-        bare = not any(isinstance(label, str) for label in model.classes)
-        prefix = f"{model.target} = " if bare and 0 < len(model.target or "") <= 14 else ""
-        self._names = [prefix + label_text(label) for label in model.classes]
+        self._names = _class_names(model)
         self._track = mix(theme.card, theme.edge, 0.55)
         self.plain = Look(theme.card, theme.border, theme.text, theme.muted)
         self.colors = class_colors(model.classes, colors) if model.classes else []
@@ -75,21 +82,19 @@ class Cards:
         self._ends: dict[Facts, Card] = {}
         self._used: set[int] = set()  # The classes that some leaf names.
         self.has_mix = False
-        values = [facts[3] for facts in shown if facts[3] is not None]
+        values = [facts.value for facts in shown if facts.value is not None]
         # A tree typed with bare labels makes no claim to be 100% sure.
         self._graded = self._classifies and any(0 < max(value) < 1 for value in values)
         self._stops: Sequence[str] = ()
         if values and not self._classifies and len(values[0]) == 1:
-            (self._low,), (self._high,) = min(values), max(values)
+            self._low, self._high = min(v[0] for v in values), max(v[0] for v in values)
             if not model.values_are_answers:
                 self._high = max(self._high, -self._low)
                 self._low = -self._high
             self._stops = self._scale(colors, tree.output)
 
     def split(self, facts: Facts, column: str) -> Card:
-        rows, weight, _, value, _ = facts
-        heading = wrapped(column)
-        details = _amounts(rows, weight)
+        heading, details, value = wrapped(column), _amounts(facts), facts.value
         shares = self._shares(facts) if details else None
         bar = self._mix(shares) if shares else ()
         if self._stops and value is not None:
@@ -100,22 +105,23 @@ class Cards:
 
     def pile(self, facts: Facts, heading: str) -> Card:
         """The card that stands for folded nodes."""
-        fill = mix(self._theme.card, self._theme.edge, 0.2)
-        look = self.plain._replace(fill=fill, text=self._theme.muted, stacked=True)
-        strong: tuple[str, ...] = ()
-        if shares := self._shares(facts):
+        card, shares = self.split(facts, heading), self._shares(facts)
+        look = card.look._replace(fill=mix(self._theme.card, self._theme.edge, 0.2))
+        if card.bar and facts.value:
+            look = look._replace(border=self.leaf(facts).look.border)
+        if shares:
             name = shortened(self._names[shares.index(max(shares))], 20)
-            strong = (f"{percent_text(max(shares) / sum(shares))} {name}",)
-        return self.split(facts, heading)._replace(look=look, strong=strong)
+            card = card._replace(strong=(f"{percent_text(max(shares) / sum(shares))} {name}",))
+        return card._replace(look=look._replace(text=look.muted, stacked=True))
 
     def leaf(self, facts: Facts) -> Card:
         card = self._ends.get(facts)
         if card is None:
-            if facts[3] is None and facts[4] < 0:
+            if facts.value is None and facts.label < 0:
                 card = self.split(facts, "no answer")
             else:
                 card = self._class_leaf(facts) if self._classifies else self._number_leaf(facts)
-            if facts[0] == 0:
+            if facts.rows == 0:
                 card = card._replace(look=card.look._replace(dashed=True))
             self._ends[facts] = card
         return card
@@ -132,8 +138,8 @@ class Cards:
         return keys
 
     def _class_keys(self) -> list[Key]:
-        counts = self._top[2]
-        shares = counts or self._top[3] or [0] * len(self._names)
+        counts = self._top.counts
+        shares = counts or self._top.value or [0] * len(self._names)
         ranked = sorted(range(len(self._names)), key=lambda i: (i not in self._used, -shares[i]))
         keys = []
         for index in sorted(ranked[:_MOST_KEYS]):
@@ -161,10 +167,10 @@ class Cards:
         return value if shown and value and any(value) else None
 
     def _class_leaf(self, facts: Facts) -> Card:
-        rows, weight, counts, value, label = facts
-        index = label if label >= 0 else value.index(max(value))
+        rows, _, counts, value, label = facts
+        index = value.index(max(value)) if value and label < 0 else label
         self._used.add(index)
-        shares, details = self._shares(facts), _amounts(rows, weight)
+        shares, details = self._shares(facts), _amounts(facts)
         if counts is not None and rows:
             details = (f"{count_text(counts[index])} of {count_text(rows)}", *details[1:])
         bar: Strip = ()
@@ -181,8 +187,8 @@ class Cards:
         return Card(look, heading, None, (), bar, strong, details, tooltip)
 
     def _number_leaf(self, facts: Facts) -> Card:
-        rows, weight, _, value, _ = facts
-        shares, details = self._shares(facts), _amounts(rows, weight)
+        value = facts.value or ()
+        shares, details = self._shares(facts), _amounts(facts)
         bar = self._mix(shares) if shares else ()
         if len(value) == 1:
             color = self.color(value[0])
@@ -232,26 +238,16 @@ class Cards:
         return sign + number_text(value)
 
 
-def _amounts(rows: float | None, weight: float | None) -> tuple[str, ...]:
+def _class_names(model: Ensemble) -> list[str]:
+    """A bare 0 or True on a leaf would say little."""
+    names = [label_text(label) for label in model.classes]
+    if not all(name.isdigit() or name in ("True", "False", "-1") for name in names):
+        return names
+    prefix = f"{model.target} =" if 0 < len(model.target or "") <= _LONGEST_PREFIX else "class"
+    return [f"{prefix} {name}" for name in names]
+
+
+def _amounts(facts: Facts) -> tuple[str, ...]:
+    rows, weight = facts.rows, facts.weight
     lines = () if rows is None else (plural(rows, "row"),)
     return lines if weight is None else (*lines, f"weight {count_text(weight)}")
-
-
-def faded(card: Card, background: str) -> Card:
-    """A card off the highlighted path."""
-
-    def strip(runs: Strip) -> Strip:
-        return tuple((start, end, mix(color, background, 0.6)) for start, end, color in runs)
-
-    chart = card.chart
-    if chart:
-        chart = chart._replace(columns=tuple((width, strip(runs)) for width, runs in chart.columns))
-    rows = tuple(row._replace(bar=strip(row.bar)) for row in card.rows)
-    look = faded_look(card.look, background)
-    return card._replace(look=look, chart=chart, rows=rows, bar=strip(card.bar))
-
-
-def faded_look(look: Look, background: str) -> Look:
-    fill, border = (mix(color, background, 0.55) for color in (look.fill, look.border))
-    text, muted = (mix(color, background, 0.35) for color in (look.muted, look.muted))
-    return look._replace(fill=fill, border=border, text=text, muted=muted)

@@ -47,7 +47,8 @@ class Charts:
         # Every chart of a numeric target shares one axis, so that nodes can be compared.
         self._range = None
         if everything is not None and len(everything) and not model.classes:
-            self._range = _axis(everything, number_text)
+            low, high = float(everything.min()), float(everything.max())
+            self._range = low, high, _short(low), _short(high)
 
     def of_number(self, node: int, boundary: float, threshold: str) -> Chart | None:
         """A histogram by class, or a scatter plot of the target, with the threshold marked."""
@@ -185,7 +186,7 @@ def _axis(values: Floats, spell: Callable[[float], str]) -> tuple[float, float, 
 
 
 def _binned(values: Floats, feature: Feature, boundary: float, n_bins: int) -> _Bins:
-    spell = (lambda x: date_text(x)[:10]) if feature.kind == "date" else number_text
+    spell = (lambda x: date_text(x)[:10]) if feature.kind == "date" else _short
     low, high, low_text, high_text = _axis(values, spell)
     edge = boundary if math.isfinite(boundary) else high
     if edge > high:
@@ -201,6 +202,13 @@ def _binned(values: Floats, feature: Feature, boundary: float, n_bins: int) -> _
         places = np.clip(np.ceil((values - edge) / step) + n_low - 1, 0, count - 1)
     of_rows = np.nan_to_num(places, nan=count).astype(np.int64)
     return _Bins(of_rows, count, n_low, low_text, high_text)
+
+
+def _short(number: float) -> str:
+    for size, unit in (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"):
+        if max(size, 1e4) <= abs(number) < size * 999.5:
+            return f"{number / size:.3g}{unit}"
+    return number_text(number)
 
 
 def _tick(centre: int, text: str, axis: int) -> Tick:

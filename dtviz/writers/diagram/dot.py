@@ -61,18 +61,23 @@ def statements(picture: Picture) -> list[str]:
     # By identity, since equal nodes share one card.
     distinct = {id(card): card for card in picture.cards}
     cards = {key: _card(card, theme.text) for key, card in distinct.items()}
-    nodes, edges = [f"\t{names[0]} [label=<{cards[id(picture.cards[0])]}>]\n"], []
+    top = picture.cards[0]
+    nodes, edges = [f"\t{names[0]} [label=<{cards[id(top)]}>{_tooltip(top.tooltip)}]\n"], []
     for name, parent, card, (look, answer, aside, width, tooltip) in zip(
         names[1:], picture.parents[1:], picture.cards[1:], picture.links, strict=True
     ):
         before, after, line = _around_answer(look, aside, width, theme.edge)
         text = html(answer[0]) if len(answer) == 1 else "<BR/>".join(map(html, answer))
-        tip = ""
-        if tooltip or card.tooltip:
-            tip = f" tooltip={quoted(' → '.join(filter(None, (tooltip, card.tooltip))))}"
+        tip = _tooltip(
+            f"{tooltip} → {card.tooltip}" if tooltip and card.tooltip else tooltip + card.tooltip
+        )
         nodes.append(f"\t{name} [label=<{before}{text}{after}{cards[id(card)]}{_END}>{tip}]\n")
         edges.append(f"\t{names[parent]} -> {name} [{line}]\n")
     return nodes + edges
+
+
+def _tooltip(text: str) -> str:
+    return f" tooltip={quoted(text)}" if text else ""
 
 
 @lru_cache(maxsize=1024)

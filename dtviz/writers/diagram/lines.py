@@ -38,12 +38,14 @@ def shortened(text: str, width: int) -> str:
 
 
 @lru_cache(maxsize=4096)
-def wrapped(text: str, width: int = 26, most_lines: int = 4) -> tuple[str, ...]:
+def wrapped(
+    text: str, width: int = 26, most_lines: int = 4, is_list: bool = False
+) -> tuple[str, ...]:
     text = shortened(text, width * most_lines)
     if span(text) <= width:
         return (text,)
     pieces = [text]
-    for pattern in _BREAKS:
+    for pattern in _BREAKS if is_list else _BREAKS[1:]:
         pieces = [
             part
             for piece in pieces

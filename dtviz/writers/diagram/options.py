@@ -4,12 +4,14 @@ import re
 from numbers import Real
 from typing import Any, Literal, TypedDict
 
-from dtviz.errors import DtvizError
+from dtviz.errors import DtvizError, check_choice
 from dtviz.writers.colors import Colors
 
 Direction = Literal["down", "right"]
 
 DEFAULT_DPI = 144
+# Graphviz's names will do too.
+_DIRECTIONS: dict[str, Direction] = {"down": "down", "right": "right", "TB": "down", "LR": "right"}
 
 
 class ViewOptions(TypedDict, total=False):
@@ -35,6 +37,12 @@ class ViewOptions(TypedDict, total=False):
 class DrawOptions(ViewOptions, total=False):
     font: str | None
     dpi: float | None
+
+
+def chosen_direction(options: ViewOptions) -> Direction:
+    direction = options.get("direction") or "down"
+    check_choice("direction", direction, _DIRECTIONS)
+    return _DIRECTIONS[direction]
 
 
 def chosen_dpi(options: DrawOptions) -> float:

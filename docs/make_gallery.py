@@ -1,0 +1,164 @@
+"""Write gallery.md and images/ by running the code that the page shows.
+
+Run it as `python docs/make_gallery.py [FOLDER]`. It needs scikit-learn.
+"""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from textwrap import dedent
+
+import matplotlib
+from PIL import Image
+
+DOCS = Path(__file__).resolve().parent
+
+INTRODUCTION = """\
+# Gallery
+
+Each picture comes from the code above it, and the blocks run in order. [Pictures](pictures.md)
+explains the options. `python docs/make_gallery.py` rebuilds this page.
+"""
+CLOSING = """
+## The interactive page
+
+`model.save("tree.html")` writes one offline page in which you can fold, zoom, search, and type in a
+row to see its path.
+
+## Data
+
+The [examples](../examples/README.md) are credited in their folder. The digits are Alpaydin and
+Kaynak's, as scikit-learn ships them.
+"""
+
+# The image's name, the heading, a sentence about it, and the code that saves it.
+EXHIBITS = [
+    (
+        "penguins",
+        "The default",
+        "The question is in the card and the answer on the line. A surer leaf has more colour.",
+        """
+        import dtviz
+
+        penguins = "examples/penguins.csv"
+        model = dtviz.fit(penguins, target="species")
+        model.save("penguins.png")
+        """,
+    ),
+    (
+        "data",
+        "The data in view",
+        "Each split charts its column by class, with the threshold and the missing values.",
+        'model.save("data.png", data=penguins)',
+    ),
+    (
+        "highlight",
+        "Why this row?",
+        "One row's path, with its values.",
+        """
+        row = {"flipper_length_mm": 195, "bill_length_mm": 49, "island": "Dream"}
+        model.save("highlight.png", highlight=dict.fromkeys(model.features) | row)
+        """,
+    ),
+    (
+        "regression",
+        "Regression",
+        "The target against each column, and its spread in each leaf.",
+        """
+        columns = ["flipper_length_mm", "sex"]
+        mass = dtviz.fit(penguins, target="body_mass_g", features=columns, max_depth=2)
+        mass.save("regression.png", data=penguins)
+        """,
+    ),
+    (
+        "dark",
+        "Left to right, in the dark",
+        "With no `data`, a bar places each value on the scale.",
+        'mass.save("dark.png", direction="right", theme="dark")',
+    ),
+    (
+        "textbook",
+        "For a class",
+        "Entropy and gain on every card, and a dashed branch for the category with no rows.",
+        """
+        options = {"criterion": "entropy", "ignore": ["编号", "密度", "含糖率"]}
+        melons = dtviz.fit("examples/watermelon.csv", target="类别", **options)
+        melons.save("textbook.png", impurity=True, gain=True, empty_branches=True)
+        """,
+    ),
+    (
+        "typed",
+        "Typed by hand",
+        "A tree with no statistics shows none.",
+        """
+        tennis = dtviz.load("examples/play_tennis.yaml")
+        tennis.save("typed.png", colors={"yes": "seagreen", "no": "gray"}, title="Tennis today?")
+        """,
+    ),
+    (
+        "folded",
+        "A big tree",
+        "The most travelled branches stay open. Give a folded card's node as `root` to see inside.",
+        """
+        from sklearn.datasets import load_digits
+
+        digits = load_digits(as_frame=True).frame.rename(columns={"target": "digit"})
+        dtviz.fit(digits, target="digit", prune="none").save("folded.png")
+        """,
+    ),
+    (
+        "boosted",
+        "One tree of an ensemble",
+        "Its leaves add to a score, so the bars run either way from zero.",
+        """
+        from sklearn.ensemble import GradientBoostingClassifier
+
+        boosted = GradientBoostingClassifier(n_estimators=10, max_depth=2, random_state=0)
+        boosted.fit(digits.drop(columns="digit"), digits["digit"].mod(2).map({0: "even", 1: "odd"}))
+        dtviz.load(boosted).save("boosted.png", tree=3, title="Odd or even")
+        """,
+    ),
+    (
+        "plots",
+        "Plots",
+        "Decision regions, gain against threshold, score against size, and importances.",
+        """
+        from matplotlib.figure import Figure
+
+        from dtviz import plots
+
+        figure = Figure(figsize=(13, 9), layout="constrained")
+        first, second, third, fourth = figure.subplots(2, 2).flat
+        moons = "examples/moons.csv"
+        plots.regions(dtviz.fit(moons, target="moon"), moons, ax=first)
+        plots.gains(penguins, "species", "flipper_length_mm", ax=second)
+        plots.sizes(penguins, "species", ax=third)
+        plots.importances(model, ax=fourth)
+        figure.savefig("plots.png")
+        """,
+    ),
+]
+
+
+def main(folder):
+    matplotlib.use("agg")
+    (folder / "images").mkdir(exist_ok=True)
+    page, variables = INTRODUCTION, {}
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        shutil.copytree(DOCS.parent / "examples", "examples")
+        for name, heading, sentence, code in EXHIBITS:
+            code, file = dedent(code).strip(), f"{name}.png"
+            exec(code, variables)
+            with Image.open(file) as image:  # A palette keeps the repository small.
+                small = image if image.mode == "P" else image.convert("RGB").quantize()
+                small.save(folder / "images" / file, optimize=True)
+                width = round(image.width * 96 / image.info["dpi"][0])
+            page += f"\n## {heading}\n\n{sentence}\n\n```python\n{code}\n```\n\n"
+            page += f'<img src="images/{file}" width="{width}" alt="{heading}">\n'
+    (folder / "gallery.md").write_text(page + CLOSING, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve() if sys.argv[1:] else DOCS)
