@@ -40,6 +40,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         min_samples_leaf: int | None = None,
         min_gain: float | None = None,
         prune: Prune = "auto",
+        discount: bool | None = None,
         merge: bool = False,
         features: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
@@ -55,6 +56,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.min_samples_leaf = min_samples_leaf
         self.min_gain = min_gain
         self.prune = prune
+        self.discount = discount
         self.merge = merge
         self.features = features
         self.ignore = ignore
@@ -76,9 +78,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         assert shares is not None
         return np.asarray(np.bincount(self._positions, shares, self.n_features_in_), np.float64)
 
-    def _fit(self, X: Any, y: Array, name: object, **options: Any) -> None:
+    def _fit(self, X: Any, y: Array, name: object, sample_weight: Any, **options: Any) -> None:
         table = read_table(self._checked(X, reset=True))
-        fitted = fit_tree(table, y, **(self.get_params() | options))
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        fitted = fit_tree(table, y, weights=weights, **(self.get_params() | options))
         ensemble = replace(fitted.model, target=name if isinstance(name, str) and name else None)
         self.model_ = Model(ensemble, fitted.report)
         positions = {column: position for position, column in enumerate(table.names)}
@@ -126,8 +129,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
             for label in weights.keys() - set(names):
                 raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, names)}")
             weights = {names.index(label): weight for label, weight in weights.items()}
-        options = {"task": "classification", "weights": sample_weight, "class_weights": weights}
-        self._fit(X, codes, getattr(y, "name", None), **options)
+        options = {"task": "classification", "class_weights": weights}
+        self._fit(X, codes, getattr(y, "name", None), sample_weight, **options)
         # A class whose rows all weigh nothing is not among the model's.
         self._codes = np.array(self.model_.classes)
         classes = tuple(names[code] for code in self._codes)
@@ -153,7 +156,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         numbers = self._checked_target(y, np.float64)
-        self._fit(X, numbers, getattr(y, "name", None), task="regression", weights=sample_weight)
+        self._fit(X, numbers, getattr(y, "name", None), sample_weight, task="regression")
         return self
 
     def predict(self, X: Any) -> Array:

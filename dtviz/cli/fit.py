@@ -10,9 +10,9 @@ from dtviz.cli.flags import fitting, tables
 
 @with_flags(outputs.FLAGS, fitting.FLAGS, tables.FLAGS)
 @click.command("fit")
-@click.argument("table")
+@click.argument("source", metavar="TABLE")
 @click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to predict.")
-def command(table: str, target: str, **options: Any) -> None:
+def command(source: str, target: str, **options: Any) -> None:
     """Build a tree from a table.
 
     \b
@@ -22,12 +22,12 @@ def command(table: str, target: str, **options: Any) -> None:
     With neither -o nor --to, the tree is printed as text. A report on the fit goes to standard
     error. A TABLE of - is standard input.
     """
-    wanted = outputs.Outputs(options, inputs=[table])
+    wanted = outputs.Outputs(options, inputs=[source])
 
     from dtviz.api import fit
     from dtviz.learn.fitting import DroppedRowsWarning
 
     warnings.simplefilter("ignore", DroppedRowsWarning)  # The report says so.
-    model = fit(table, target, **given(options, [*fitting.FLAGS, *tables.FLAGS]))
+    model = fit(source, target, **given(options, [*fitting.FLAGS, *tables.FLAGS]))
     click.echo(f"{model.report}" + ("" if options["output"] else "\n"), err=True)
     wanted.write(model)

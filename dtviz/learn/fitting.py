@@ -55,8 +55,8 @@ def warn_of_dropped_rows(count: int) -> None:
 def solve(problem: Problem, settings: Settings) -> tuple[Ensemble, Curve | None]:
     curve = None
     if settings.prune == "cv" and problem.n_rows > 1:
-        n_folds = min(10 if problem.n_rows < 10_000 else 5, problem.n_rows)
-        folds = deal_folds(problem, n_folds, 1, settings.seed)
+        n_folds, repeats = _folds_for(problem)
+        folds = deal_folds(problem, n_folds, repeats, settings.seed)
         with Grower(problem, settings, len(folds) + 1).running() as grower:
             tree, curve = prune_by_folds(grower, folds, n_folds)
     else:
@@ -68,10 +68,19 @@ def solve(problem: Problem, settings: Settings) -> tuple[Ensemble, Curve | None]
     return merge_alike(model) if settings.merge else model, curve
 
 
+def _folds_for(problem: Problem) -> tuple[int, int]:
+    """Folds and repeats. Repeats steady the choice of size. A large table doesn't need them, and a
+    very small one would have to wait for the compiler."""
+    if problem.n_rows >= 20_000:
+        return 5, 1
+    repeats_pay = problem.n_rows < 5_000 and problem.n_rows * len(problem.columns) >= 6_000
+    return min(10, problem.n_rows), 3 if repeats_pay else 1
+
+
 def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.DataFrame":
     """The training and cross-validated score of each size that pruning passes through.
 
-    One row per size, with `leaves`, `alpha`, `training`, `held_out`, `standard_error` and `chosen`.
+    One row per size, with `leaves`, `training`, `held_out`, `standard_error` and `chosen`.
     `attrs["measure"]` is "accuracy" or "R²".
     """
     import pandas as pd
@@ -82,7 +91,7 @@ def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.Da
     curve = solve(problem, replace(settings.decided(problem.n_rows), prune="cv"))[1]
     if curve is None:
         raise DtvizError("Cross-validation needs at least 2 rows.")
-    names = ("leaves", "alpha", "training", "held_out", "standard_error")
+    names = ("leaves", "training", "held_out", "standard_error")
     frame = pd.DataFrame({name: getattr(curve, name) for name in names})
     frame["chosen"] = frame.index == curve.chosen
     frame.attrs["measure"] = curve.measure
@@ -95,7 +104,7 @@ def _report(
     tree = model.trees[0]
     losses = training_losses(problem, tree)
     depth, decided = int(tree.depths.max()), settings.decided(problem.n_rows)
-    names = ("category_splits", "min_samples_leaf", "class_weights")
+    names = ("category_splits", "discount", "min_samples_leaf", "class_weights")
     split_options = {name: getattr(decided, name) for name in names}
     split_options["weights"] = settings.weights if isinstance(settings.weights, str) else None
     return Report(

@@ -27,7 +27,7 @@ from dtviz.learn.workspace import as_plain, label_rows, new_work, shared_data
 from dtviz.model import Tree
 from dtviz.model.arrays import Bools
 
-_KERNELS = Kernels(kernels)
+_KERNELS = Kernels(kernels, allocates=False)
 _PLAIN_SECONDS_PER_KEY = 5e-7
 _KEYS_WORTH_THREADS = 100_000
 _KEYS_BETWEEN_CHECKS = 10_000_000  # For Ctrl-C and progress; well under a second.
@@ -103,7 +103,8 @@ class Grower:
             if self._is_ranked:  # Growing only shuffles a column's keys.
                 self._keys[column].sort()
             elif self.data.kinds[column] == kernels.THRESHOLD:
-                sort_numbers(columns[column], self._keys[-1], self._keys[column])
+                scratch = np.asarray(work.spare)
+                sort_numbers(columns[column], self._keys[-1], self._keys[column], scratch)
             else:
                 sort_categories(columns[column], self._keys[-1], self._keys[column])
 

@@ -31,6 +31,8 @@ N_PENDING, N_NODES, N_ROUTES, N_SETTLED = range(4)  # The fields of `Work.used`.
 
 NO_SPLIT = -1.0
 _EPSILON = 2.0**-52
+_ALIKE_WITHIN = 6.0  # Times `Node.luck`: like a chi-squared test at about 1%.
+_FEWEST_ALIKE = 5  # Rows below which a category is not known to differ from all others.
 
 
 class Data(NamedTuple):
@@ -46,9 +48,10 @@ class Data(NamedTuple):
     impurity: int
     by_ratio: bool
     max_depth: int
-    min_rows: int
+    min_rows: int  # In a leaf.
+    min_split: int  # In a node that is split.
     min_gain: float
-    alike: float
+    discount: bool
 
 
 class Work(NamedTuple):
@@ -58,7 +61,7 @@ class Work(NamedTuple):
     curve: Array  # The gain of cutting after each position.
     curve_missing_low: Array  # The same, with the missing rows moved to the front.
     counts: Array  # Two per class.
-    tallies: Array  # A row per category at the node, and three for sums.
+    tallies: Array  # A row per category at the node, two for sums, and a last one of zeros.
     places: Array
     order: Array
     # A chosen split, as runs of positions: where each run ends and which branch it takes.
@@ -129,6 +132,13 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
     luck = max(impurity / weight, least_luck) * squares / weight
     tolerance = impurity * (len(keys) + 4096) * _EPSILON + noise
     return Node(start, end, depth, MAX_BRANCHES, weight, mean, impurity, luck, tolerance)
+
+
+@inline
+def _measure_record(data: Data, counts: Array, records: Array, i: int) -> Node:
+    # Adding 0 widens the numbers, so that Numba compiles `measure` only once.
+    start, end, depth = int(records[i, START]), int(records[i, END]), int(records[i, DEPTH])
+    return measure(data, counts, start + 0, end + 0, depth + 0)
 
 
 def _scan_evenly(keys: Array, targets: Array, mean: float, min_rows: int, curve: Array) -> float:
@@ -251,7 +261,8 @@ def _tally(data: Data, work: Work, keys: Array, mean: float) -> int:
     targets, weights, tallies = data.targets, data.weights, work.tallies
     n_runs = i = 0
     while i < len(keys):
-        _add(tallies, n_runs, len(tallies) - 1, len(tallies) - 1)
+        for c in range(SUMS, tallies.shape[1]):
+            tallies[n_runs, c] = 0.0
         start, last_key, weight, total = i, keys[i] | (1 << RANK_SHIFT) - 1, 0.0, 0.0
         while i < len(keys) and keys[i] <= last_key:
             w = weights[keys[i] & ROW_MASK] if len(weights) else 1.0
@@ -273,16 +284,22 @@ def _merge_runs(data: Data, work: Work, n_runs: int, lodger: int, node: Node, fr
 
     A branch must join another if it is too small, or holds only the run `lodger`.
     """
-    tallies, branches, costs, zero = work.tallies, work.run_branches, work.places, -1
+    tallies, branches, costs, zero = (
+        work.tallies,
+        work.run_branches,
+        work.places,
+        len(work.tallies) - 1,
+    )
     lost = 0.0
     for n_branches in range(n_runs, 1, -1):
         urgent = lodger if n_branches > 2 else -1
+        fewest = max(data.min_rows, _FEWEST_ALIKE if free > 0 and n_branches > 2 else 1)
         for a in range(n_runs):
-            if branches[a] == a and tallies[a, ROWS] < data.min_rows:
+            if branches[a] == a and tallies[a, ROWS] < fewest:
                 urgent = a
         if n_branches == 2:
             return math.inf if urgent >= 0 else lost
-        least, keep, drop = math.inf, 0, 0
+        least, keep, drop = math.inf, zero, zero
         if urgent >= 0 or n_branches > node.max_branches or free > 0:
             for b in range(n_runs):
                 for a in range(b if branches[b] == b else 0):
@@ -307,8 +324,9 @@ def _order_runs(work: Work, n_runs: int) -> None:
     With two classes or a numeric target, the best pair of sets is a cut in this order.
     """
     tallies, places, order = work.tallies, work.places, work.order
-    width, whole, axis = tallies.shape[1], -2, -3
-    _add(tallies, whole, -1, -1)
+    width, zero = tallies.shape[1], len(tallies) - 1
+    whole, axis = zero - 1, zero - 2
+    _add(tallies, whole, zero, zero)
     for run in range(n_runs):
         _add(tallies, whole, whole, run)
     for c in range(SUMS, width):
@@ -347,7 +365,8 @@ def _order_runs(work: Work, n_runs: int) -> None:
 def _halve_runs(data: Data, work: Work, n_runs: int, n_rows: int, node: Node) -> float:
     """Put the runs into the two sets with the least impurity, and return that."""
     tallies, order, costs, branches = work.tallies, work.order, work.places, work.run_branches
-    least, choice, zero, low, high = math.inf, 0, -1, -2, -3
+    zero = len(tallies) - 1
+    least, choice, low, high = math.inf, 0, zero - 1, zero - 2
     if tallies.shape[1] > SUMS + 2 and n_runs <= MAX_BRANCHES:
         for subset in range(2, 1 << n_runs, 2):
             _add(tallies, low, zero, zero)
@@ -380,6 +399,12 @@ def _halve_runs(data: Data, work: Work, n_runs: int, n_rows: int, node: Node) ->
     return least
 
 
+def _discounted(gain: float, log_choices: float, luck: float) -> float:
+    """A gain less what the best of so many tries would get from noise. A sliver always stays, so
+    that columns are still ranked where none beats luck."""
+    return max(gain - 2 * log_choices * luck, gain / 1000)
+
+
 def _split_categories(
     data: Data, work: Work, keys: Array, kind: int, node: Node
 ) -> tuple[float, float, int]:
@@ -387,11 +412,11 @@ def _split_categories(
     n_runs = _tally(data, work, keys, node.mean)
     whole = apart = 0.0 if len(data.targets) else node.impurity
     for run in range(n_runs):
-        work.places[run] = _cost(data.impurity, work.tallies, run, -1)
+        work.places[run] = _cost(data.impurity, work.tallies, run, len(work.tallies) - 1)
         apart -= work.places[run]
     if kind in (EACH, ALIKE):
         lodger = n_runs - 1 if kind == EACH and keys[-1] >> RANK_SHIFT == MISSING_RANK else -1
-        free = data.alike * node.luck if kind == ALIKE else 0.0
+        free = _ALIKE_WITHIN * node.luck if kind == ALIKE else 0.0
         gain = apart - _merge_runs(data, work, n_runs, lodger, node, free)
     else:
         gain = whole - _halve_runs(data, work, n_runs, len(keys), node)
@@ -402,6 +427,8 @@ def _split_categories(
         # Keep the share of the differences between categories that noise would rarely reach.
         by_luck = node.luck * (n_runs - 1 + 2 * math.sqrt(2 * (n_runs - 2)))
         score = gain * (1 - by_luck / apart) if apart > by_luck else 0.0
+    elif data.discount:
+        score = _discounted(gain, n_runs - 2.0, node.luck)
     return gain, score, n_runs
 
 
@@ -414,7 +441,12 @@ def split_column(
         return NO_SPLIT, NO_SPLIT, 0
     if data.kinds[column] == THRESHOLD:
         gain = _split_numbers(data, work, keys, node, locate)
-        return gain, gain, 3
+        if not data.discount or gain <= 0:
+            return gain, gain, 3
+        n_cuts = 0
+        for i in range(len(keys) - 1):
+            n_cuts += keys[i] >> RANK_SHIFT != keys[i + 1] >> RANK_SHIFT
+        return gain, _discounted(gain, math.log(n_cuts), node.luck), 3
     return _split_categories(data, work, keys, data.kinds[column], node)
 
 
@@ -462,7 +494,7 @@ def choose(data: Data, ratings: Array, node: Node) -> int:
 
 @inline
 def can_split(data: Data, node: Node) -> bool:
-    large_enough = node.end - node.start >= 2 * data.min_rows
+    large_enough = node.end - node.start >= data.min_split
     return node.impurity > 0 and node.depth < data.max_depth and large_enough
 
 
@@ -549,7 +581,7 @@ def grow(data: Data, work: Work, effort: int) -> None:
             break
         used[N_PENDING] -= 1
         at = used[N_PENDING]
-        node = measure(data, work.counts, pending[at, START], pending[at, END], pending[at, DEPTH])
+        node = _measure_record(data, work.counts, pending, at)
         column = first - 1
         if can_split(data, node):
             effort -= (node.end - node.start) * n_columns
@@ -568,7 +600,7 @@ def grow(data: Data, work: Work, effort: int) -> None:
 def describe(data: Data, counts: Array, nodes: Array, weights: Array, sums: Array) -> None:
     """Fill in each node's weight, and its classes' weights or its mean and variance."""
     for i in range(len(nodes)):
-        node = measure(data, counts, int(nodes[i, START]), int(nodes[i, END]), i)
+        node = _measure_record(data, counts, nodes, i)
         weights[i] = node.weight
         if len(data.targets):
             sums[i, 0], sums[i, 1] = node.mean, node.impurity / node.weight

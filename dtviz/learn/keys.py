@@ -3,9 +3,9 @@
 import numpy as np
 
 from dtviz.learn.kernels import MISSING_RANK, RANK_SHIFT, ROW_MASK
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.arrays import Bools, Floats, Ints
 
-_BLOCK = 1 << 15  # Rows at a time, so that temporary arrays stay small and in cache.
+_BLOCK = 1 << 14  # Rows at a time, so that temporary arrays stay small and in cache.
 
 
 def sort_categories(codes: Ints, rows: Ints, keys: Ints) -> None:
@@ -17,46 +17,50 @@ def sort_categories(codes: Ints, rows: Ints, keys: Ints) -> None:
     keys.sort()
 
 
-def sort_numbers(values: Floats, rows: Ints, keys: Ints) -> None:
-    """Like `sort_categories`. Plain sorting is several times as fast as `argsort`, so this sorts
-    each number's leading bits with its row attached, and then mends the few near-ties."""
-    values = values + 0.0  # A contiguous copy in which -0.0 has become 0.0.
-    missing = np.isnan(values)
-    n_present = len(values) - np.count_nonzero(missing)
-    values[missing] = np.nan  # Some NaNs carry a sign, and would sort first.
-    bits = values.view(np.int64)
-    np.right_shift(bits, 63, out=keys)
-    keys &= (1 << 63) - 1
-    bits ^= keys  # These integers are ordered as the numbers were.
-    row_mask = (1 << len(values).bit_length()) - 1
-    np.bitwise_and(bits, ~row_mask, out=keys)
-    for start in range(0, len(keys), _BLOCK):
-        keys[start : start + _BLOCK] |= rows[start : start + _BLOCK] & ROW_MASK
+def sort_numbers(values: Floats, rows: Ints, keys: Ints, scratch: Ints) -> None:
+    """Like `sort_categories`, with a value's rank for its code.
+
+    A plain sort is several times as fast as `argsort`, so this sorts each number's leading bits
+    with its row attached, and then mends the few near-ties.
+    """
+    n_rows, bits = len(values), scratch
+    numbers = np.add(values, 0.0, out=bits.view(np.float64))  # -0.0 becomes 0.0.
+    missing = np.flatnonzero(np.isnan(numbers))
+    numbers[missing] = np.nan  # Some NaNs carry a sign, and would sort first.
+    n_present = n_rows - len(missing)
+    row_mask = (1 << n_rows.bit_length()) - 1
+    blocks = [slice(start, start + _BLOCK) for start in range(0, n_rows, _BLOCK)]
+    for block in blocks:
+        bits[block] ^= bits[block] >> 63 & (1 << 63) - 1  # Integers in the order of the numbers.
+        np.bitwise_or(bits[block] & ~row_mask, rows[block] & ROW_MASK, out=keys[block])
     keys.sort()
-    keys &= row_mask
-    bits = bits.take(keys)
-    del values
-    _mend_near_ties(bits, keys, row_mask)
 
-    rises = bits[1:] != bits[:-1]
-    ranks = bits
-    ranks[0] = 0
-    ranks[1:] = rises
-    np.cumsum(ranks, out=ranks)
-    ranks[n_present:] = MISSING_RANK
-    ranks <<= RANK_SHIFT
-    for start in range(0, len(keys), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        np.bitwise_or(ranks[block], rows.take(keys[block]), out=keys[block])
+    rises = _finish_sorting(keys, bits, row_mask)
+    rank = 0
+    for block in blocks:
+        ranks = rises[block].astype(np.int64)
+        ranks[0] += rank
+        rank = ranks.cumsum(out=ranks)[-1]
+        np.bitwise_or(ranks << RANK_SHIFT, rows.take(keys[block] & row_mask), out=keys[block])
+    keys[n_present:] |= MISSING_RANK << RANK_SHIFT
 
 
-def _mend_near_ties(bits: Array, order: Ints, row_mask: int) -> None:
-    """Finish sorting the stretches of `bits` that differ only under `row_mask`."""
-    falls = np.flatnonzero(bits[1:] < bits[:-1])
-    if len(falls):
-        leading = np.unique(bits[falls] & ~row_mask)
-        starts, ends = np.searchsorted(bits, [leading, leading + row_mask + 1])
+def _finish_sorting(keys: Ints, bits: Ints, row_mask: int) -> Bools:
+    """Order the keys that share their leading bits. Return where the value rises."""
+    rises, disordered = np.zeros(len(keys), bool), []
+    for start in range(1, len(keys), _BLOCK):
+        ordered = bits.take(keys[start - 1 : start + _BLOCK] & row_mask)
+        np.not_equal(ordered[1:], ordered[:-1], out=rises[start : start + _BLOCK])
+        if len(falls := ordered[1:][ordered[1:] < ordered[:-1]]):
+            disordered.append(falls & ~row_mask)
+    if disordered:
+        leading = np.concatenate(disordered)
+        leading = leading[np.append(True, leading[1:] != leading[:-1])]
+        starts, ends = np.searchsorted(keys, [leading, leading + row_mask + 1])
         sizes = ends - starts
         places = np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-        mended = places[np.argsort(bits[places], kind="stable")]
-        bits[places], order[places] = bits[mended], order[mended]
+        exact = bits[keys[places] & row_mask]
+        order = np.argsort(exact, kind="stable")
+        keys[places], exact = keys[places[order]], exact[order]
+        rises[places[1:]] = exact[1:] != exact[:-1]
+    return rises

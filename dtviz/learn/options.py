@@ -29,6 +29,7 @@ class FitOptions(ReadOptions, total=False):
     min_samples_leaf: int | None
     min_gain: float | None
     prune: Prune | None
+    discount: bool | None
     merge: bool | None
     features: Sequence[str] | None
     ignore: Sequence[str] | None
@@ -49,6 +50,7 @@ class Settings:
     min_samples_leaf: int | None = None
     min_gain: float | None = None
     prune: Prune = "auto"
+    discount: bool | None = None
     merge: bool = False
     features: Sequence[str] | None = None
     ignore: Sequence[str] = ()
@@ -62,6 +64,7 @@ class Settings:
         check_choice("task", self.task, get_args(Task))
         check_choice("criterion", self.criterion, get_args(Criterion))
         check_choice("category_splits", self.category_splits, get_args(CategorySplits))
+        check_choice("discount", self.discount, (None, False, True))
         check_choice("merge", self.merge, (False, True))
         lowest = {"max_depth": 0, "max_leaves": 1, "min_samples_leaf": 1, "seed": 0, "threads": 1}
         for name, least in lowest.items():
@@ -75,12 +78,12 @@ class Settings:
             )
 
     def decided(self, n_rows: int) -> "Settings":
-        """The settings with `prune` and `category_splits` no longer "auto"."""
+        """The settings with nothing about growing or pruning left to "auto"."""
         limits = (self.max_depth, self.max_leaves, self.min_samples_leaf, self.min_gain)
-        free = n_rows >= FEWEST_ROWS_TO_PRUNE and all(limit is None for limit in limits)
+        unlimited = self.prune == "auto" and all(limit is None for limit in limits)
         decisions: dict[str, Any] = {"prune": "none", "category_splits": "multiway"}
-        if self.prune == "auto" and free:
-            decisions = {"prune": "cv", "category_splits": "grouped", "min_samples_leaf": 3}
+        if n_rows >= FEWEST_ROWS_TO_PRUNE and (unlimited or self.prune == "cv"):
+            decisions = {"prune": "cv", "category_splits": "grouped", "discount": True}
         open_to = {name for name in decisions if getattr(self, name) in ("auto", None)}
         return replace(self, **{name: decisions[name] for name in open_to})
 

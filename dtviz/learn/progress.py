@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+_DELAY_SECONDS = 1
 _showing = ContextVar("showing", default=False)
 
 
@@ -20,7 +21,7 @@ def progress(what: str, total: float, wanted: bool = True) -> Iterator[Callable[
     token = _showing.set(True)
     try:
         with tqdm(
-            desc=what, total=total, delay=1, leave=False, miniters=0, bar_format=layout
+            desc=what, total=total, delay=_DELAY_SECONDS, leave=False, miniters=0, bar_format=layout
         ) as bar:
             yield bar.update
     finally:

@@ -16,8 +16,9 @@ from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import node_impurities, node_weights
 
-_KERNELS = Kernels(weakest_links)
-_PLAIN_SECONDS_PER_NODE = 2e-6
+_KERNELS = Kernels(weakest_links, allocates=False)
+_PLAIN_SECONDS_PER_NODE = 4e-6
+_CELLS_AT_A_TIME = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,6 @@ class Curve:
 
     measure: str
     leaves: Ints
-    alpha: Floats  # Pass one as `prune` to get that size.
     training: Floats
     held_out: Floats
     standard_error: Floats
@@ -49,17 +49,23 @@ def deal_folds(problem: Problem, n_folds: int, repeats: int, seed: int) -> list[
 
 
 def prune_at(problem: Problem, tree: Tree, alpha: float) -> Tree:
-    return cut_back(tree, split_alphas(problem, tree) <= alpha) if alpha else tree
+    """`alpha` is the price of a leaf in mean impurity, as scikit-learn's `ccp_alpha` is."""
+    return cut_back(tree, _alphas(tree, _impurity_risks(problem, tree)) <= alpha) if alpha else tree
 
 
-def split_alphas(problem: Problem, tree: Tree) -> Floats:
-    """By node: the price per leaf, in mean impurity, from which its split is pruned."""
+def _impurity_risks(problem: Problem, tree: Tree) -> Floats:
     impurities, weights = node_impurities(as_model(problem, tree), tree), node_weights(tree)
     assert impurities is not None and weights is not None
-    return _alphas(tree, impurities * (weights / weights[0]))
+    return np.asarray(impurities * (weights / weights[0]))
+
+
+def _loss_alphas(problem: Problem, tree: Tree) -> Floats:
+    """Cross-validation prunes by the loss that it measures. Impurity breaks the many ties."""
+    return _alphas(tree, training_losses(problem, tree) + _impurity_risks(problem, tree) / 50)
 
 
 def _alphas(tree: Tree, risks: Floats) -> Floats:
+    """By node: the price per leaf from which its split is pruned."""
     costs = np.maximum(tree.n_children - 1.0, 0)
     alphas, links = np.zeros(tree.n_nodes), np.full(3 * tree.n_nodes, -1)
     arrays = [tree.parent.copy(), _falls(tree, risks), costs, links, alphas]
@@ -106,7 +112,9 @@ def _held_out_losses(problem: Problem, tree: Tree, rows: Ints, scale: float) -> 
     A last column holds the sums for the root alone.
     """
     model = as_model(problem, tree)
-    nodes = end_nodes(model, problem.encoded(rows, model.used_features))[:, 0]
+    parts = np.array_split(rows, len(rows) * len(model.features) // _CELLS_AT_A_TIME + 1)
+    matrices = (problem.encoded(part, model.used_features) for part in parts)
+    nodes = np.concatenate([end_nodes(model, matrix)[:, 0] for matrix in matrices])
     targets = problem.targets[rows]
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
     answers = tree.value.argmax(axis=1) if problem.classes else tree.value[:, 0]
@@ -124,18 +132,29 @@ def _held_out_losses(problem: Problem, tree: Tree, rows: Ints, scale: float) -> 
     return changes
 
 
+def _choose_size(losses: Floats, leaves: Ints, n_rows: float, by_classes: bool) -> int:
+    """The best held-out loss, with a handicap for size so that a lucky dip far out cannot win.
+
+    Twice the leaves must lower the loss by 1.4%, and each leaf must save a part of one row's loss.
+    """
+    per_leaf = (0.25 if by_classes else max(losses.min(), losses[0] * 1e-12)) / n_rows
+    return int(np.argmin(losses * leaves**0.02 + per_leaf * leaves))
+
+
 def prune_by_folds(grower: Grower, folds: list[Bools], n_folds: int) -> tuple[Tree, Curve]:
     problem = grower.problem
     weights = np.ones(1) if problem.weights is None else problem.weights / unit_of(problem.weights)
     scale = 1.0 if problem.classes else unit_of(problem.targets) ** 2
-    trials = []
-    for held_out in folds:
+
+    def try_fold(held_out: Bools) -> tuple[Floats, Floats, Floats]:
         tree = grower.grow(held_out)
         changes = _held_out_losses(problem, tree, np.flatnonzero(held_out), scale)
-        alphas = split_alphas(problem, tree)
-        trials.append((alphas[alphas > 0], changes[:, :-1][:, alphas > 0], changes[:, -1]))
+        alphas = _loss_alphas(problem, tree)
+        return alphas[alphas > 0], changes[:, :-1][:, alphas > 0], changes[:, -1]
+
+    trials = [try_fold(held_out) for held_out in folds]
     tree = grower.grow(last=True)
-    alphas = split_alphas(problem, tree)
+    alphas = _loss_alphas(problem, tree)
 
     # Each size of the full tree stands for a range of prices, and is tried at the middle of it.
     steps = np.unique(np.append(alphas, 0))[::-1]
@@ -148,16 +167,14 @@ def prune_by_folds(grower: Grower, folds: list[Bools], n_folds: int) -> tuple[Tr
     loss, squares = sums / (total * len(folds) / n_folds)
     n_rows = problem.n_rows if problem.weights is None else weights.sum() ** 2 / (weights @ weights)
     error = np.sqrt(np.maximum(squares - loss * loss, 0) / n_rows)
-    best = int(loss.argmin())
-    chosen = int(np.argmax(loss <= loss[best] + 0.25 * error[best]))
+    leaves = 1 + _sums_above(alphas, np.maximum(tree.n_children - 1, 0), prices).astype(int)
+    chosen = _choose_size(loss, leaves, n_rows, bool(problem.classes))
 
     training = training_losses(problem, tree)
     training = training[0] - _sums_above(alphas, _falls(tree, training), prices)
-    prices[0] = 2 * steps[0]
     curve = Curve(
         measure="accuracy" if problem.classes else "R²",
-        leaves=1 + _sums_above(alphas, np.maximum(tree.n_children - 1, 0), prices).astype(int),
-        alpha=prices,
+        leaves=leaves,
         training=scores_from(problem, tree, training),
         held_out=scores_from(problem, tree, loss * scale),
         standard_error=error * scale / _loss_scale(problem, tree),

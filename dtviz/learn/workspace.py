@@ -16,10 +16,9 @@ from dtviz.model.arrays import Array
 MAX_ROWS = kernels.ROW_MASK
 MAX_TALLIES = 10_000_000  # Categories of one column × classes.
 
-_NODES_AT_A_TIME = 1 << 14
+_NODES_AT_A_TIME = 1 << 12
 _IMPURITIES = {"gini": kernels.GINI, "squared_error": kernels.SQUARED_ERROR}
 _CATEGORY_KINDS = {"multiway": kernels.EACH, "grouped": kernels.ALIKE, "binary": kernels.SUBSET}
-_ALIKE = 4.0
 Arrays = TypeVar("Arrays", Data, Work)
 
 
@@ -44,6 +43,7 @@ def shared_data(problem: Problem, settings: Settings) -> Data:
         log_steps = np.diff(sizes * np.log2(np.maximum(sizes, 1)))
     target_unit = 1.0 if problem.classes else unit_of(problem.targets)
     kinds = [_split_kind(problem.features[i], settings) for i in problem.columns]
+    min_rows = int(min(settings.min_samples_leaf or 1, n_rows))
     return Data(
         keys=keys.reshape(-1),
         stride=n_rows,
@@ -57,9 +57,11 @@ def shared_data(problem: Problem, settings: Settings) -> Data:
         max_depth=MAX_DEPTH
         if settings.max_depth is None
         else int(min(settings.max_depth, MAX_DEPTH)),
-        min_rows=int(min(settings.min_samples_leaf or 1, n_rows)),
+        min_rows=min_rows,
+        # Pruning would undo the splits of nodes this small, which are most of a full tree.
+        min_split=max(2 * min_rows, n_rows // 4000 if settings.prune == "cv" else 0),
         min_gain=float(settings.min_gain or 0) / target_unit / target_unit,
-        alike=_ALIKE,
+        discount=bool(settings.discount),
     )
 
 
@@ -85,6 +87,7 @@ def new_work(problem: Problem) -> Work:
     n_runs = max(min(len(widest.categories) + 1, n_rows), 3)
     what = f"pairs of a class and a category of {widest.name!r}"
     check_limit(what, n_runs * width, MAX_TALLIES, "Leave that column out with ignore.")
+    n_branches = min(len(widest.categories) + 2, MAX_BRANCHES)
     n_nodes = min(2 * n_rows, _NODES_AT_A_TIME)
     spare = np.empty(n_rows, np.int64)
     complete = all(feature.complete or feature.kind == "category" for feature in problem.features)
@@ -100,7 +103,7 @@ def new_work(problem: Problem) -> Work:
         run_branches=np.empty(n_runs, np.int64),
         bounds=np.empty(2 * (MAX_BRANCHES + 1), np.int64),
         ratings=np.empty((max(len(problem.columns), 1), 3))[: len(problem.columns)],
-        pending=np.empty((min(n_rows, MAX_DEPTH * MAX_BRANCHES) + 1, 3), np.int64),
+        pending=np.empty((min(n_rows, MAX_DEPTH * (n_branches - 1)) + 1, 3), np.int32),
         nodes=np.zeros((n_nodes, kernels.MISSING + 1), np.int32),
         routes=np.empty((2 * n_nodes + n_runs, 4), np.int32),
         used=np.zeros(4, np.int64),

@@ -49,6 +49,11 @@ SPLIT_FLAGS = [
         type=click.Choice(["auto", "multiway", "grouped", "binary"]),
         help="A branch per category, a branch per group of alike ones, or two sets.",
     ),
+    click.Option(
+        ["--discount/--no-discount"],
+        default=None,
+        help="Handicap columns by how many ways they can split. On with cross-validation.",
+    ),
     _columns("--features", "Learn from these columns only, even if they look like identifiers."),
     _columns("--ignore", "Leave these columns out."),
     _columns("--categorical", "Treat these columns' numbers as categories."),

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import dtviz
+from tests.support import EXAMPLES, need_module
+
+need_module("sklearn")
+
+
+@pytest.fixture
+def penguins():
+    frame = pd.read_csv(EXAMPLES / "penguins.csv")
+    return frame, frame.pop("species")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["TreeClassifier", "TreeRegressor"])
+def test_check_estimator(name):
+    from sklearn.utils.estimator_checks import check_estimator
+
+    results = check_estimator(getattr(dtviz, name)(), on_fail=None)
+    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+def test_text_columns_in_a_pipeline_and_a_search(penguins):
+    from sklearn.model_selection import GridSearchCV, cross_val_score
+    from sklearn.pipeline import Pipeline
+
+    pipeline = Pipeline([("tree", dtviz.TreeClassifier())])
+    search = GridSearchCV(pipeline, {"tree__max_depth": [1, 3]}, cv=3).fit(*penguins)
+    assert search.best_params_ == {"tree__max_depth": 3}
+    assert search.best_estimator_[-1].model_.classes == ["Adelie", "Chinstrap", "Gentoo"]
+    frame = penguins[0].assign(species=penguins[1]).dropna().sample(frac=1, random_state=0)
+    mass = frame.pop("body_mass_g")
+    assert cross_val_score(dtviz.TreeRegressor(max_depth=3), frame, mass, cv=3).mean() > 0.75
+
+
+def test_an_estimator_builds_the_same_tree_as_fit(penguins):
+    frame, species = penguins
+    frame.insert(0, "id", range(len(frame)))
+    options = {"max_depth": 3, "class_weights": {"Chinstrap": 4}}
+    estimator = dtviz.TreeClassifier(**options).fit(frame, species)
+    model = dtviz.fit(frame, species, **options)
+    assert estimator.model_.export("json") == model.export("json")
+    assert (estimator.predict_proba(frame) == model.predict_proba(frame)).all()
+    importances = dict(zip(frame, estimator.feature_importances_, strict=True))
+    assert importances == {name: model.importances.get(name, 0) for name in frame}
+
+
+def test_without_scikit_learn_only_the_estimators_are_missing():
+    code = (
+        "import sys; sys.modules['sklearn'] = None; import dtviz;"
+        "print(dtviz.fit({'x': [1, 2]}, ['a', 'b']).n_leaves); dtviz.TreeClassifier"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "2\n"
+    assert "pip install scikit-learn" in result.stderr
