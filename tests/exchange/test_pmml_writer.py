@@ -11,6 +11,7 @@ from dtviz.writers.pmml import write_pmml
 from tests.conformance import Case, big_cases, small_cases
 from tests.exchange.engines import check_model, run_jpmml
 from tests.random_models import chain_model, random_model
+from tests.support import need_module, need_program
 
 
 def tolerance(model):
@@ -54,6 +55,20 @@ def test_every_kind_of_split_survives_being_flattened(seed, monkeypatch):
     case = Case("flat", random_model(seed, n_trees=1, depth=3, blanks=seed % 2))
     check_in_jpmml(case)
     check_model(case, read_pmml(write_pmml(case.model).encode()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_a_second_engine_agrees(seed):
+    """pypmml has no dates, and adds in double precision whatever the file says."""
+    need_program("java")
+    case = Case(f"seed {seed}", random_model(seed, depth=3, awkward=seed % 2, exotic=False), 40)
+    engine = need_module("pypmml").Model.fromString(write_pmml(case.model))
+    answers = [engine.predict(row) for row in case.rows]
+    if not case.model.classes:
+        return case.check([answer[engine.outputNames[0]] for answer in answers], tolerance=1e-6)
+    names = [f"probability({label})" for label in case.model.classes]
+    return case.check(case.predictions, [[a[name] for name in names] for a in answers], 1e-6)
 
 
 def test_a_deep_chain_nests_less_than_xml_parsers_allow():

@@ -14,7 +14,8 @@ from dtviz.readers.onnx.forest import Forest, mark_categories, numbers, read_for
 from dtviz.readers.onnx.tables import DOUBLE, FLOAT, INT32, INT64, STRING, Table, listed
 from dtviz.readers.onnx.terms import Constant, Term, refused, unknown_operator
 
-_TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")
+# As onnxruntime numbers them. The specification has SOFTMAX before LOGISTIC.
+_TRANSFORMS = ("NONE", "LOGISTIC", "SOFTMAX", "SOFTMAX_ZERO", "PROBIT")
 _AGGREGATES = ("AVERAGE", "SUM", "MIN", "MAX")
 _LINKS: dict[str, Link] = {"NONE": "identity", "SOFTMAX": "softmax", "LOGISTIC": "sigmoid"}
 _OPERATOR_LINKS: dict[str, Link] = {"Sigmoid": "sigmoid", "Softmax": "softmax", "Exp": "exp"}
@@ -134,7 +135,8 @@ class Trees:
         if not is_plain or len(numbers(self.options, "base_values")):
             raise refused("the sum of its trees as an index")
         self.is_double = table.dtype == np.float64
-        rows = np.nansum(self.forest.weights, axis=1).astype(int)
+        # A row out of range is an IndexError below.
+        rows = np.nansum(self.forest.weights, axis=1).clip(-len(table) - 1, len(table)).astype(int)
         trees = []
         for at, (tree, nodes) in enumerate(self._skeletons(np.isnan(table[rows, 0]))):
             if np.isnan(self.forest.weights[nodes[nodes >= 0], at]).any():

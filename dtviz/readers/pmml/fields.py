@@ -129,8 +129,10 @@ class Scope:
             raise refused(f"dates as the categories of {name!r}")
         treatment = mining.get("invalidValueTreatment", "returnInvalid")
         blanks = [typed(text, data_type) for text in missing if is_text or text[-1:].isdigit()]
+        known = declared.iterfind("Extension[@name='category']")  # As dtviz writes them.
+        listed = [*values, *(typed(each.attrib["value"], data_type) for each in known), *blanks]
         closed = bool(values) and treatment == "returnInvalid"
-        view = self.columns.add(Raw(name, "category", [*dict.fromkeys(values + blanks)], closed))
+        view = self.columns.add(Raw(name, "category", [*dict.fromkeys(listed)], closed))
         if blanks:
             view = view.then(("map", Mapped(dict.fromkeys(blanks), UNCHANGED)))
         return Field(view, data_type, tuple(values) if optype == "ordinal" else ())

@@ -71,11 +71,12 @@ def _parquet(content: bytes) -> Any:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
-        sizes = (max(c.total_uncompressed_size, 0) + 8 * max(c.num_values, 0) for c in chunks)
-        _check_expansion(sum(sizes), len(content), 2000)
-        table = file.read(use_threads=False)
+        # The sizes that a file states are not to be trusted, so count as it unpacks.
+        batches, unpacked = [], 0
+        for batch in file.iter_batches(use_threads=False):
+            batches.append(batch)
+            _check_expansion(unpacked := unpacked + batch.nbytes, len(content), 2000)
+        table = pa.Table.from_batches(batches, file.schema_arrow)
         table.validate(full=True)
     except (pa.ArrowException, OSError) as error:
         raise DtvizError(f"A Parquet file of the model is damaged ({error}).") from None
@@ -103,11 +104,13 @@ def stages(folder: Folder) -> Iterator[Stage]:
             return
         stage = Stage(pending.pop())
         if stage.kind == "PipelineModel":
-            inside = stage.folder / "stages"
-            by_id = {each.name.partition("_")[2]: each for each in inside.iterdir()}
-            if absent := [uid for uid in stage.settings["stageUids"] if uid not in by_id]:
-                raise DtvizError(f"The pipeline lacks its stage {absent[0]}. Copy the whole model.")
-            pending += [by_id[uid] for uid in reversed(stage.settings["stageUids"])]
+            # Each folder's name begins with its stage's number, padded with zeros.
+            inside: list[Folder] = list((stage.folder / "stages").iterdir())
+            inside = [each for each in inside if each.name[:1].isdigit() and each.is_dir()]
+            inside.sort(key=str)
+            if [each.name.partition("_")[2] for each in inside] != stage.settings["stageUids"]:
+                raise DtvizError("The pipeline lacks some of its stages. Copy the whole model.")
+            pending += reversed(inside)
         elif stage.kind in _HOLDERS:
             pending.append(stage.folder / _HOLDERS[stage.kind])
         else:

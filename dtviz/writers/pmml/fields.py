@@ -50,17 +50,15 @@ class Fields:
     def dictionaries(self) -> Lines:
         """Call this last, when the predicates have asked for their derived fields."""
         fields: Lines = []
+        distinct = _where_unseen_is_not_missing(self.model)
         for index, feature in enumerate(self.model.features):
             if index in self._categories and feature.rounding == "none":
-                fields += _data_field(feature.name, *self._categories[index])
+                fields += _data_field(feature.name, *self._categories[index], index not in distinct)
             else:
-                fields += _data_field(
-                    feature.name, "dateTime" if feature.kind == "date" else "double"
-                )
-        if self.classes:
-            fields += _data_field(self.target, self.target_type, self.classes)
-        else:
-            fields += _data_field(self.target, "double")
+                data_type = "dateTime" if feature.kind == "date" else "double"
+                fields += _data_field(feature.name, data_type)
+        classes = (self.target_type, self.classes) if self.classes else ("double", None)
+        fields += _data_field(self.target, *classes)
         derived = element("TransformationDictionary", self._derived) if self._derived else []
         return element("DataDictionary", fields) + derived
 
@@ -143,11 +141,9 @@ class Fields:
         members = [categories[code] for code in condition.codes]
         inside = condition.operator == "in"
         is_text = data_type == "string"
-        if (
-            len(members) == 1
-            or data_type == "boolean"
-            or (is_text and not all(_SAFE_IN_ARRAY.fullmatch(str(member)) for member in members))
-        ):
+        # A number always goes in a set, since pypmml's `equal` misses an undeclared one.
+        fits_array = len(members) > 1 and all(_SAFE_IN_ARRAY.fullmatch(str(m)) for m in members)
+        if data_type == "boolean" or (is_text and not fits_array):
             operator = "equal" if inside else "notEqual"
             tests = [self._simple(condition, operator, literal(member)) for member in members]
             return _compound("or" if inside else "and", tests)
@@ -193,10 +189,25 @@ class Fields:
         return "double" if data_type == "integer" else data_type, categories
 
 
-def _data_field(name: str, data_type: str, values: list[Label] | None = None) -> Lines:
+def _where_unseen_is_not_missing(model: Ensemble) -> set[int]:
+    features = set()
+    for tree in model.trees:
+        differs = tree.other != tree.missing
+        differs[list(tree.surrogates)] = True
+        features.update(tree.feature[differs].tolist())
+        features.update(each.feature for chain in tree.surrogates.values() for each in chain)
+    return features
+
+
+def _data_field(
+    name: str, data_type: str, values: list[Label] | None = None, declared: bool = True
+) -> Lines:
+    """Once a field declares its values, pypmml takes any other for missing. Where that would
+    change an answer, they are listed in extensions, which engines ignore."""
+    tag, about = ("Value", None) if declared else ("Extension", "category")
     return element(
         "DataField",
-        [line for value in values or () for line in element("Value", value=value)],
+        [line for value in values or () for line in element(tag, name=about, value=value)],
         name=name,
         optype="continuous" if values is None else "categorical",
         dataType=data_type,

@@ -1,0 +1,209 @@
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dtviz
+from dtviz.errors import DtvizError
+from dtviz.model import predict
+from dtviz.verification.probes import probe_matrix
+from tests.support import EXAMPLES, absent, need_module, need_program, public_file
+
+trees = need_module("sklearn.tree")
+
+RNG = np.random.default_rng(0)
+X = RNG.integers(0, 40, (300, 3)).astype(float)
+AMOUNT = X[:, 0] + (X[:, 1] - 20) ** 2 / 9 + X[:, 2] / 2
+KIND = np.array(["low: <10", 'mid "R&D"', "晴れ"])[np.digitize(AMOUNT, [35, 55])]
+NAMES = ["net income / month", "age <= 5", 'size 5"']
+TABLE = pd.DataFrame(X, columns=NAMES)
+CLASSIFIER = trees.DecisionTreeClassifier(max_depth=5, random_state=0).fit(X, KIND)
+REGRESSOR = trees.DecisionTreeRegressor(max_depth=4, random_state=0).fit(X, AMOUNT)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load_text(text):
+        (tmp_path / "tree.txt").write_text(text, "utf-8")
+        return dtviz.load(tmp_path / "tree.txt")
+
+    return load_text
+
+
+@pytest.mark.parametrize("options", [{}, {"show_weights": True}, {"spacing": 1, "decimals": 5}])
+def test_export_text(load, options):
+    model = load(trees.export_text(CLASSIFIER, feature_names=NAMES, **options))
+    assert model.predict(TABLE).tolist() == CLASSIFIER.predict(X).tolist()
+    assert any("rounded" in note for note in model.ensemble.notes)
+    if options.get("show_weights"):
+        np.testing.assert_allclose(model.predict_proba(TABLE), CLASSIFIER.predict_proba(X))
+    model = load(trees.export_text(REGRESSOR, **options))
+    np.testing.assert_allclose(model.predict(X), REGRESSOR.predict(X), atol=0.005)
+
+
+DOT_OPTIONS = [
+    {},
+    {"filled": True, "rounded": True, "leaves_parallel": True, "node_ids": True, "rotate": True},
+    {"special_characters": True, "node_ids": True, "filled": True},
+    {"proportion": True},
+    {"label": "root"},
+    {"label": "none", "impurity": False},
+]
+
+
+@pytest.mark.parametrize("options", DOT_OPTIONS)
+def test_export_graphviz(load, options):
+    names = {"feature_names": NAMES, "class_names": CLASSIFIER.classes_}
+    model = load(trees.export_graphviz(CLASSIFIER, **names, **options))
+    assert model.predict(TABLE).tolist() == CLASSIFIER.predict(X).tolist()
+    np.testing.assert_allclose(model.predict_proba(TABLE), CLASSIFIER.predict_proba(X), atol=1e-3)
+    if not options.get("proportion"):
+        assert model.ensemble.trees[0].rows.tolist() == CLASSIFIER.tree_.n_node_samples.tolist()
+    model = load(trees.export_graphviz(REGRESSOR, **options))
+    np.testing.assert_allclose(model.predict(X), REGRESSOR.predict(X), atol=5e-4)
+
+
+def test_a_tree_printed_in_full_is_exact_beside_its_thresholds(load):
+    rows = RNG.normal(size=(200, 2))
+    fitted = trees.DecisionTreeClassifier(random_state=0).fit(rows, rows.prod(axis=1) > 0)
+    model = load(trees.export_text(fitted, decimals=30, max_depth=99)).ensemble
+    probes = probe_matrix(model)
+    probes = probes[~np.isnan(probes).any(axis=1)]
+    assert predict.predict(model, probes).tolist() == fitted.predict(probes).tolist()
+
+
+def test_a_missing_value_is_never_guessed(load):
+    row = np.full((1, 3), np.nan)
+    with pytest.raises(DtvizError, match="missing"):
+        load(trees.export_text(CLASSIFIER)).predict(row)
+    assert load(trees.export_graphviz(CLASSIFIER)).predict(row).tolist() == [None]
+
+
+def test_a_lone_leaf(load):
+    fitted = trees.DecisionTreeClassifier(min_samples_split=999).fit(X, KIND)
+    for text in (
+        trees.export_text(fitted),
+        trees.export_graphviz(fitted, class_names=fitted.classes_),
+    ):
+        assert load(text).predict(TABLE[:1]).tolist() == fitted.predict(X[:1]).tolist()
+
+
+def test_what_a_print_out_lacks_is_refused(load):
+    several = trees.DecisionTreeRegressor(max_depth=1).fit(X, X)
+    texts = [
+        ("truncated", trees.export_text(CLASSIFIER, max_depth=2)),
+        ("truncated", trees.export_graphviz(CLASSIFIER, max_depth=2)),
+        ("several outputs", trees.export_text(several)),
+        ("several outputs", trees.export_graphviz(several)),
+        ("more than one", trees.export_text(CLASSIFIER) * 2),
+        ("more than one", trees.export_graphviz(CLASSIFIER) * 2),
+        ("categories", "|--- a <= -inf\n|   |--- class: 0\n|--- a >  -inf\n|   |--- class: 1\n"),
+        (
+            "class shares",
+            "RandomForestClassificationModel: numTrees=1\n Tree 0 (weight 1.0):\n Predict: 0.0",
+        ),
+    ]
+    for reason, text in texts:
+        with pytest.raises(DtvizError, match=reason):
+            load(text)
+
+
+LEAVES = {
+    "dot/disease_41_classes.dot": 74,
+    "dot/iris_entropy.dot": 5,
+    "dot/iris_html_labels.dot": 8,
+    "dot/iris_old_style.dot": 9,
+    "dot/regression_mse.dot": 16,
+    "dot/titanic_lowercase_x.dot": 146,
+    "text/sklearn_classifier.txt": 48,
+    "text/sklearn_regressor.txt": 41,
+    "text/rpart_anova_cars.txt": 4,
+    "text/rpart_class_stagec.txt": 8,
+    "text/spark_debugstring_kdd.txt": 14,
+    "text/weka_j48_hypothyroid.txt": 15,
+    "data/j48/weather.nominal.txt": 5,
+    "data/j48/soybean.txt": 61,
+}
+
+
+@pytest.mark.parametrize("name", LEAVES)
+def test_a_public_print_out_loads_whole_or_not_at_all(load, name):
+    assert dtviz.load(public_file(name)).n_leaves == LEAVES[name]
+    lines = public_file(name).read_text().splitlines(keepends=True)
+    for count in range(1, len(lines), len(lines) // 30 + 1):
+        try:
+            model = load("".join(lines[:count]))
+        except DtvizError:
+            continue
+        assert model.n_leaves == LEAVES[name]
+
+
+R_SCRIPT = """
+library(rpart)
+d <- na.omit(read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = c("", "NA")))
+d$size <- cut(d[[6]], c(0, 3500, 4500, 9000), dig.lab = 5)
+levels(d$island) <- c("Biscoe, north", "zone 2", "<3 km")
+levels(d$species) <- c("1 kind", "b", "c d")
+write.csv(d, "table.csv", row.names = FALSE)
+fits <- list(
+  rpart(species ~ ., d, cp = 0, minsplit = 5),
+  rpart(species ~ island + size + sex, d, cp = 0),
+  rpart(sex ~ ., d, parms = list(loss = matrix(c(0, 5, 1, 0), 2)))
+)
+for (i in 1:3) {
+  writeLines(capture.output(print(fits[[i]])), paste0(i, ".txt"))
+  answers <- data.frame(label = predict(fits[[i]], d, type = "class"), predict(fits[[i]], d))
+  write.csv(answers, paste0(i, ".csv"), row.names = FALSE)
+}
+fit <- rpart(d[[3]] ~ island + size + sex, d, cp = 0)
+writeLines(capture.output(print(fit, digits = 17)), "4.txt")
+write.csv(data.frame(label = predict(fit, d)), "4.csv", row.names = FALSE)
+"""
+
+
+def test_rpart_print_outs_answer_as_r_does(tmp_path):
+    (tmp_path / "fit.R").write_text(R_SCRIPT)
+    command = [need_program("Rscript"), "fit.R", EXAMPLES / "penguins.csv"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    table = pd.read_csv(tmp_path / "table.csv")
+    for number in range(1, 5):
+        model, expected = (
+            dtviz.load(tmp_path / f"{number}.txt"),
+            pd.read_csv(tmp_path / f"{number}.csv"),
+        )
+        assert model.predict(table).tolist() == pytest.approx(expected.pop("label").tolist())
+        if model.classes:
+            np.testing.assert_allclose(model.predict_proba(table), expected, atol=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [["-U"], ["-B"], ["-M", "9999"]], ids=str)
+def test_j48_print_outs_answer_as_weka_does(load, options, tmp_path):
+    if not (jar := Path("/usr/share/java/weka.jar")).exists():
+        absent("Weka is not installed")
+    table = pd.read_csv(EXAMPLES / "penguins.csv").dropna()
+    table = table[[*table.columns[1:], "species"]].rename(
+        columns=lambda name: name.replace("_", " ")
+    )
+    types = {n: "NUMERIC" if c.dtype.kind in "if" else sorted(set(c)) for n, c in table.items()}
+    arff = {"relation": "penguins", "attributes": [*types.items()], "data": table.to_numpy()}
+    (tmp_path / "table.arff").write_text(need_module("arff").dumps(arff))
+
+    def weka(*more):
+        java = [need_program("java"), "-cp", jar, "weka.classifiers.trees.J48"]
+        return subprocess.check_output(
+            [*java, "-t", "table.arff", *options, *more], cwd=tmp_path, text=True
+        )
+
+    model = load(weka("-no-cv"))
+    lines = [
+        line.replace("+", "").split() for line in weka("-T", "table.arff", "-p", "0").splitlines()
+    ]
+    answers = [line[2:] for line in lines if line and line[0].isdigit()]
+    assert model.predict(table).tolist() == [
+        model.classes[int(label[0]) - 1] for label, _ in answers
+    ]
+    confidence = [float(share) for _, share in answers]
+    np.testing.assert_allclose(model.predict_proba(table).max(axis=1), confidence, atol=1e-3)
