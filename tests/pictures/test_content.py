@@ -12,7 +12,6 @@ import dtviz
 from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.writers.colors import SEQUENTIAL, class_colors
-from dtviz.writers.diagram import folding
 from tests.pictures.helpers import fan, fit, leaf, model_of, picture_of, split, stump, texts, words
 from tests.random_models import bushy_model, chain_model
 from tests.support import EXAMPLES
@@ -198,12 +197,6 @@ def test_a_subtree_says_how_it_is_reached(penguins):
 def test_every_node_of_a_deep_tree_can_be_drawn():
     svg = dtviz.Model(chain_model(2000)).export("svg", fold=False)
     assert sum(text.startswith(("≤", ">")) for text in texts(svg)) == 4000
-
-
-def test_too_many_nodes_are_refused(monkeypatch):
-    monkeypatch.setattr(folding, "MAX_CARDS", 100)
-    with pytest.raises(DtvizError, match=r"Too many nodes for one picture: 199.*depth or root"):
-        picture_of(bushy_model(100), fold=False)
 
 
 def test_a_picture_with_no_heading_or_target():

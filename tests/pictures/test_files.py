@@ -149,9 +149,29 @@ def test_a_bitmap_too_large_is_refused_not_shrunk(format):
         dtviz.Model(bushy_model(24)).export(format, dpi=2400)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+def test_refusals_take_little_time_or_memory():
+    code = """import resource
+from tests.random_models import bushy_model
+cases = (bushy_model(24), "png", 2400), (bushy_model(76_000), "svg", None)
+with open("/proc/self/statm") as sizes:
+    cap = int(sizes.read().split()[0]) * resource.getpagesize() + 400_000_000
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+for model, format, dpi in cases:
+    try:
+        dtviz.Model(model).export(format, dpi=dpi, fold=False)
+    except ValueError as error:
+        print(ascii(error))"""
+    pixels_refusal, nodes_refusal = run_python(code).stdout.splitlines()
+    assert "pixels" in pixels_refusal and "Too many nodes for one picture" in nodes_refusal
+
+
 def test_a_huge_pdf_page_comes_with_a_warning():
     with pytest.warns(DtvizWarning, match="200 inches"):
-        dtviz.Model(bushy_model(512)).export("pdf", fold=False)
+        pdf = dtviz.Model(bushy_model(512)).export("pdf", fold=False)
+    shown = subprocess.check_output([need_program("pdftotext"), "-raw", "-", "-"], input=pdf)
+    assert shown.count(b"%") == 512
 
 
 def test_threads_draw_what_one_would():

@@ -90,6 +90,14 @@ def test_regression_shows_the_targets_spread():
     assert max(filled[0]) < min(filled[1])
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [[1e308, -1e308, 0], [np.inf, -np.inf, 1e-320], [2, 2, 2]])
+def test_extreme_values_can_be_charted(values):
+    model = fit(x=[1, 2, 3, 4], y=[1.5, 1.5, 9.5, 9.5])
+    for table in {"x": values, "y": [1, 2, 3]}, {"x": [1, 2, 3], "y": values}:
+        assert picture_of(model, data=table, gain=True).cards[0].chart.width < 200
+
+
 def test_a_table_with_no_target_shows_no_stored_class_counts():
     with pytest.warns(DtvizWarning, match="data_target"):
         picture = picture_of(stump((4, 1), (2, 3)), data={"x": [0, 0, 1]}, impurity=True)

@@ -139,7 +139,8 @@ class Charts:
     def _scaled(self, targets: Floats, steps: int) -> Ints:
         assert self._range
         low, high = self._range[:2]
-        return np.clip((targets - low) / (high - low or 1) * steps, 0, steps - 1).astype(np.int64)
+        positions = np.nan_to_num((targets - low) / (high - low or 1))
+        return np.clip(positions * steps, 0, steps - 1).astype(np.int64)
 
     def _scatter(self, node: int, bins: _Bins) -> list[Strip]:
         """Cells shaded by how many rows they hold, under a line at the mean of each side."""
@@ -198,8 +199,7 @@ def _binned(values: Floats, feature: Feature, boundary: float, n_bins: int) -> _
         step = math.ceil(step)
     n_low = math.floor(edge / step - low / step) + 1
     count = n_low + max(math.ceil(high / step - edge / step), math.isfinite(boundary))
-    with np.errstate(over="ignore"):
-        places = np.clip(np.ceil((values - edge) / step) + n_low - 1, 0, count - 1)
+    places = np.clip(np.ceil((values - edge) / step) + n_low - 1, 0, count - 1)
     of_rows = np.nan_to_num(places, nan=count).astype(np.int64)
     return _Bins(of_rows, count, n_low, low_text, high_text)
 

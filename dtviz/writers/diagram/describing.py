@@ -142,6 +142,7 @@ class _Description:
                 lines.append(f"node {node}")
             cards[self.places[node]] = card._replace(details=(*card.details, *lines))
 
+    @np.errstate(all="ignore")  # Far too large a value lands at the end of its axis.
     def _add_charts(self, cards: list[Card], observed: "Observed") -> None:
         from dtviz.writers.diagram.charts import Charts
 

@@ -9,7 +9,7 @@ from dtviz.limits import check_limit
 from dtviz.model import LEAF, Tree
 from dtviz.model.statistics import node_weights
 
-MAX_CARDS = 200_000
+MAX_CARDS = 150_000
 _WHOLE_LEAVES = 24  # A tree with no more leaves than this is never folded.
 _FOLDED_ENDS = 16  # How many cards end a branch in a folded picture.
 _WIDEST_FAN = 11  # Branches of one split in a folded picture, beside the card for the rest.

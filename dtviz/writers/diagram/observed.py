@@ -52,6 +52,7 @@ class Observed:
         """The true numbers, or the positions of the true classes."""
         return None if self._truth is None else self._truth[self._starts[node] : self._stops[node]]
 
+    @np.errstate(all="ignore")  # A variance that overflows is unknown.
     def recount(self, model: Ensemble, tree: Tree) -> tuple[Tree, str]:
         """The tree with this table's statistics in place of its own, and their criterion."""
         rows = (self._stops - self._starts).astype(np.float64)
