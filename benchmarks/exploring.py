@@ -23,6 +23,7 @@ from benchmarks.pictures import CLASSES, table
 from dtviz import plots
 from dtviz.plots.style import FIGURE
 from tests.explore.browser import QUIET
+from tests.random_models import bushy_model
 
 
 def cases():
@@ -33,7 +34,7 @@ def cases():
 
 
 def page_cases(folder):
-    for n_nodes in (15, 2_000, 50_000):
+    for n_nodes in (15, 127, 50_000):
         columns, labels, _ = table(max(1000, 3 * n_nodes))
         tree = DecisionTreeClassifier(max_leaf_nodes=(n_nodes + 1) // 2, random_state=0)
         model = dtviz.load(tree.fit(columns, labels))
@@ -46,7 +47,8 @@ def page_cases(folder):
         def ours(model=model):
             model.save(folder / "ours.html")
 
-        yield Case(f"HTML, {n_nodes:,} nodes", ours, {"supertree": supertree})
+        peers = {"supertree": supertree} if n_nodes < 1000 else {}  # It takes minutes on 2,000.
+        yield Case(f"HTML, {n_nodes:,} nodes", ours, peers)
 
     ours()
     with sync_playwright() as playwright:
@@ -64,6 +66,8 @@ def page_cases(folder):
 def explain_cases():
     columns, labels, number = table(5_000)
     rows = columns.to_numpy()
+    # A session's first few walks are interpreted. These figures are for the later, compiled ones.
+    dtviz.Model(bushy_model(100)).predict(np.zeros((500_000, 8)))
 
     def beside_treeinterpreter(name, source):
         model = dtviz.load(source.fit(rows, labels))

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from dtviz import learn
 from dtviz.errors import DtvizError
 from dtviz.learn import FitOptions
-from dtviz.learn.problem import open_table
+from dtviz.learn.options import read_options
 from dtviz.model.statistics import ranked_importances
 from dtviz.model.wording import number_text, percent_text, plural
 from dtviz.plots.style import (
@@ -23,6 +23,7 @@ from dtviz.plots.style import (
     show_dates,
     titled_axes,
 )
+from dtviz.tables import read_table
 from dtviz.writers.diagram.lines import shortened
 
 _MOST_DOTS = 40  # A line of more points is drawn without them.
@@ -45,8 +46,9 @@ def gains(
     `column` is by default the best one that has thresholds. The rows are those that reach `node`
     of `model`, and the options are those of `dtviz.gains`.
     """
-    table, given = open_table(table, options)
-    given |= {"model": None if model is None else ensemble_of(model), "node": node}
+    table = read_table(table, **read_options(options))
+    given: dict[str, Any] = {**options, "node": node}
+    given["model"] = None if model is None else ensemble_of(model)
     only: dict[str, Any] = (
         {} if column is None else {"features": [table.column(column).name], "ignore": None}
     )
