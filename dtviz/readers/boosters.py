@@ -58,6 +58,9 @@ def cutoff_for_half(link: Link, precision: Precision) -> float:
 def integers(values: Any) -> Ints:
     """A flat array that a cast to 32 bits cannot turn into other, valid indices."""
     array = np.asarray(values)
-    is_whole = array.dtype.kind in "biu" and abs(array.astype(np.float64)).max(initial=0) < 2**31
-    expect(array.ndim == 1 and (is_whole or not len(array)), "an index is not a whole number")
+    is_whole = array.dtype.kind in "biu" or (
+        array.dtype.kind == "f" and (array == array.round()).all()
+    )
+    fits = is_whole and array.ndim == 1 and abs(array.astype(np.float64)).max(initial=0) < 2**31
+    expect(fits, "an index is not a whole number")
     return array.astype(np.int64)

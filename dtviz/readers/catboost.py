@@ -1,6 +1,9 @@
-"""CatBoost's JSON models, and its fitted objects."""
+"""CatBoost's saved models, and its fitted objects."""
 
+import importlib.util
 import math
+import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -35,6 +38,11 @@ _LINKS: dict[Link, str] = {
 _FIELDS = "ctr_data features_info model_info oblivious_trees scale_and_bias trees"
 _FEATURE_FIELDS = "float_features categorical_features cat_features_hash ctrs"
 _HASH_MASK = 2**32 - 1
+_CONVERTER = (
+    "import sys, catboost; "
+    "catboost.CatBoost().load_model(blob=sys.stdin.buffer.read()).save_model(sys.argv[1], 'json')"
+)
+_PATIENCE = 300  # Seconds.
 
 
 class _Split(NamedTuple):
@@ -48,14 +56,27 @@ class _Split(NamedTuple):
 
 
 def read_catboost(content: bytes) -> Ensemble:
-    if content.startswith(b"CBM1"):
-        catboost = require("catboost", "Reading a .cbm file")
+    return _read(parse_json(_as_json(content) if content.startswith(b"CBM1") else content))
+
+
+def _as_json(binary: bytes) -> bytes:
+    """CatBoost converts the file in a process of its own, since a damaged one can crash it."""
+    stated = int.from_bytes(binary[4:8], "little")  # CatBoost itself overlooks a missing end.
+    expect(len(binary) >= 8 + stated, "it is shorter than it says")
+    if importlib.util.find_spec("catboost") is None:
+        require("catboost", "Reading a .cbm file")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.json")
+        command = [sys.executable, "-P", "-c", _CONVERTER, str(path)]
         try:
-            fitted = catboost.CatBoost().load_model(blob=content)
-        except catboost.CatBoostError as error:
-            raise DtvizError(f"CatBoost cannot open this file: {error}") from None
-        return read_catboost_object(fitted)
-    return _read(parse_json(content))
+            subprocess.run(
+                command, input=binary, capture_output=True, check=True, timeout=_PATIENCE
+            )
+        except subprocess.SubprocessError as error:
+            said = (getattr(error, "stderr", None) or b"").decode(errors="replace").splitlines()
+            reason = said[-1] if said else "it is damaged"
+            raise DtvizError(f"CatBoost cannot convert this file to JSON: {reason}") from None
+        return path.read_bytes()
 
 
 def read_catboost_object(fitted: Any) -> Ensemble:
@@ -113,8 +134,10 @@ def _classes(about: Any, n_scores: int) -> tuple[Label, ...]:
     if parameters.get("classes_count"):  # Classes with no training rows have no score.
         names = range(parameters["classes_count"])
     labels = [names[int(at)] for at in parameters.get("class_to_label") or range(len(names))]
-    convert = {"Float": float, "Boolean": lambda x: str(x).lower() == "true"}
-    return tuple(map(convert.get(parameters.get("class_label_type"), lambda x: x), labels))  # type: ignore[arg-type]
+    kind = parameters.get("class_label_type")
+    if kind == "Boolean":
+        return tuple(str(label).lower() == "true" for label in labels)
+    return tuple(map(float, labels) if kind == "Float" else labels)
 
 
 class _Columns:

@@ -11,6 +11,10 @@ from dtviz.model.arrays import Ints
 from dtviz.model.features import Rounding
 from dtviz.model.tree import Groups
 
+# Of a column with more categories, the branch that takes unlisted ones lists none. That keeps each
+# split small where there are thousands.
+MOST_SPELLED_OUT = 16
+
 
 def bitset_members(words: ArrayLike) -> Ints:
     """The positions of the set bits in a run of 32-bit words."""
@@ -19,16 +23,12 @@ def bitset_members(words: ArrayLike) -> Ints:
 
 
 def two_groups(listed: Iterable[int], side: int, n_categories: int, other: int) -> Groups:
-    """Send the listed codes to `side`, and all other known codes to the opposite one.
-
-    The branch that `other` names takes whatever is not listed, so its group stays empty. That
-    keeps a split small when its column has thousands of categories.
-    """
+    """Send the listed codes to `side`, and all other known codes to the opposite one."""
     members = {code for code in listed if 0 <= code < n_categories}
-    if other == side:
-        members, side = set(range(n_categories)) - members, 1 - side
-    group = tuple(sorted(members))
-    return ((), group) if side else (group, ())
+    is_long = n_categories > MOST_SPELLED_OUT
+    rest = set() if is_long and other != side else set(range(n_categories)) - members
+    groups = tuple(sorted(() if is_long and other == side else members)), tuple(sorted(rest))
+    return groups[::-1] if side else groups
 
 
 @dataclass(frozen=True)

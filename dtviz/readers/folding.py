@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Feature, Tree
+from dtviz.model import LEAF, UNSEEN, Ensemble, Feature, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.build import STATISTICS, make_tree
 from dtviz.model.precision import ZERO_BAND
 from dtviz.model.thresholds import safe_digits
 from dtviz.model.tree import Groups
+from dtviz.readers.categories import MOST_SPELLED_OUT
 
 Compute = Callable[[Floats], Floats]
 
@@ -153,12 +154,11 @@ def _category_routes(groups: Groups, missing: int, other: int, codes: Floats) ->
 
 
 def _groups_of(routes: Ints, n_branches: int, other: int) -> Groups:
-    """The branch for unlisted categories needs no list."""
     if ((routes < 0) & (routes != other)).any():
-        kind = "stops at" if STOP in routes else "gets no answer from"
-        raise DtvizError(f"A known category {kind} a split that unseen ones pass.")
+        raise DtvizError("A known category gets no branch at a split that unseen ones pass.")
+    unlisted = other if len(routes) > MOST_SPELLED_OUT else None
     return tuple(
-        () if branch == other else tuple(np.flatnonzero(routes == branch).tolist())
+        () if branch == unlisted else tuple(np.flatnonzero(routes == branch).tolist())
         for branch in range(n_branches)
     )
 

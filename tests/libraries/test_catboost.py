@@ -37,9 +37,8 @@ def assert_is_exact(fitted, model, **options):
 def test_objects_and_files_are_exact(task, options, tmp_path):
     fitted = estimator(task, **options).fit(*sample(task))
     assert_is_exact(fitted, verified(fitted))
-    for format in ("json", "cbm"):
-        fitted.save_model(str(tmp_path / "model"), format=format)
-        assert_is_exact(fitted, dtviz.load(tmp_path / "model").ensemble)
+    fitted.save_model(str(tmp_path / "model"), format="json")
+    assert_is_exact(fitted, dtviz.load(tmp_path / "model").ensemble)
 
 
 @pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise"])
@@ -108,6 +107,21 @@ def test_scale_threshold_and_early_stopping():
     assert_is_exact(fitted, model)
     assert len(model.trees) == fitted.best_iteration_ + 1
     assert model.trees[0].weight[0] == 300
+
+
+@pytest.mark.slow
+def test_the_binary_format_whole_and_damaged(tmp_path):
+    fitted = estimator("multiclass").fit(*sample("multiclass"))
+    path = tmp_path / "model.cbm"
+    fitted.save_model(str(path))
+    assert_is_exact(fitted, dtviz.load(path).ensemble)
+    content = path.read_bytes()
+    path.write_bytes(content[:-9])
+    with pytest.raises(DtvizError, match="cut short"):
+        dtviz.load(path)
+    path.write_bytes(content[:8] + b"\xff" * len(content))
+    with pytest.raises(DtvizError, match="cannot convert"):
+        dtviz.load(path)
 
 
 def test_refusals_name_their_reason():

@@ -76,7 +76,8 @@ def test_any_changed_leaf_is_caught(fitted):
 def test_a_changed_route_for_unseen_categories_is_caught(booster):
     model = dtviz.load(booster)
     node = min(model.ensemble.trees[-1].groups)
-    assert not dtviz.verify(planted(model, "other", node, lambda route: 1 - route), booster)
+    result = dtviz.verify(planted(model, "other", node, lambda route: 1 - route), booster)
+    assert result.disagreements[0].row["colour"] == "never seen"
 
 
 def test_changed_probabilities_are_caught_though_the_labels_stay():

@@ -33,6 +33,10 @@ class Sections(NamedTuple):
 
 
 def read_sections(text: str) -> Sections:
+    if text.lstrip().startswith("{"):
+        raise DtvizError(
+            "This is LightGBM's JSON dump. Call save_model('model.txt') instead of dump_model."
+        )
     text = re.sub(r"[ \t]*\r\n?", "\n", text) if "\r" in text else text
     end = re.search(r"\n(end of trees|feature[ _]importances:) *\n", text)
     if end is None:

@@ -11,17 +11,14 @@ from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.arrays import Array, Floats
 from dtviz.readers.folding import Derived, fold
 from dtviz.readers.sklearn.columns import column_names, is_a, is_blank
-from dtviz.readers.sklearn.steps import Column, Table, does_nothing, trace
+from dtviz.readers.sklearn.steps import Column, Table, trace, transformers
 
 
 def read_pipeline(pipeline: Any, read_inner: Callable[[Any], Ensemble]) -> Ensemble:
     steps, final = _flattened(pipeline)
     model = read_inner(final)
-    steps = [step for step in steps if not does_nothing(step)]
     if not steps:
         return model
-    if not hasattr(steps[0], "n_features_in_"):
-        raise DtvizError(f"The {type(steps[0]).__name__} of this Pipeline is not fitted.")
     names = column_names(steps[0])
     table = Table([Column(index, name) for index, name in enumerate(names)])
     for step in steps:
@@ -46,8 +43,8 @@ def _flattened(estimator: Any) -> tuple[list[Any], Any]:
     steps = []
     while is_a(estimator, "Pipeline") or hasattr(estimator, "best_estimator_"):
         if is_a(estimator, "Pipeline"):
-            *transformers, estimator = (step for _, step in estimator.steps)
-            steps += transformers
+            *earlier, estimator = (step for _, step in estimator.steps)
+            steps += [each for step in earlier for each in transformers(step)]
         else:
             estimator = estimator.best_estimator_
     return steps, estimator
@@ -71,36 +68,37 @@ def _raw_features(
     model: Ensemble, names: Sequence[str], columns: dict[int, Column]
 ) -> list[Feature]:
     """Each raw column as the splits that use it see it, or else as any step does."""
-    found: dict[int, Feature] = {}
     used = set(model.used_features)
-    settled: set[int] = set()
+    views: dict[int, list[Feature]] = {}
     for index in sorted(columns, key=lambda index: index not in used):
-        column, inner = columns[index], model.features[index]
-        if column.only_tells_blanks:
-            continue
-        if column.feature is None and (column.keeps_numbers or inner.kind != "category"):
-            complete = inner.complete and not column.fills
-            feature = replace(inner, name=column.name, precision="float64", complete=complete)
-            if inner.kind == "category":
-                feature = column.with_sentinels(feature)
-            elif column.sentinels and index in used:
-                raise DtvizError(
-                    f"An imputer takes {column.sentinels[0]!r} in {column.name!r} for missing, "
-                    "which no threshold can express. Use NaN for blanks and fit again."
-                )
-        else:
-            feature = column.feature or Feature(column.name)
-        earlier = found.setdefault(column.source, feature)
-        if index in used and feature is not earlier:
-            if column.source in settled and replace(feature, complete=earlier.complete) != earlier:
-                raise DtvizError(
-                    f"The Pipeline reads {column.name!r} in two ways, as a number and as "
-                    "categories or as two sets of them. Copy the column and fit again."
-                )
-            if not feature.complete:
-                found[column.source] = feature
-        settled.add(column.source)
-    return [found.get(index) or Feature(name) for index, name in enumerate(names)]
+        column = columns[index]
+        if not column.only_tells_blanks and (index in used or column.source not in views):
+            view = column.feature or _unencoded(column, model.features[index], index in used)
+            if view not in views.setdefault(column.source, []):
+                views[column.source].append(view)
+    return [_agreed(views.get(index) or [Feature(name)]) for index, name in enumerate(names)]
+
+
+def _unencoded(column: Column, inner: Feature, is_used: bool) -> Feature:
+    """A raw column that no encoder touches is of the kind that the model takes it for."""
+    complete = inner.complete and not column.fills
+    if inner.kind == "category" and column.keeps_numbers:
+        return column.with_sentinels(replace(inner, name=column.name, complete=complete))
+    if column.sentinels and is_used:
+        raise DtvizError(
+            f"An imputer takes {column.sentinels[0]!r} in {column.name!r} for missing, "
+            "which no threshold can express. Use NaN for blanks and fit again."
+        )
+    return Feature(column.name, "date" if inner.kind == "date" else "number", complete=complete)
+
+
+def _agreed(views: list[Feature]) -> Feature:
+    if len({replace(view, complete=False) for view in views}) > 1:
+        raise DtvizError(
+            f"The Pipeline reads {views[0].name!r} in two ways, as a number and as categories or "
+            "as two sets of them. Copy the column and fit again."
+        )
+    return min(views, key=lambda view: view.complete)
 
 
 def _derived(column: Column, raw: Feature, inner: Feature, drops_zeros: bool) -> Derived:

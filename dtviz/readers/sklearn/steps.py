@@ -12,6 +12,7 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import UNSEEN, Feature
 from dtviz.model.arrays import Array, Floats
+from dtviz.readers.boosters import not_fitted
 from dtviz.readers.sklearn.columns import category_feature, is_a, is_blank
 
 Operation = Callable[[Array], Array]
@@ -34,6 +35,9 @@ class Column:
     sentinels: tuple[Any, ...] = ()  # Values other than blanks that an imputer replaces.
     only_tells_blanks: bool = False
     blank: float | None = np.nan  # How the training rows spelled a blank.
+    start: Array | None = (
+        None  # What `operations` take for each category, a blank and an unseen one.
+    )
 
     def then(self, operation: Operation, **changes: Any) -> "Column":
         changes = {"keeps_numbers": False, **changes}
@@ -43,11 +47,20 @@ class Column:
         """What the column holds for these encoded values of the raw feature."""
         values: Array = encoded
         if raw.kind == "category":
-            labels = np.array([*raw.categories, self.blank, _Unseen], object)
-            values = labels[np.nan_to_num(encoded, nan=len(raw.categories)).astype(int)]
+            start = self.start
+            if start is None:
+                start = np.array([*raw.categories, self.blank, _Unseen], object)
+            values = start[np.nan_to_num(encoded, nan=len(raw.categories)).astype(int)]
         for operation in self.operations:
             values = operation(values)
         return values
+
+    def worked_out(self) -> "Column":
+        """The same column, for its thousands of dummies to share rather than each compute."""
+        if self.feature is None:
+            return self
+        codes = np.array([*range(len(self.feature.categories)), np.nan, UNSEEN])
+        return replace(self, start=self.values(self.feature, codes), operations=())
 
     def with_sentinels(self, feature: Feature) -> Feature:
         extra = [each for each in self.sentinels if each not in feature.categories]
@@ -59,32 +72,35 @@ class Table(NamedTuple):
     sparse: bool = False
 
 
-def does_nothing(step: Any) -> bool:
-    """Samplers, such as imbalanced-learn's, act in training only."""
+def transformers(step: Any) -> list[Any]:
+    """The steps that change rows, with Pipelines unpacked. Samplers act in training only."""
+    if is_a(step, "Pipeline"):
+        return [each for _, inner in step.steps for each in transformers(inner)]
     is_identity = type(step).__name__ == "FunctionTransformer" and step.func is None
-    return step is None or isinstance(step, str) or is_identity or hasattr(step, "fit_resample")
+    if step is None or isinstance(step, str) or is_identity or hasattr(step, "fit_resample"):
+        return []
+    _kind(step)  # Refuse early what cannot be folded.
+    return [step]
 
 
 def trace(step: Any, table: Table) -> Table:
-    if does_nothing(step):
-        return table
-    owner = getattr(type(step), "transform", None)
-    if is_a(step, "Pipeline") or str(getattr(owner, "__module__", "")).startswith("sklearn."):
-        for name, tracer in _TRACERS.items():
+    for each in transformers(step):
+        table = _TRACERS[_kind(each)](each, table)
+    return table
+
+
+def _kind(step: Any) -> str:
+    method = getattr(type(step), "transform", None)  # A subclass's own could do anything.
+    if str(getattr(method, "__module__", "")).startswith("sklearn."):
+        for name in _TRACERS:
             if is_a(step, name):
-                if name != "Pipeline" and not hasattr(step, "n_features_in_"):
-                    raise DtvizError(f"The {type(step).__name__} of this Pipeline is not fitted.")
-                return tracer(step, table)
+                if not hasattr(step, "n_features_in_"):
+                    raise not_fitted(step)
+                return name
     raise DtvizError(
         f"The Pipeline's step {type(step).__name__} cannot be folded into the tree. Load the last "
         "step alone, `dtviz.load(pipeline[-1])`, and give it transformed rows."
     )
-
-
-def _pipeline(pipeline: Any, table: Table) -> Table:
-    for _, step in pipeline.steps:
-        table = trace(step, table)
-    return table
 
 
 def _column_transformer(step: Any, table: Table) -> Table:
@@ -219,8 +235,8 @@ def _encoder(step: Any, table: Table) -> Table:
             column = _as_categories(column, categories)
         width = _width(step, index)
         rows = {_key(category): row for row, category in enumerate(categories.tolist())}
-        outputs = encodings[:, start : start + width]
-        columns += [column.then(partial(_look_up, rows, outputs, k)) for k in range(width)]
+        column = column.then(partial(_look_up, rows)).worked_out()
+        columns += [column.then(partial(_output, encodings, start + k)) for k in range(width)]
         start += width
     return Table(columns, getattr(step, "sparse_output", False))
 
@@ -243,10 +259,13 @@ def _width(encoder: Any, index: int) -> int:
     return len(encoder.classes_) if getattr(encoder, "target_type_", "") == "multiclass" else 1
 
 
-def _look_up(rows: dict[Any, int], outputs: Any, position: int, values: Array) -> Array:
-    if hasattr(outputs, "toarray"):
-        outputs, position = outputs[:, [position]].toarray(), 0
-    return np.asarray(outputs[[rows.get(_key(x), UNSEEN) for x in values.tolist()], position])
+def _look_up(rows: dict[Any, int], values: Array) -> Array:
+    return np.array([rows.get(_key(value), UNSEEN) for value in values.tolist()])
+
+
+def _output(encodings: Any, position: int, rows: Array) -> Array:
+    column = encodings[:, [position]]
+    return np.asarray((column.toarray() if hasattr(column, "toarray") else column)[rows, 0])
 
 
 def _encodings(fitted: Any) -> Any:
@@ -280,7 +299,6 @@ def _stranger(categories: list[Any]) -> Any:
 
 
 _TRACERS: dict[str, Callable[[Any, Table], Table]] = {
-    "Pipeline": _pipeline,
     "ColumnTransformer": _column_transformer,
     "FeatureUnion": _feature_union,
     "SelectorMixin": _selector,

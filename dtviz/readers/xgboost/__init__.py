@@ -1,6 +1,7 @@
 """XGBoost's saved models, in JSON or UBJSON, and its fitted objects."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -66,6 +67,11 @@ def read_xgboost_object(fitted: Any) -> Ensemble:
 def _parse(content: bytes) -> Any:
     if content[:2] == b"{L":
         return parse_ubjson(content)
+    if re.match(rb'\W*("nodeid"|booster\[0\]|0:)', content[:100]):
+        raise DtvizError(
+            "This is XGBoost's dump, which lacks the base score and the objective. "
+            "Call save_model('model.json') instead of dump_model."
+        )
     if b'"' not in content[:1000] or content.startswith(b"binf") or b"\0\0\0\0" in content[:200]:
         raise DtvizError(
             "This is not XGBoost's JSON or UBJSON. If it is the old binary format, load it in "
@@ -95,14 +101,16 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
     booster, weights = _booster(learner["gradient_booster"])
     notes = []
     n_trees = len(booster["trees"])
-    best = learner.get("attributes", {}).get("best_iteration")
-    if stops_at_best and best is not None:
-        n_trees = min(n_trees, _trees_in(booster, int(best) + 1, n_scores))
+    attributes = learner.get("attributes", {})
+    if stops_at_best and "best_iteration" in attributes:
+        n_trees = min(n_trees, _trees_up_to_best(attributes, booster, n_scores))
         if n_trees < len(booster["trees"]):
+            best = int(attributes["best_iteration"])
             notes.append(f"Early stopping chose iteration {best}, so later trees are left out.")
     features, codes, caveats = read_features(learner, booster, version)
     members = zip(booster["trees"][:n_trees], integers(booster["tree_info"]), weights, strict=False)
-    trees = [read_tree(*member, codes) for member in members]
+    with np.errstate(all="ignore"):  # Validation refuses a number too large for float32.
+        trees = [read_tree(*member, codes) for member in members]
 
     if is_classifier is None:
         is_classifier = objective == "binary:logistic"
@@ -135,15 +143,16 @@ def _booster(outer: Any) -> tuple[Any, Array]:
     return booster, weights
 
 
-def _trees_in(booster: Any, n_iterations: int, n_scores: int) -> int:
-    expect(n_iterations > 0, "its best iteration is negative")
+def _trees_up_to_best(attributes: Any, booster: Any, n_scores: int) -> int:
+    n_iterations = int(attributes["best_iteration"]) + 1
     if "iteration_indptr" in booster:
-        starts = integers(booster["iteration_indptr"])
-        return max(int(starts[min(n_iterations, len(starts) - 1)]), 0)
-    # Old files do not always state num_parallel_tree, but it shows as a run of one class.
-    parallel = booster["gbtree_model_param"].get("num_parallel_tree")
-    parallel = parallel or max(int(np.argmax(integers(booster["tree_info"]) != 0)), 1)
-    return n_iterations * n_scores * max(int(parallel), 1)
+        count = int(integers(booster["iteration_indptr"])[: n_iterations + 1][-1])
+    elif "num_parallel_tree" in booster["gbtree_model_param"]:
+        count = n_iterations * n_scores * int(booster["gbtree_model_param"]["num_parallel_tree"])
+    else:  # Before 1.6, only this limit tells how many trees an iteration has.
+        count = int(attributes.get("best_ntree_limit", n_iterations)) * n_scores
+    expect(n_iterations > 0 and count > 0, "its best iteration has no trees")
+    return count
 
 
 def _base(text: str, link: Link, n_scores: int, version: tuple[int, ...]) -> tuple[float, ...]:

@@ -49,12 +49,17 @@ def read_features(
         features[index], codes[index] = coded_feature(names[index], labels, of_feature, "down")
 
     notes = []
-    if garbled:
+    if coded := [each.name for each in features if each.rounding != "none"]:
         notes.append(
+            f"XGBoost kept no category names for {listing(coded)}, so give codes as it took them. "
+            "For a pandas category column those are the positions, `cat.codes`."
+        )
+    if garbled:
+        warning = (
             "XGBoost before 3.4 cuts short category names that are not ASCII, so "
             f"{listing(garbled)} takes codes (0, 1, ...). Name them with category_names."
         )
-        warnings.warn(notes[0], DtvizWarning, stacklevel=2)
+        warnings.warn(warning, DtvizWarning, stacklevel=2)
     return tuple(features), codes, notes
 
 
@@ -99,10 +104,12 @@ def read_tree(tree: Any, output: int, weight: Array, codes: dict[int, Codes]) ->
     kinds = integers(tree.get("split_type", np.zeros_like(left)))
     expect(len(kinds) == len(left), "a tree lacks nodes")
     expect(np.flatnonzero((kinds != 0) & ~is_leaf).tolist() == sorted(groups), "a split is unknown")
-    with np.errstate(over="ignore"):
-        conditions = np.asarray(tree["split_conditions"], np.float32)
-        value = _leaf_values(tree, conditions, right, is_leaf) * weight
-    has_statistics = len(tree.get("sum_hessian", ())) == len(left)
+    conditions = np.asarray(tree["split_conditions"], np.float32)
+    statistics: dict[str, Any] = {}
+    if len(tree.get("sum_hessian", ())) == len(left):
+        statistics["weight"] = np.asarray(tree["sum_hessian"], np.float32)
+        statistics["gain"] = np.where(is_leaf, np.nan, np.asarray(tree["loss_changes"], np.float32))
+    value = _leaf_values(tree, conditions, right, is_leaf) * weight
     return binary_tree(
         left,
         right,
@@ -114,17 +121,9 @@ def read_tree(tree: Any, output: int, weight: Array, codes: dict[int, Codes]) ->
         groups=groups,
         # Inner nodes hold weights before the learning rate, which the file does not keep.
         value=np.where(is_leaf[:, None], value, np.nan),
-        weight=_statistic(tree["sum_hessian"]) if has_statistics else None,
-        gain=np.where(is_leaf, np.nan, _statistic(tree["loss_changes"]))
-        if has_statistics
-        else None,
         output=output,
+        **statistics,
     )
-
-
-def _statistic(values: Any) -> Array:
-    with np.errstate(over="ignore"):
-        return np.asarray(values, np.float32)
 
 
 def _leaf_values(tree: Any, conditions: Array, right: Array, is_leaf: Array) -> Array:
