@@ -2,15 +2,15 @@
 
 import math
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.learn.assembly import as_model
 from dtviz.learn.cutting import merge_alike
 from dtviz.learn.growing import Grower
-from dtviz.learn.options import FEWEST_ROWS_TO_PRUNE, FitOptions, Settings, settings_from
-from dtviz.learn.problem import Choices, Problem, open_table, pose
+from dtviz.learn.options import FEWEST_ROWS_TO_PRUNE, FitOptions, Settings
+from dtviz.learn.problem import Choices, Problem, pose
 from dtviz.learn.pruning import (
     Curve,
     deal_folds,
@@ -39,12 +39,10 @@ class Fit:
 
 
 def fit_tree(table: Any, target: Any, **options: Unpack[FitOptions]) -> Fit:
-    table, given = open_table(table, options)
-    settings = settings_from(given)
-    problem, choices = pose(table, target, settings)
+    problem, choices = pose(table, target, options)
     warn_of_dropped_rows(choices.rows_without_target)
-    model, curve = solve(problem, settings.decided(problem.n_rows))
-    return Fit(model, _report(problem, choices, settings, model, curve))
+    model, curve = solve(problem, choices.settings.decided(problem.n_rows))
+    return Fit(model, _report(problem, choices, model, curve))
 
 
 def warn_of_dropped_rows(count: int) -> None:
@@ -85,10 +83,8 @@ def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.Da
     """
     import pandas as pd
 
-    table, given = open_table(table, options)
-    settings = settings_from(given)
-    problem, _ = pose(table, target, settings)
-    curve = solve(problem, replace(settings.decided(problem.n_rows), prune="cv"))[1]
+    problem, choices = pose(table, target, {**options, "prune": "cv"})
+    curve = solve(problem, choices.settings.decided(problem.n_rows))[1]
     if curve is None:
         raise DtvizError("Cross-validation needs at least 2 rows.")
     names = ("leaves", "training", "held_out", "standard_error")
@@ -98,10 +94,8 @@ def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.Da
     return frame
 
 
-def _report(
-    problem: Problem, choices: Choices, settings: Settings, model: Ensemble, curve: Curve | None
-) -> Report:
-    tree = model.trees[0]
+def _report(problem: Problem, choices: Choices, model: Ensemble, curve: Curve | None) -> Report:
+    tree, settings = model.trees[0], choices.settings
     losses = training_losses(problem, tree)
     depth, decided = int(tree.depths.max()), settings.decided(problem.n_rows)
     names = ("category_splits", "discount", "min_samples_leaf", "class_weights")

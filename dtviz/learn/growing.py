@@ -85,7 +85,7 @@ class Grower:
             self._grow_fully(n_rows)
         else:
             self._grow_best_first(n_rows, self._max_leaves)
-        rows: Any = self._keys[-1, :n_rows].copy()
+        rows: Any = self._keys[-1, :n_rows].copy() if last else self._keys[-1, :n_rows]
         data = self.data._replace(keys=rows.data if self._plain else rows, stride=0)
         counts = self.work.counts
         if last:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dtviz.learn.kernels import MISSING_RANK, RANK_SHIFT, ROW_MASK
-from dtviz.model.arrays import Bools, Floats, Ints
+from dtviz.model.arrays import Array, Bools, Ints
 
 _BLOCK = 1 << 14  # Rows at a time, so that temporary arrays stay small and in cache.
 
@@ -17,7 +17,7 @@ def sort_categories(codes: Ints, rows: Ints, keys: Ints) -> None:
     keys.sort()
 
 
-def sort_numbers(values: Floats, rows: Ints, keys: Ints, scratch: Ints) -> None:
+def sort_numbers(values: Array, rows: Ints, keys: Ints, scratch: Ints) -> None:
     """Like `sort_categories`, with a value's rank for its code.
 
     A plain sort is several times as fast as `argsort`, so this sorts each number's leading bits

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 from dtviz.errors import DtvizError, check_choice, suggest
+from dtviz.model.selection import check_whole
 from dtviz.tables import ReadOptions
 
 Task = Literal["auto", "classification", "regression"]
@@ -69,7 +70,7 @@ class Settings:
         lowest = {"max_depth": 0, "max_leaves": 1, "min_samples_leaf": 1, "seed": 0, "threads": 1}
         for name, least in lowest.items():
             if (value := getattr(self, name)) is not None:
-                check_count(name, value, least)
+                check_whole(name, value, least)
         if self.min_gain is not None and not is_amount(self.min_gain):
             raise DtvizError(f"min_gain must be a number, 0 or more, not {self.min_gain!r}.")
         if not is_amount(self.prune) and self.prune not in ("auto", "none", "cv"):
@@ -88,23 +89,19 @@ class Settings:
         return replace(self, **{name: decisions[name] for name in open_to})
 
 
-_NAMES = [field.name for field in fields(Settings)]
-
-
 def settings_from(options: Mapping[str, Any]) -> Settings:
-    for name in options:
-        if name not in _NAMES:
-            raise DtvizError(f"There is no option {name!r} for a fit. {suggest(name, _NAMES)}")
+    known = FitOptions.__annotations__
+    for name in options.keys() - known.keys():
+        raise DtvizError(f"There is no option {name!r} for a fit. {suggest(name, known)}")
     given = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() & {"features", "ignore", "categorical"}:
         names = [given[name]] if isinstance(given[name], str | Integral) else given[name]
         given[name] = tuple(map(str, names))
-    return Settings(**given)
+    return Settings(**{name: given[name] for name in given.keys() - read_options(given).keys()})
 
 
-def check_count(name: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise DtvizError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in ReadOptions.__annotations__}
 
 
 def is_amount(value: Any) -> bool:

@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError, suggest
 from dtviz.learn.identifiers import identifies_rows
-from dtviz.learn.options import ClassWeights, Settings, is_amount, settings_from
+from dtviz.learn.options import ClassWeights, Settings, is_amount, read_options, settings_from
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.wording import label_text, plural
-from dtviz.tables import Column, ReadOptions, Table, read_column, read_table
+from dtviz.tables import Column, Table, read_column, read_table
 
 _MOST_INFERRED_CLASSES = 10
-_LARGEST_TARGET = 1e150  # Its square must still be a finite number.
+_SMALLEST, _LARGEST = 1e-130, 1e150  # Of targets and weights, whose squares must be doubles too.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Problem:
 class Choices:
     """What was decided for the user on the way to a `Problem`."""
 
+    settings: Settings  # As given.
     task_reason: str
     left_out: Mapping[str, str]  # Each identifying column, and why it seems so.
     kept: Bools  # By row of the table.
@@ -63,21 +65,12 @@ class Choices:
     table_notes: tuple[str, ...]
 
 
-def open_table(source: Any, options: Mapping[str, Any]) -> tuple[Table, dict[str, Any]]:
-    """Read a table by the options that are about reading, and return it with the others."""
-    given = {name: value for name, value in options.items() if value is not None}
-    reading = {name: given.pop(name) for name in ReadOptions.__annotations__ if name in given}
-    settings_from(given)  # A mistaken option should not have to wait for a large file.
-    return read_table(source, **reading), given
-
-
-def pose(table: Table, target: Any, settings: Settings) -> tuple[Problem, Choices]:
-    table = read_table(table, categorical=settings.categorical)
+def pose(source: Any, target: Any, options: Mapping[str, Any]) -> tuple[Problem, Choices]:
+    settings = settings_from(options)
+    table = read_table(source, categorical=settings.categorical, **read_options(options))
     answers = column_of(table, target, "target")
     weights = None if settings.weights is None else column_of(table, settings.weights, "weights")
-    roles = [
-        table.column(name).name for name in (target, settings.weights) if isinstance(name, str)
-    ]
+    roles = [column.name for column in (answers, weights) if column and _is_in(table, column)]
     names, left_out = _candidates(table, roles, settings)
 
     known = is_present(answers)
@@ -85,7 +78,6 @@ def pose(table: Table, target: Any, settings: Settings) -> tuple[Problem, Choice
         raise DtvizError(f"No row has a value for {answers.name!r}, so there is nothing to learn.")
     row_weights = None if weights is None else _row_weights(weights, known)
     kept = known if row_weights is None else known & (row_weights > 0)
-    whole_table = table
     if not kept.all():
         rows = np.flatnonzero(kept)
         table, answers = table.take(rows), answers.take(rows)
@@ -106,23 +98,20 @@ def pose(table: Table, target: Any, settings: Settings) -> tuple[Problem, Choice
     default_criterion = "gini" if is_classification else "squared_error"
     problem = Problem(
         features=tuple(c.feature if c.name in names else Feature(c.name) for c in listed),
-        columns={i: column.values for i, column in enumerate(listed) if column.name in names},
+        columns={i: _narrowed(c.values) for i, c in enumerate(listed) if c.name in names},
         targets=answers.values,
         classes=classes,
-        target_name=answers.name if isinstance(target, str) else _name_of(target),
+        target_name=answers.name if isinstance(target, str | Integral) else _name_of(target),
         criterion=default_criterion if settings.criterion == "auto" else settings.criterion,
         weights=row_weights,
     )
-    n_known = int(np.count_nonzero(known))
-    notes = tuple(whole_table.notes)
-    return problem, Choices(
-        reason, left_out, kept, len(known) - n_known, n_known - problem.n_rows, notes
-    )
+    n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
+    return problem, Choices(settings, reason, left_out, kept, *n_dropped, table.notes)
 
 
 def column_of(table: Table, given: Any, role: str) -> Column:
     """The column that `given` names, or whose values it holds."""
-    if isinstance(given, str):
+    if isinstance(given, str | Integral):
         return table.column(given)
     if not hasattr(given, "__len__"):
         raise DtvizError(
@@ -139,6 +128,23 @@ def column_of(table: Table, given: Any, role: str) -> Column:
 
 def is_present(column: Column) -> Bools:
     return column.values >= 0 if column.kind == "category" else ~np.isnan(column.values)
+
+
+def _is_in(table: Table, column: Column) -> bool:
+    """Whether the table holds this column, as it does in `fit(frame, frame["y"])` too."""
+    twin = table.find(column.name) if column.name in table.names else None
+    return twin is not None and np.array_equal(twin.values, column.values, equal_nan=True)
+
+
+def _narrowed(values: Array) -> Array:
+    """A smaller copy in place of an array that reading made, where that changes no value."""
+    if values.dtype.kind == "i":
+        return values.astype(np.min_scalar_type(-1 - max(int(values.max()), 0)))
+    with np.errstate(over="ignore"):
+        if values.flags.owndata and (values[:8].astype(np.float32) == values[:8]).any():
+            single = values.astype(np.float32)
+            return single if np.array_equal(single, values, equal_nan=True) else values
+    return values
 
 
 def _name_of(values: Any) -> str | None:
@@ -195,11 +201,11 @@ def _infer_task(answers: Column, settings: Settings) -> tuple[bool, str]:
         if n_values and few:
             return True, f"{name} holds only {plural(n_values, 'different whole number')}"
         wishes[False] = f"{name} holds numbers"
-    if False in wishes and np.abs(answers.values).max() > _LARGEST_TARGET:
-        row = np.abs(answers.values).argmax()
+    largest = np.abs(answers.values).max() if False in wishes else 0
+    if largest and not _SMALLEST <= largest <= _LARGEST:
         raise DtvizError(
-            f"The target {name} holds {answers.values[row]}, and regression needs numbers within "
-            f"±{_LARGEST_TARGET:g}. Blank or rescale such values."
+            f"The target {name} reaches {largest:g}, and regression needs a scale between "
+            f"{_SMALLEST:g} and {_LARGEST:g}. Blank or rescale such values."
         )
     return wishes.popitem()
 
@@ -211,7 +217,7 @@ def _row_weights(column: Column, needed: Bools) -> Floats:
         numbers = column.values
     else:
         raise DtvizError(f"Weights must be numbers, and {column.name!r} holds something else.")
-    wrong = needed & ~((numbers >= 0) & (numbers <= _LARGEST_TARGET))
+    wrong = needed & ~((numbers >= 0) & (numbers <= _LARGEST))
     if wrong.any():
         row = int(wrong.argmax())
         found = "blank" if np.isnan(numbers[row]) else label_text(float(numbers[row]))
@@ -237,7 +243,7 @@ def _class_factors(wanted: ClassWeights, answers: Column, row_weights: Floats | 
     for label, weight in wanted.items():
         if label not in positions:
             raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, classes)}")
-        if not is_amount(weight) or not 0 < weight <= _LARGEST_TARGET:
+        if not is_amount(weight) or not 0 < weight <= _LARGEST:
             raise DtvizError(f"The weight of class {label!r} must be above 0, not {weight!r}.")
         factors[positions[label]] = weight
     return factors

@@ -20,6 +20,7 @@ def progress(what: str, total: float, wanted: bool = True) -> Iterator[Callable[
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
     token = _showing.set(True)
     try:
+        total *= 1 + 1e-9  # tqdm warns if rounding takes the sum past the total.
         with tqdm(
             desc=what, total=total, delay=_DELAY_SECONDS, leave=False, miniters=0, bar_format=layout
         ) as bar:

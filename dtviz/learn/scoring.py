@@ -9,14 +9,15 @@ import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.learn.fitting import solve, warn_of_dropped_rows
-from dtviz.learn.options import FitOptions, check_count, settings_from
-from dtviz.learn.problem import column_of, is_present, open_table, pose
+from dtviz.learn.options import FitOptions
+from dtviz.learn.problem import column_of, is_present, pose
 from dtviz.learn.progress import progress
 from dtviz.learn.pruning import deal_folds
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import UNSEEN, Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.predict import class_indices, predict
+from dtviz.model.selection import check_whole
 from dtviz.model.wording import label_text, number_text, one_line, plural
 from dtviz.tables import Column, ReadOptions, Table, encode, read_table
 
@@ -111,15 +112,13 @@ def cross_validate(
     table: Any, target: Any, folds: int = 5, repeats: int = 1, **options: Unpack[FitOptions]
 ) -> Scores:
     """Score each row by a tree fitted, and pruned, without it. Folds are stratified by class."""
-    check_count("folds", folds, 2)
-    check_count("repeats", repeats, 1)
-    table, given = open_table(table, options)
-    settings = settings_from(given)
-    problem, choices = pose(table, target, settings)
+    check_whole("folds", folds, 2)
+    check_whole("repeats", repeats, 1)
+    problem, choices = pose(table, target, options)
     warn_of_dropped_rows(choices.rows_without_target)
     if folds > problem.n_rows:
         raise DtvizError(f"{folds} folds need as many rows, and there are {problem.n_rows}.")
-    settings = settings.decided(problem.n_rows)
+    settings = choices.settings.decided(problem.n_rows)
     pairs = []
     with progress("Cross-validating", folds * repeats) as advance:
         for held_out in deal_folds(problem, folds, repeats, settings.seed):

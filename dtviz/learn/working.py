@@ -1,24 +1,26 @@
 """Show the builder's working: what each column, or each threshold, would gain at a node."""
 
+import warnings
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from dtviz.errors import DtvizError
+from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.learn import kernels
 from dtviz.learn.assembly import midpoints, round_instants
 from dtviz.learn.growing import Grower
-from dtviz.learn.options import FitOptions, check_count, settings_from
-from dtviz.learn.problem import Problem, open_table, pose
+from dtviz.learn.options import FitOptions, read_options
+from dtviz.learn.problem import Problem, pose
 from dtviz.learn.scoring import answers_for, frame_text
 from dtviz.learn.workspace import unit_of
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.model.features import date_text
 from dtviz.model.predict import end_nodes
+from dtviz.model.selection import check_whole
 from dtviz.model.thresholds import exact_text, safe_digits
 from dtviz.model.wording import categories_text, one_line, plural
-from dtviz.tables import Table, encode
+from dtviz.tables import Table, encode, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +43,8 @@ def gains(
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
     The frame's `attrs` hold the `criterion` and the node's `rows` and `impurity`.
     """
-    table, given = open_table(table, options)
+    table = read_table(table, **read_options(options))
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if model is not None:
         answers_for(model, table, target)
         target = model.target if target is None else target
@@ -51,13 +54,15 @@ def gains(
     if column is not None:
         column = table.column(column).name
         given |= {"features": [column], "ignore": None}
-    settings = settings_from({"prune": "none"} | given)
-    problem, choices = pose(table, target, settings)
-    settings = settings.decided(problem.n_rows)
+    problem, choices = pose(table, target, {"prune": "none"} | given)
+    settings = choices.settings.decided(problem.n_rows)
     if model is not None:
         rows = np.flatnonzero(_reaches(model, table, node)[choices.kept])
         if not len(rows):
             raise DtvizError(f"No row of the table reaches node {node}.")
+        if model.source is None and model.trees[0].weight is not None and problem.weights is None:
+            message = "The tree was built with weights. Give them again to see the same gains."
+            warnings.warn(message, DtvizWarning, 3)
         problem = problem.take(rows)
     with Grower(problem, settings).running() as grower:
         working = _Working(grower)
@@ -97,10 +102,8 @@ def _options_of(model: Ensemble, table: Table, given: dict[str, Any]) -> dict[st
 def _reaches(model: Ensemble, table: Table, node: int) -> Bools:
     if len(model.trees) > 1:
         raise DtvizError("Gains are shown for a single tree, and this model has several.")
-    check_count("node", node, 0)
     tree = model.trees[0]
-    if node >= tree.n_nodes:
-        raise DtvizError(f"There is no node {node}. The tree has {plural(tree.n_nodes, 'node')}.")
+    check_whole("node", node, 0, tree.n_nodes - 1)
     ends = end_nodes(model, encode(table, model.features, model.used_features))[:, 0]
     return np.asarray((node == 0) | ((node <= ends) & (ends < node + tree.sizes[node])))
 
@@ -175,7 +178,7 @@ class _Working:
         """The thresholds after some positions, and their distances to the nearest value."""
         feature = self._features[column]
         values = self._problem.columns[feature]
-        low, high = (values[keys[at] & kernels.ROW_MASK] for at in (cuts, cuts + 1))
+        low, high = (values[keys[at] & kernels.ROW_MASK].astype(float) for at in (cuts, cuts + 1))
         between = round_instants if self._problem.features[feature].kind == "date" else midpoints
         thresholds = between(low, high)
         with np.errstate(all="ignore"):

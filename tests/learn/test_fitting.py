@@ -79,7 +79,7 @@ def test_thresholds_part_any_two_numbers(values):
     assert dtviz.fit({"x": values}, labels).predict({"x": values}).tolist() == labels
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e-9, 1e140])
+@pytest.mark.parametrize("scale", [1e-120, 1e-9, 1e140])
 def test_regression_does_not_depend_on_the_unit(scale):
     frame = noisy_table(80)
     y = frame.pop("y") + frame["x"] + 1e6
@@ -206,6 +206,12 @@ def test_identifiers_are_left_out_until_named():
     assert dtviz.fit(frame[["n", "y"]], "y").features == ["n"]
 
 
+def test_a_target_given_by_its_values_is_not_also_a_feature():
+    frame = noisy_table(30)
+    model = dtviz.fit(frame, frame["y"])
+    assert (model.features, model.target) == (["noise", "x"], "y")
+
+
 def test_an_arrays_columns_keep_their_places():
     x = np.column_stack([np.arange(10.0), np.arange(10.0) % 2, np.zeros(10)])
     model = dtviz.fit(x, x[:, 1], ignore=["x2"])
@@ -272,7 +278,7 @@ def test_a_tree_with_no_split(table):
         ([1, 2], {}, "3 rows, but target has 2 values"),
         (None, {}, "column's name"),
         ([None] * 3, {}, "nothing to learn"),
-        ([0.5, np.inf, 1], {}, "holds inf"),
+        ([0.5, np.inf, 1], {}, "reaches inf"),
         ("y", {"max_dept": 2}, "Did you mean 'max_depth'"),
         ("y", {"max_depth": 1.5}, "whole number"),
         ("y", {"min_gain": np.nan}, "0 or more"),

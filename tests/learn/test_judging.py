@@ -142,4 +142,4 @@ def test_score_and_gains_commands(tmp_path):
     assert "0.306667" in run("gains", EXAMPLES / "cars10.csv", "--target", "class").stdout
     rows = int(dtviz.load(saved).ensemble.trees[0].rows[1])
     assert run("gains", saved, MOONS, "--node", 1).stdout.startswith(f"{rows} rows")
-    assert "no node 99" in run("gains", saved, MOONS, "--node", 99).stderr
+    assert "not 99" in run("gains", saved, MOONS, "--node", 99).stderr
