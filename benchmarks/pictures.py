@@ -59,6 +59,10 @@ def cases():
     for dpi in 96, 144:
         peers = {PEER: theirs(tree, "png", f"-Gdpi={dpi}")}
         yield Case(f"PNG, 15 nodes, {dpi} dpi", ours(model, "png", dpi=dpi), peers)
+    columns, _, number = table(1000)
+    regressor = DecisionTreeRegressor(max_depth=3).fit(columns, number)
+    peers = {PEER: theirs(regressor, "png", "-Gdpi=144")}
+    yield Case("PNG, 15 nodes, regression", ours(dtviz.load(regressor), "png"), peers)
     yield Case("PDF, 15 nodes", ours(model, "pdf"), {PEER: theirs(tree, "pdf")})
 
     for n_nodes, target in (15, 2), (2001, 2), (7001, 8):

@@ -105,6 +105,12 @@ def test_a_table_with_no_target_shows_no_stored_class_counts():
     assert not any(card.bar for card in picture.cards)
 
 
+def test_a_target_column_left_blank_leaves_no_row_out():
+    assert picture_of(stump(), data={"x": [0, 1], "y": [None, None]}).cards[0].details == (
+        "2 rows",
+    )
+
+
 def test_rows_with_no_known_target_are_reported():
     picture = picture_of(stump(), data={"x": [0, 1, 1, 1], "y": ["no", "yes", None, "maybe"]})
     assert "Left out: 2 rows with no known target." in picture.notes

@@ -124,6 +124,8 @@ def _truth(model: Ensemble, table: Table, target: Any) -> Floats | None:
     feature = Feature(column.name, "category" if model.classes else "number", model.classes)
 
     truth = Encoder([feature], [0]).encode(replace(table, columns=(column,), named=True))[:, 0]
+    if np.isnan(truth).all():  # As in a table of new rows, still to be answered.
+        return None
     if not model.classes:
         return np.asarray(truth, np.float64)
     if not (truth >= 0).any():
