@@ -8,8 +8,10 @@ from dtviz.model.wording import one_line
 
 _NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
 _UNSEEN = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.
-# Where to break, best first: between the items of a list, between words, and anywhere.
-_BREAKS = re.compile("(?<=, )|(?<= )(?=or )"), re.compile("(?<=[ _/])(?! )"), re.compile("")
+# Where to break, best first: between the items of a list, between words, inside a compound such
+# as leaf-spot or bodyMass, and anywhere.
+_PLACES = "(?<=, )|(?<= )(?=or )", "(?<=[ _/])(?! )", r"(?<=\w[-.])(?=\D)|(?<=[a-z])(?=[A-Z])", ""
+_BREAKS = tuple(map(re.compile, _PLACES))
 
 
 def printable(text: str) -> str:
