@@ -48,7 +48,7 @@ def command() -> None:
     multiple=True,
     callback=_PICTURE_FLAGS["highlight"].callback,
     metavar="COLUMN=VALUE,...",
-    help="Hold other columns at these values, rather than at the median or the commonest.",
+    help="Hold other columns at these values, rather than follow most rows.",
 )
 @_target_flag
 def regions(model: str, table: str, **options: Any) -> None:

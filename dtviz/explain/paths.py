@@ -96,8 +96,9 @@ class Narrator:
     def _verdict(self, condition: Condition, x: float) -> str:
         """What follows from a value that is present."""
         if condition.operator[0] not in "<>":
-            is_named_alone = condition.operator == "in" and len(condition.codes) == 1
-            return "" if is_named_alone else f", so {self._takes(condition)}"
+            if condition.operator == "in" and len(condition.codes) == 1:
+                return ""
+            return f", so {self._takes(condition._replace(missing=False))}"
         sign, shown = self._wording.comparison(condition)
         is_date = self._model.features[condition.feature].kind == "date"
         if is_date or _COMPARISONS[sign](x, float(shown)):

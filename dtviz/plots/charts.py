@@ -54,9 +54,12 @@ def gains(
     )
     splits = learn.gains(table, target, **given | only)
     if column is None:
-        splits = splits[[table.column(name).kind != "category" for name in splits["column"]]]
+        is_date = [table.column(name).kind == "date" for name in splits["column"]]
+        splits = splits[splits["threshold"].notna() | np.array(is_date, bool)]
         if splits.empty:
-            raise DtvizError("Only numbers and dates have thresholds, and the table has neither.")
+            raise DtvizError(
+                "No column of numbers or dates can split these rows, so none has gains."
+            )
     best = splits.iloc[int(splits["gain"].argmax())]
     curve = learn.gains(table, target, column=best["column"], **given)
     if curve.empty:
@@ -71,7 +74,8 @@ def gains(
     ax = titled_axes(ax, f"Where to cut {best['column']}", [note], best["column"], "Gain")
     is_cut = np.isfinite(thresholds)  # The last may only tell present from missing.
     ax.plot(thresholds[is_cut], values[is_cut], **_line(LINE, len(values)))
-    verdict = f"{best['split']}: gain {number_text(values[chosen])}"
+    question = best["split"] if is_cut[chosen] else "Missing or not"
+    verdict = f"{question}: gain {number_text(values[chosen])}"
     if is_cut[chosen]:
         _mark(ax, thresholds[chosen], values[chosen])
         low, cut, high = thresholds[0], thresholds[chosen], thresholds[is_cut][-1]
@@ -93,7 +97,7 @@ def sizes(
     measure = curve.attrs["measure"]
     leaves, held_out, error = (curve[name] for name in ("leaves", "held_out", "standard_error"))
     note = "Held out by cross-validation · band = one standard error"
-    ax = titled_axes(ax, "How big should the tree be?", [note], "Leaves", measure.capitalize())
+    ax = titled_axes(ax, "Score by tree size", [note], "Leaves", measure.capitalize())
     lines = ax.plot(leaves, held_out, **_line(LINE, len(curve)))
     lines += ax.plot(leaves, curve["training"], **_line(GREY, len(curve)), linestyle="--")
     ax.fill_between(leaves, held_out - error, held_out + error, color=LINE, alpha=0.15, linewidth=0)
@@ -109,6 +113,7 @@ def sizes(
     score = f"{best['held_out']:.3f}"
     if measure == "accuracy":
         ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+        ax.set_ylim(top=min(ax.get_ylim()[1], 1.01))
         score = f"{best['held_out']:.1%}"
     keys = [*lines[::-1], _mark(ax, best["leaves"], best["held_out"])]
     verdict = f"Chosen: {plural(best['leaves'], 'leaf', 'leaves')}, {score}"

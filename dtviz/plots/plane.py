@@ -71,6 +71,8 @@ def regions(
     painter = Painter(model, partition, answers, colors)
 
     notes = _slice_notes(model, held, others if is_tree else []) + left_out
+    if np.isnan(answers).any():
+        notes.append("Grey points have no known target.")
     if not partition.is_exact:
         notes.append(f"Cuts within 1/{MOST_CUTS} of an axis are drawn as one.")
     name = truth.feature.name if truth else model.target

@@ -238,7 +238,7 @@ def test_users_text_stays_text(show):
         "<!-- $model &lt;",
     ]
     table = {markup[0]: markup[1:], "</title>&": markup[:0:-1]}
-    page = show(dtviz.fit(table, "</title>&"), font='"; background: url(x.png)')
+    page = show(dtviz.fit(table, "</title>&"))
     assert page.title() == "Predicting </title>&"
     assert sorted(page.locator(".title").all_text_contents()) == sorted(markup)
     page.select_option("select", label=markup[1])
@@ -288,7 +288,8 @@ def test_the_page_holds_no_training_rows(penguins):
 
 
 @pytest.mark.parametrize(
-    "options", [{"tree": 1}, {"depth": -1}, {"theme": "blue"}, {"colors": {"Emu": "red"}}]
+    "options",
+    [{"tree": 1}, {"depth": -1}, {"theme": "blue"}, {"font": '"}'}, {"colors": {"Emu": "red"}}],
 )
 def test_bad_options_are_refused(penguins, options):
     with pytest.raises(dtviz.DtvizError, match=next(iter(options))):

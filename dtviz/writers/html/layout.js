@@ -69,7 +69,7 @@ function cardWidth(tree, node) {
 
 function footprint(tree, node) {
   const pill = answerWidth(tree.answer[node]) + smallWidth(tree.aside[node]) + 24;
-  return Math.max(cardWidth(tree, node), Math.min(pill, 240)) + GAP;
+  return Math.max(cardWidth(tree, node), Math.min(pill, 260)) + GAP;
 }
 
 // An outline is one side of a subtree: `xs`, deepest level first, each to be moved by `shift`.

@@ -34,7 +34,8 @@ function arrange() {
   if (before) pan((before.x[anchor] - view.layout.x[anchor]) * camera.zoom, 0);
   select(anchor);
   const [shown, all] = [view.layout.nodes.length, tree.size.length];
-  byId("shown").textContent = `${shown < all ? `Showing ${countText(shown)} of ` : ""}${nodesText(all)}`;
+  byId("shown").textContent =
+    `${shown < all ? `Showing ${countText(shown)} of ` : ""}${nodesText(all)}`;
   byId("depth").textContent = `Depth ${view.layout.depth}`;
   byId("shallower").disabled = shown === 1;
   byId("deeper").disabled = byId("unfold-all").disabled = shown === all;
@@ -60,7 +61,8 @@ function toggle(node) {
   if (isLeaf(view.tree, node)) return;
   view.tree.open[node] ^= 1;
   arrange();
-  if (view.tree.open[node]) for (const child of childrenOf(view.tree, node).slice(0, 8)) bringIntoSight(child);
+  if (view.tree.open[node])
+    for (const child of childrenOf(view.tree, node).slice(0, 8)) bringIntoSight(child);
   bringIntoSight(node);
 }
 
@@ -87,7 +89,13 @@ function showTree(index) {
 
 function legendKey([colors, after, before]) {
   const scale = colors[1] && painted("i", "swatch scale", `linear-gradient(90deg, ${colors})`);
-  return element("li", {}, before, scale || (colors[0] && painted("i", "swatch", colors[0])), after);
+  return element(
+    "li",
+    {},
+    before,
+    scale || (colors[0] && painted("i", "swatch", colors[0])),
+    after,
+  );
 }
 
 function answerForm() {
@@ -126,7 +134,8 @@ function search() {
       for (let node = 0; node < tree.size.length; node++) {
         // A column's name finds its splits, and not their branches as well.
         const isBranch = node && hits[tree.clause[node]] && !hits[tree.title[tree.parent[node]]];
-        if (isBranch || hits[tree.title[node]] || hits[tree.answer[node]]) found.push([index, node]);
+        if (isBranch || hits[tree.title[node]] || hits[tree.answer[node]])
+          found.push([index, node]);
       }
     });
     const depth = ([index, node]) => model.trees[index].depth[node];
@@ -145,7 +154,10 @@ function markMatches() {
 
 function goToMatch(direction) {
   if (!found.length) return;
-  const first = Math.max(found.findIndex(([index]) => index >= treeIndex), 0);
+  const first = Math.max(
+    found.findIndex(([index]) => index >= treeIndex),
+    0,
+  );
   foundAt = foundAt < 0 ? first : (foundAt + direction + found.length) % found.length;
   const [index, node] = found[foundAt];
   if (index !== treeIndex) showTree(index);
@@ -168,7 +180,10 @@ function unfoldBelow(node) {
 const BUTTONS = {
   "previous-tree": () => showTree(treeIndex - 1),
   "next-tree": () => showTree(treeIndex + 1),
-  shallower: () => unfold(unfoldTo(view.tree, view.layout.depth - 1).map((open, node) => open & view.tree.open[node])),
+  shallower: () =>
+    unfold(
+      unfoldTo(view.tree, view.layout.depth - 1).map((open, node) => open & view.tree.open[node]),
+    ),
   deeper: () => unfold(unfoldTo(view.tree, view.layout.depth + 1)),
   "unfold-all": () => unfold(unfoldTo(view.tree, Infinity)),
   reset,
@@ -239,7 +254,8 @@ function onStageClick(event, x, y) {
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
 setTheme(model.theme ?? (prefersDark ? "dark" : "light"));
-if (model.font) document.body.style.fontFamily = `"${CSS.escape(model.font)}", sans-serif`;
+if (model.font)
+  document.body.style.fontFamily = `${model.font.split(",").map((name) => `"${name.trim()}"`)}, sans-serif`;
 byId("stepper").hidden = model.trees.length === 1;
 makeForm();
 
@@ -256,6 +272,7 @@ draw();
 // A page in a hidden tab or a collapsed cell has no size until it is shown.
 let stageWidth = stage.clientWidth;
 new ResizeObserver(() => {
+  if (!stage.clientWidth) return;
   if (stageWidth) pan((stage.clientWidth - stageWidth) / 2, 0);
   else reset();
   stageWidth = stage.clientWidth;

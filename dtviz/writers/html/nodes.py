@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 
 from dtviz.model import LEAF, Ensemble, Tree
-from dtviz.model.conditions import Branches
+from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import node_classes
 from dtviz.model.rules import Clause, paths
 from dtviz.model.statistics import node_gains, node_impurities
-from dtviz.model.wording import Wording, known, plural, tree_title
+from dtviz.model.wording import Answer, Wording, known, plural, tree_title
 from dtviz.writers.colors import THEMES, Colors
 from dtviz.writers.diagram.cards import Cards, facts_of
+from dtviz.writers.diagram.lines import span
 from dtviz.writers.diagram.picture import BAR, Strip
 
 # By name, something for each node: an array of numbers, a list of texts, or None if unknown.
 Columns = dict[str, Any]
 
-_MOST_CATEGORIES_IN_PILL = 3
+_WIDEST_PILL = 32  # In letters.
 
 
 def describe_tree(
@@ -98,13 +99,22 @@ def _card_columns(model: Ensemble, tree: Tree, maker: Cards, facts: list[Any]) -
     }
 
 
+def _pill(wording: Wording, condition: Condition) -> Answer:
+    """The answer, with as many of its categories as fit."""
+    for most in (5, 3, 2, 1):
+        answer = wording.answer(condition, most)
+        if not condition.codes or span(" ".join(answer)) <= _WIDEST_PILL:
+            break
+    return answer
+
+
 def _branch_columns(model: Ensemble, tree: Tree) -> Columns:
     branches, wording = Branches(model, tree), Wording(model, tree)
     answers, asides = [""] * tree.n_nodes, [""] * tree.n_nodes
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
         for child, condition in branches[node]:
             if child >= 0:
-                answers[child], asides[child] = wording.answer(condition, _MOST_CATEGORIES_IN_PILL)
+                answers[child], asides[child] = _pill(wording, condition)
     clauses = [clause or Clause(0, "", ()) for _, clause, _ in paths(model, tree)]
     return {
         "answer": answers,

@@ -12,13 +12,14 @@ from string import Template
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble
 from dtviz.model.selection import check_whole, pick_tree
-from dtviz.model.wording import one_line
 from dtviz.writers.colors import THEMES, Colors, theme_named
+from dtviz.writers.diagram.lines import printable
+from dtviz.writers.diagram.options import chosen_font
 from dtviz.writers.html.payload import pack
 
 MAX_PAGE_NODES = 3_000_000
 # Nodes × classes. With the limit above, this keeps the page within what a browser can hold.
-MAX_PAGE_VALUES = 50_000_000
+MAX_PAGE_VALUES = 20_000_000
 
 # They run as one module, in this order.
 _SCRIPTS = ("model.js", "predict.js", "layout.js", "stage.js", "panel.js", "main.js")
@@ -29,7 +30,7 @@ def write_html(
     *,
     tree: int | None = None,
     depth: int | None = None,
-    fold: bool = True,
+    fold: bool | None = None,
     colors: Colors | None = None,
     theme: str | None = None,
     font: str | None = None,
@@ -44,11 +45,12 @@ def write_html(
     n_values = sum(each.value.size for each in model.trees)
     check_limit("nodes × classes for a page", n_values, MAX_PAGE_VALUES, advice)
     first = model.trees.index(pick_tree(model, tree))
+    font = chosen_font({"font": font})
     if theme is not None:
         theme_named(theme)
     if depth is not None:
         depth = check_whole("depth", depth)
-    elif not fold:
+    elif fold is False:
         depth = max(int(each.depths.max()) for each in model.trees)
     if title is None:
         title = f"Predicting {model.target}" if model.target else "Decision tree"
@@ -59,7 +61,7 @@ def write_html(
     template, parts = _fixed_parts()
     return template.substitute(
         parts,
-        title=escape(one_line(str(title))),
+        title=escape(printable(str(title))),
         # With no "<", nothing in the JSON can end its element.
         model=json.dumps(description, separators=(",", ":")).replace("<", "\\u003c"),
         arrays=b64encode(arrays).decode(),
@@ -74,7 +76,7 @@ def _fixed_parts() -> tuple[Template, dict[str, str]]:
     def source(text: str) -> str:
         return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
-    script, style = "\n".join(map(read, _SCRIPTS)), read("page.css")
+    script, style = "\n".join(map(read, _SCRIPTS)), read("page.css") + read("stage.css")
     policy = (
         f"default-src 'none'; script-src {source(script)}; style-src {source(style)}; "
         "base-uri 'none'; form-action 'none'"

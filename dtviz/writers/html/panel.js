@@ -10,16 +10,18 @@ const paragraph = (className, ...content) => element("p", { className }, ...cont
 /** A line for each class that has a share, likeliest first. */
 function classTable(shares, counts) {
   const order = [...shares.keys()].filter((index) => shares[index] > 0 || counts?.[index] > 0);
-  const lines = order.sort((a, b) => shares[b] - shares[a]).map((index) => {
-    const share = element("data", { value: shares[index] }, percentText(shares[index]));
-    return element(
-      "tr",
-      {},
-      element("th", {}, painted("i", "swatch", model.colors[index]), model.classes[index]),
-      counts?.[index] >= 0 && element("td", { className: "muted" }, countText(counts[index])),
-      element("td", {}, share),
-    );
-  });
+  const lines = order
+    .sort((a, b) => shares[b] - shares[a])
+    .map((index) => {
+      const share = element("data", { value: shares[index] }, percentText(shares[index]));
+      return element(
+        "tr",
+        {},
+        element("th", {}, painted("i", "swatch", model.colors[index]), model.classes[index]),
+        counts?.[index] >= 0 && element("td", { className: "muted" }, countText(counts[index])),
+        element("td", {}, share),
+      );
+    });
   return element("div", { className: "scroll" }, element("table", {}, ...lines));
 }
 
@@ -36,7 +38,10 @@ function describeNode(tree, node) {
   const text = (name) => model.texts[tree[name][node]];
   const facts = ["figure", "detail"].map(text).filter(Boolean);
   if (!isLeaf(tree, node)) facts.push(`${nodesText(tree.size[node] - 1)} below`);
-  const measures = [[model.impurityName, tree.impurity?.[node]], ["gain", tree.gain?.[node]]]
+  const measures = [
+    [model.impurityName, tree.impurity?.[node]],
+    ["gain", tree.gain?.[node]],
+  ]
     .filter(([, value]) => value >= 0)
     .map(([name, value]) => `${name} ${value < 1e-12 ? 0 : +value.toPrecision(4)}`);
   const conditions = ruleOf(tree, node).map((condition) => element("li", {}, condition));

@@ -12,15 +12,21 @@ from dtviz.model.arrays import Array
 from dtviz.model.outcomes import combination_text
 from dtviz.model.precision import ZERO_BAND
 from dtviz.model.steps import flatten
-from dtviz.model.wording import label_text, one_line
+from dtviz.model.wording import label_text
 from dtviz.writers.colors import Colors, class_colors
+from dtviz.writers.diagram.lines import printable
 from dtviz.writers.html.nodes import describe_tree
 
 _ARITHMETIC = (
     *("base", "divisors", "scale", "offset", "precision", "link"),
     *("cutoff", "cutoff_inclusive"),
 )
-_IMPURITY_NAMES = {"gini": "Gini", "entropy": "entropy", "gain_ratio": "entropy"}
+_IMPURITY_NAMES = {
+    "gini": "Gini",
+    "entropy": "entropy",
+    "gain_ratio": "entropy",
+    "squared_error": "variance",
+}
 
 
 class _Packer:
@@ -69,14 +75,16 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
     features = [
         {
             "index": index,
-            "name": one_line(model.features[index].name),
+            "name": printable(model.features[index].name),
             "kind": model.features[index].kind,
-            "categories": [one_line(label_text(each)) for each in model.features[index].categories],
+            "categories": [
+                printable(label_text(each)) for each in model.features[index].categories
+            ],
         }
         for index in model.used_features
     ]
     description = {
-        "classes": [one_line(label_text(label)) for label in model.classes],
+        "classes": [printable(label_text(label)) for label in model.classes],
         "colors": class_colors(model.classes, colors) if model.classes else [],
         "features": features,
         "notes": list(filter(None, [combination_text(model), *model.notes])),
@@ -86,6 +94,6 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
         "arithmetic": {name: getattr(model, name) for name in _ARITHMETIC},
         "steps": {"arrays": packer.add(step_columns)},
         "trees": trees,
-        "texts": list(map(one_line, packer.texts)),
+        "texts": list(map(printable, packer.texts)),
     }
     return description, zlib.compress(packer.block, 1)

@@ -33,7 +33,8 @@ const LINKS = {
   identity: (scores) => scores,
   sigmoid: (scores) => scores.map((x) => round(1 / round(1 + round(Math.exp(-x))))),
   exp: (scores) => scores.map((x) => round(Math.exp(x))),
-  softplus: (scores) => scores.map((x) => round(Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))))),
+  softplus: (scores) =>
+    scores.map((x) => round(Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))))),
   signed_square: (scores) => scores.map((x) => round(x * Math.abs(x))),
   normalize: normalized,
   softmax(scores) {
@@ -62,5 +63,8 @@ function predict(walks) {
   const passes = scores[0] > cutoff || (arithmetic.cutoff_inclusive && scores[0] === cutoff);
   const likeliest = shared ? Number(passes) : scores.indexOf(Math.max(...scores));
   const label = model.trees.length === 1 ? model.trees[0].label[walks[0].node] : -1;
-  return { index: label >= 0 ? label : likeliest, shares: shared ? [round(1 - linked[0]), linked[0]] : linked };
+  return {
+    index: label >= 0 ? label : likeliest,
+    shares: shared ? [round(1 - linked[0]), linked[0]] : linked,
+  };
 }

@@ -83,7 +83,12 @@ function draw() {
   cancelAnimationFrame(frame);
   frame = 0;
   const { tree, layout, path, matches, theme } = view;
-  const [width, height, zoom, levels] = [stage.clientWidth, stage.clientHeight, camera.zoom, levelZoom()];
+  const [width, height, zoom, levels] = [
+    stage.clientWidth,
+    stage.clientHeight,
+    camera.zoom,
+    levelZoom(),
+  ];
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
   const pen = canvas.getContext("2d");
