@@ -35,8 +35,11 @@ class Naming:
             twin = by_name.get(self._columns.get(feature.name, feature.name))
             if twin and (other_is_source or twin.rounding != feature.rounding):
                 what = f"categories of {feature.name!r}"
-                if pairs := self._by_position(what, feature.categories, twin.categories):
-                    unseen = {unseen_category(feature): unseen_category(twin)}
+                # Names may also be given for codes that no split mentions. Those come last.
+                count = len(feature.categories if twin.rounding == "none" else twin.categories)
+                if pairs := self._by_position(what, feature.categories[:count], twin.categories):
+                    rest = (*feature.categories[count:], unseen_category(feature))
+                    unseen = dict.fromkeys(rest, unseen_category(twin))
                     self._categories[feature.name] = pairs | unseen
 
     def _by_position(

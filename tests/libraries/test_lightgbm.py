@@ -126,6 +126,7 @@ def test_bare_codes_are_cut_toward_zero():
 def test_ordered_constant_and_integer_category_columns():
     table, target = sample("regression", categories=True)
     table["colour"] = table.colour.cat.as_ordered()
+    table.insert(1, "rooms", np.arange(len(table)) % 3 + 1)  # These could be codes too.
     table.insert(0, "constant", pd.Categorical(["same"] * len(table)))
     model = verified(estimator("regression").fit(table, target))
     assert any(text.startswith("colour") and "amber" in text for text in conditions(model))
@@ -162,6 +163,10 @@ def test_counts_and_a_tree_with_no_split():
         verified(estimator("binary", min_child_samples=999).fit(table, target)).trees[0].n_nodes
         == 1
     )
+
+
+def test_a_lone_class_is_certain():
+    verified(estimator("binary").fit(np.eye(9), ["only"] * 9))
 
 
 def test_refusals_name_their_reason(tmp_path):

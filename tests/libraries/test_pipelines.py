@@ -140,6 +140,14 @@ def test_to_xgboost_the_zeros_of_a_sparse_matrix_are_missing():
         dtviz.load(make_pipeline(mixed, final_step("xgboost")).fit(table, target))
 
 
+def test_float32_scaling_before_xgboost_is_refused_where_it_changes_answers():
+    table, target = sample("binary")
+    pipeline = make_pipeline(pre.StandardScaler(), final_step("xgboost"))
+    assert_folds(pipeline, table, target)
+    with pytest.raises(DtvizError, match="fitted on float32"):
+        dtviz.load(pipeline.fit(table.astype(np.float32), target))
+
+
 @pytest.mark.parametrize("blank", ["?", None])
 def test_other_spellings_of_a_blank_category(blank):
     table = pd.DataFrame(

@@ -72,6 +72,8 @@ def _read(text: str, classes: Sequence[Label] | None) -> Ensemble:
     expect(len(sections.trees) % n_scores == 0, "trees are missing")
     if classes is None:
         classes = range(max(n_scores, 2)) if objective in _CLASSIFYING else ()
+    if len(classes) == 1:
+        link = "softmax"  # A lone class is certain.
     refuse_several_targets(1 if classes else n_scores)
 
     splits = [_Splits(fields) for fields in sections.trees]
@@ -94,7 +96,7 @@ def _read(text: str, classes: Sequence[Label] | None) -> Ensemble:
         combine="mean" if averages else "sum",
         scale=float(settings.get("sigmoid", 1)),
         link="signed_square" if "sqrt" in settings and link == "identity" else link,
-        cutoff=cutoff_for_half(link, "float64") if classes and n_scores == 1 else 0,
+        cutoff=cutoff_for_half(link, "float64") if len(classes) > n_scores else 0,
         source="LightGBM",
         notes=tuple(notes),
     )

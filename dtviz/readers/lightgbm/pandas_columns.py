@@ -24,14 +24,22 @@ def match_lists(
     if not lists:
         return {}
     expect(len(lists) * len(names) <= _MOST_PAIRS, "it has too many category columns")
-    # Sets of lists, and below of how many lists are taken so far, are the bits of integers.
-    fits = [
-        sum(1 << at for at, labels in enumerate(lists) if highest < len(labels))
-        for highest in map(_highest_code, ranges)
-    ]
-    for must_match in (categorical, ()):
-        before = [1]
-        for index, fit in enumerate(fits):
+    spans = [_span_of_codes(described) for described in ranges]
+    # The likeliest reading comes first: an ordered column has rows at both ends of its list, and
+    # every categorical feature has a list.
+    for has_both_ends, must_match in ((True, categorical), (False, categorical), (False, ())):
+        # Sets, as the bits of integers: which lists a feature fits, and how many may precede it.
+        fits, before = [], [1]
+        for index, (lowest, highest) in enumerate(spans):
+            is_exact = has_both_ends and ranges[index].startswith("[")
+            fit = sum(
+                1 << at
+                for at, labels in enumerate(lists)
+                if (
+                    (lowest, highest) == (0, len(labels) - 1) if is_exact else highest < len(labels)
+                )
+            )
+            fits.append(fit)
             before.append((before[-1] & fit) << 1 | (0 if index in must_match else before[-1]))
         if before[-1] >> len(lists):
             break
@@ -54,11 +62,9 @@ def match_lists(
     return matched
 
 
-def _highest_code(described: str) -> float:
-    """From "none", a range such as "[0:4]" or a list of codes; infinity if these aren't codes."""
-    if described == "none":
-        return -1
-    values = [float(value) for value in described.strip("[]").split(":")]
-    lowest = 0 if described.startswith("[") else -1
-    are_codes = all(value.is_integer() and value >= lowest for value in values)
-    return max(values) if are_codes else float("inf")
+def _span_of_codes(described: str) -> tuple[float, float]:
+    """From "none", a range such as "[0:4]" or a list of codes; endless if these aren't codes."""
+    values = [float(value) for value in described.replace("none", "-1").strip("[]").split(":")]
+    blank = 0 if described.startswith("[") else -1
+    are_codes = all(value.is_integer() and value >= blank for value in values)
+    return min(values), max(values) if are_codes else float("inf")

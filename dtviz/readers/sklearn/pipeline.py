@@ -1,5 +1,6 @@
 """Trace each column of a Pipeline back to its raw feature, and fold the steps into the model."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,9 +34,10 @@ def read_pipeline(pipeline: Any, read_inner: Callable[[Any], Ensemble]) -> Ensem
         index: _derived(column, features[column.source], model.features[index], drops_zeros)
         for index, column in columns.items()
     }
-    return replace(
-        fold(model, features, derived), source=f"{model.source or 'dtviz'} in a Pipeline"
-    )
+    folded = fold(model, features, derived)
+    if is_a(final, "XGBModel") and final.tree_method != "exact":
+        _check_fitted_on_float64(folded)
+    return replace(folded, source=f"{model.source or 'dtviz'} in a Pipeline")
 
 
 def _flattened(estimator: Any) -> tuple[list[Any], Any]:
@@ -131,3 +133,25 @@ def _check_zeros_go_with_blanks(
                     "as missing, which no threshold can express. Set sparse_threshold=0 on the "
                     "ColumnTransformer and fit again."
                 )
+
+
+def _check_fitted_on_float64(folded: Ensemble) -> None:
+    """Refuse a Pipeline whose answers for its own rows depend on their being float32.
+
+    A scaler does not record the precision that it worked in, but XGBoost's thresholds betray it.
+    Each is a value that some row has, and in float64 that row would never fall just short of it.
+    """
+    features = np.concatenate([tree.feature[tree.digits > 0] for tree in folded.trees])
+    thresholds = np.concatenate([tree.threshold[tree.digits > 0] for tree in folded.trees])
+    for index in np.unique(features).tolist():
+        cuts = np.unique(thresholds[(features == index) & np.isfinite(thresholds)])
+        if not (size := abs(cuts).max(initial=0)):
+            continue
+        values = cuts.round(3 - math.floor(math.log10(size)))
+        is_no_accident = len(cuts) > 1 or (values[0].is_integer() and size < 100)
+        if is_no_accident and (abs(cuts - values) < size * 1e-6).all() and (values < cuts).any():
+            raise DtvizError(
+                "This Pipeline seems to be fitted on float32 columns. It then answers differently "
+                f"for {folded.features[index].name} = {values[values < cuts][0]:g} as float32 and "
+                "as float64. Fit it on float64, or without the scaler, which trees do not need."
+            )

@@ -195,6 +195,8 @@ def _histogram_tree(predictor: Any, columns: _Columns, order: Ints, output: int)
 
 
 def _link(fitted: Any) -> dict[str, Any]:
+    if len(getattr(fitted, "classes_", ())) == 1:
+        return {"link": "softmax"}  # A lone class is certain.
     name = type(fitted._loss.link).__name__
     if name not in _LINKS:
         raise DtvizError(f"The loss of this model has the link {name}, which dtviz does not know.")
