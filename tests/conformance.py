@@ -6,10 +6,12 @@ from functools import cache, cached_property
 
 import numpy as np
 
+import dtviz
 from dtviz.model import Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.verification.probes import probe_matrix, probe_rows
 from tests.random_models import bushy_model, chain_model, random_model
+from tests.support import EXAMPLES, need_module
 
 
 @dataclass(eq=False)
@@ -101,6 +103,32 @@ def edge_cases():
             header = {"link": link, "precision": precision, "scale": 0.1, "offset": (-0.3,)}
             models[f"{link} in {precision}"] = replace(boosted, **header)
     return [Case(name, model) for name, model in models.items()]
+
+
+@cache
+def trained_cases():
+    """Models that dtviz fitted, and models that other libraries did."""
+    pd, ensemble = need_module("pandas"), need_module("sklearn.ensemble")
+    xgboost, lightgbm = need_module("xgboost"), need_module("lightgbm")
+    table = pd.read_csv(EXAMPLES / "penguins.csv").dropna(subset="body_mass_g")
+    species, mass = table["species"], table["body_mass_g"]
+    columns = table.drop(columns=["species", "body_mass_g"])
+    columns = columns.astype({"island": "category", "sex": "category"})
+    numbers = columns.select_dtypes("number")
+    few = {"n_estimators": 4, "max_depth": 3, "n_jobs": 1, "random_state": 0}
+    booster = xgboost.XGBClassifier(enable_categorical=True, **few)
+    foreign = {
+        "random forest": ensemble.RandomForestClassifier(**few).fit(numbers, species),
+        "XGBoost": booster.fit(columns, species.factorize()[0]),
+        "LightGBM": lightgbm.LGBMRegressor(verbose=-1, **few).fit(columns, mass),
+    }
+    models = {
+        "penguin species": dtviz.fit(table, target="species", prune="none"),
+        "penguin mass": dtviz.fit(table, target="body_mass_g", max_leaves=20),
+        "watermelons": dtviz.fit(EXAMPLES / "watermelon.csv", target="类别"),
+        **{name: dtviz.load(fitted) for name, fitted in foreign.items()},
+    }
+    return [Case(name, model.ensemble) for name, model in models.items()]
 
 
 def small_cases():

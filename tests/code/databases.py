@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 
 from dtviz.writers.code import write_sql
@@ -15,7 +15,17 @@ from dtviz.writers.code.inputs import column_type
 from tests.spark_session import start_spark
 from tests.support import absent, need_module
 
-_TYPES = {"number": "DOUBLE PRECISION", "code": "DOUBLE PRECISION", "text": "TEXT", "flag": "BOOLEAN", "date": "TIMESTAMP"}  # fmt: skip
+DOUBLE = "DOUBLE PRECISION"
+_TYPES = {"number": DOUBLE, "code": DOUBLE, "text": "TEXT", "flag": "BOOLEAN", "date": "TIMESTAMP"}
+_ARROW_TYPES = {
+    DOUBLE: "float64",
+    "REAL": "float32",
+    "INTEGER": "int32",
+    "TEXT": "string",
+    "BOOLEAN": "bool",
+    "TIMESTAMP": "timestamp[us]",
+    "DATE": "date32",
+}
 
 
 class Database:
@@ -36,11 +46,14 @@ class Database:
         marks = ", ".join([f"({', '.join([mark] * (len(columns) + 1))})"] * len(rows))
         cells = [cell for index, row in enumerate(rows) for cell in (index, *row)]
         if self.dialect == "sqlite":
-            cells = [cell.isoformat(" ") if isinstance(cell, datetime) else cell for cell in cells]
+            cells = [str(cell) if isinstance(cell, date) else cell for cell in cells]
         self.connection.execute(f"INSERT INTO probes VALUES {marks}", cells)
 
     def query(self, sql):
         return sorted(self.connection.execute(sql).fetchall(), key=lambda row: row[0])
+
+    def column_names(self, sql):
+        return [column[0] for column in self.connection.execute(sql).description]
 
     def load_case(self, case):
         """Every other missing number is NaN rather than NULL."""
@@ -70,10 +83,9 @@ class Database:
 class Spark(Database):
     def load(self, columns, rows):
         arrow = need_module("pyarrow")
-        types = {"TEXT": "string", "TIMESTAMP": "timestamp[us]", "DOUBLE PRECISION": "float64", "BOOLEAN": "bool", "REAL": "float32", "INTEGER": "int32", "DATE": "date32"}  # fmt: skip
         arrays = {"id": arrow.array(range(len(rows)))}
         for index, (name, type) in enumerate(columns.items()):
-            arrays[name] = arrow.array([row[index] for row in rows], types[type])
+            arrays[name] = arrow.array([row[index] for row in rows], _ARROW_TYPES[type])
         # From a file, since Spark folds a query on a literal table without generating code.
         folder = tempfile.mkdtemp(dir=self.folder)
         need_module("pyarrow.parquet").write_table(arrow.table(arrays), f"{folder}/probes.parquet")
@@ -81,6 +93,9 @@ class Spark(Database):
 
     def query(self, sql):
         return sorted(map(tuple, self.connection.sql(sql).collect()), key=lambda row: row[0])
+
+    def column_names(self, sql):
+        return self.connection.sql(sql).columns
 
 
 @contextmanager
@@ -118,7 +133,7 @@ def _postgresql():
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--no-sync", "--no-locale", "-E", "UTF8", "-A", "trust", "-U", "tester")
-        settings = f"-k {folder} -h '' -p 5432 -F -c timezone=Pacific/Auckland"
+        settings = f"-k {folder} -h '' -p 5432 -F -c jit=off -c timezone=Pacific/Auckland"
         run("pg_ctl", "-l", "log", "-o", settings, "start")
         try:
             address = {"host": folder, "port": 5432, "user": "tester", "dbname": "postgres"}

@@ -193,8 +193,10 @@ def _fill(case, language, template, flag="flag"):
 
 
 def _cells(cases, language):
-    def cell(value, type):
-        if type == "text":
+    def cell(value, column):
+        if value is None and language is go.GO and "" in column.categories:
+            value = "\0missing"  # The package's `Missing`.
+        if column.type == "text":
             return "-" if value is None else value.encode().hex()
         number = date_seconds(value) if isinstance(value, datetime) else value
         return struct.pack("<d", math.nan if value is None else number).hex()
@@ -202,7 +204,7 @@ def _cells(cases, language):
     lines = []
     for case in cases:
         inputs = make_inputs(case.model, language).values()
-        lines += [cell(row[c.feature.name], c.type) + "\n" for row in case.rows for c in inputs]
+        lines += [cell(row[c.feature.name], c) + "\n" for row in case.rows for c in inputs]
     return "".join(lines)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from string import Template
+from typing import TypeVar
 
 from dtviz.model import NO_ANSWER, Ensemble, Label
 from dtviz.model.conditions import Condition
@@ -10,13 +11,18 @@ from dtviz.model.features import date_text
 from dtviz.writers.code.forks import PLAIN_HEIGHT, Fork, Forks, Way, fork
 from dtviz.writers.code.inputs import Input
 from dtviz.writers.code.language import Language, Result
+from dtviz.writers.code.literals import comma_list
+from dtviz.writers.code.spellings import spellings
 from dtviz.writers.code.syntax import Speller, Test, join
 
 # Sizes count constants. The JVM compiles no method of over 8 KB, and a class holds 32,000 doubles.
 FUNCTION_SIZE = 600
 _GROUP_SIZE = 12_000
 _SET_SIZE = 400
+_MOST_SPELLINGS = 1_500  # In the JVM's one static initialiser.
 _YEARS_1_TO_9999 = -6e10, 2.5e11
+
+T = TypeVar("T")
 
 
 class Functions(Speller):
@@ -30,7 +36,7 @@ class Functions(Speller):
         self.constants = constants
         self.groups: list[list[str]] = [[]]
         self.opening: list[str] = []  # The statements that read a caller's row.
-        self._group_size = 0
+        self._group_size = self._n_spellings = 0
         self._counts: dict[str, int] = {}
         self._expanded: dict[str, str] = {}
 
@@ -76,13 +82,41 @@ class Functions(Speller):
     def is_among(self, column: Input, labels: Sequence[Label]) -> Test:
         if len(labels) <= _SET_SIZE or not self.language.cuts_functions:
             return super().is_among(column, labels)
-        calls = []
-        for start in range(0, len(labels), _SET_SIZE):
-            test = super().is_among(column, labels[start : start + _SET_SIZE])
-            body = [self.language.last.format(test.text)]
-            result = self.language.results["test"]
-            calls.append(Test(self.define(self.numbered("among"), result, body, _SET_SIZE)))
-        return join(self.language.either, calls)
+        spell = super().is_among
+        calls = self._in_parts("test", labels, lambda part: spell(column, part).text)
+        return join(self.language.either, [*map(Test, calls)])
+
+    def categories(self, column: Input) -> str:
+        """Declare what a column's cells are looked up in."""
+        language, names = self.language, {"id": column.identifier, "ID": column.identifier.upper()}
+        if not language.spelling:
+            return self.fill(language.categories, self.labels(column.categories), **names)
+        known, blank = language.spelling
+        pairs = [
+            blank.format(self.label(text))
+            if category is None
+            else known.format(self.label(text), self.label(category))
+            for text, category in spellings(column).items()
+        ]
+        self._n_spellings += len(pairs)
+        if self._n_spellings <= _MOST_SPELLINGS or not language.long_categories:
+            return self.fill(language.categories, comma_list(pairs, language.indent), **names)
+        some, whole = language.long_categories
+        calls = self._in_parts("spellings", pairs, lambda part: some.format(comma_list(part)))
+        return self.fill(
+            whole, comma_list(call.replace("(row)", "(null)") for call in calls), **names
+        )
+
+    def _in_parts(
+        self, kind: str, items: Sequence[T], spell: Callable[[Sequence[T]], str]
+    ) -> list[str]:
+        """Define a function for each run of the items, and return the calls."""
+        language, calls = self.language, []
+        for start in range(0, len(items), _SET_SIZE):
+            part = items[start : start + _SET_SIZE]
+            body = [language.last.format(spell(part))]
+            calls.append(self.define(self.numbered(kind), language.results[kind], body, len(part)))
+        return calls
 
     def tree(
         self, forks: Forks, result: Result, value: Callable[[int], str], width: int = 1

@@ -45,7 +45,8 @@ def header_lines(
 
 def _describe(column: Input, type: str) -> str:
     if column.categories and column.type != "flag":
-        type += f": {listing(column.feature.categories if column.type == 'code' else column.categories, _MOST_LABELS)}"
+        categories = column.feature.categories if column.type == "code" else column.categories
+        type += f": {listing(categories, _MOST_LABELS)}"
     name = column.feature.name
     return type if name.lower() in column.identifier.lower() else f"{name!r}, {type}"
 

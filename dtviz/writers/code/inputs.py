@@ -8,15 +8,10 @@ from typing import Literal, NamedTuple
 from dtviz.errors import DtvizError
 from dtviz.model import Feature, Label
 from dtviz.model.wording import label_text
-from dtviz.tables.words import DOUBTFUL_WORDS, ERROR_WORDS, clean
 
 # A "code" is a category that is a number, and a "flag" one that is true or false.
 Type = Literal["number", "date", "text", "code", "flag"]
 
-# Text that means "missing" in a column of text, unless it is one of the categories.
-BLANK_WORDS = sorted(
-    ERROR_WORDS | {case(w) for w in DOUBTFUL_WORDS for case in (str.lower, str.upper, str.title)}
-)
 _LONGEST_IDENTIFIER = 60
 _EXACT_IN_A_DOUBLE = 2**53
 
@@ -56,13 +51,6 @@ def column_type(feature: Feature) -> tuple[Type, Sequence[Label]]:
     if not feature.categories and feature.rounding != "none":
         return "code", ()
     return typed_labels(feature.categories, f"categories of {feature.name!r}")
-
-
-def odd_categories(categories: Sequence[Label]) -> list[Label]:
-    """Those that tidying a cell would lose: blank words, padded text, and its bare twins."""
-    special = {clean(str(text)) for text in categories if clean(str(text)) != text}
-    special.update(BLANK_WORDS)
-    return [text for text in categories if clean(str(text)) in special]
 
 
 def snake_case(words: list[str]) -> str:

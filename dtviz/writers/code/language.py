@@ -48,12 +48,13 @@ class Language(Syntax):
     fields: Mapping[Type, str] = field(default_factory=dict)  # Take {id} and {pad}.
     no_fields: str = ""  # Where a row cannot be empty.
     borrowed: str = ""  # $borrowed, where some input is text.
-    # What tidies one input, by its type or its rounding. Takes {id}, {key}, {known} and {odd}.
+    # What tidies one input, by its type or its rounding. Takes {id}, {ID} in capitals, and {key}.
     reads: Mapping[str, str]
     copy: str = ""  # What `reader` does with the other inputs.
-    # Declares all of a column's categories, named by {known}. Without it, {known} is {odd}, the
-    # list of `odd_categories`, as further arguments.
-    categories: str = ""
+    categories: str  # Declares a column's `spellings` or, with no `spelling`, just its categories.
+    spelling: tuple[str, str] | None = None  # Some text with its category, and with none.
+    # Where that can be too long: a part of the list, and the declaration that joins the parts.
+    long_categories: tuple[str, str] | None = None
     reader: str = ""  # Holds the $reads; without it, they open each function that takes a row.
     read_row: Sequence[str] = ()  # The statements that call `reader`.
     ignore_row: str = ""  # Keeps the compiler quiet where a function has no use for the row.

@@ -1,6 +1,7 @@
 """Spell text and numbers so that they mean just the same to another parser."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
@@ -58,6 +59,11 @@ def comment_text(text: str) -> str:
 def reads_back_safely(number: float) -> bool:
     """Whether `repr` is far enough from a tie of two doubles for a parser that rounds twice."""
     return abs(Decimal(repr(number)) - Decimal(number)) <= Decimal(0.49 * math.ulp(number))
+
+
+def indented(text: str, indent: str = "  ") -> str:
+    """`textwrap.indent` would take a carriage return in a name for the end of a line."""
+    return indent + re.sub(r"\n(?!\n)", f"\n{indent}", text)
 
 
 def comma_list(items: Iterable[str], indent: str = "    ") -> str:

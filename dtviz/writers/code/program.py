@@ -1,7 +1,6 @@
 """The one emitter: a model and the description of a language in, a source file out."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from string import Template
 
@@ -12,15 +11,14 @@ from dtviz.writers.code.forks import Forks, make_forks
 from dtviz.writers.code.functions import Functions
 from dtviz.writers.code.header import header_lines
 from dtviz.writers.code.inputs import (
-    BLANK_WORDS,
     Input,
     column_type,
     identifiers,
-    odd_categories,
     typed_labels,
 )
 from dtviz.writers.code.language import Language, Result
-from dtviz.writers.code.literals import comma_list
+from dtviz.writers.code.literals import comma_list, indented
+from dtviz.writers.code.spellings import BLANK_WORDS
 
 
 def write_program(model: Ensemble, language: Language, name: str = "") -> str:
@@ -112,15 +110,12 @@ def _read_inputs(code: Functions, constants: list[str]) -> list[str]:
         if not template:
             copies += [language.copy.format(id=column.identifier)] if language.copy else []
             continue
-        known = odd = ""
-        if "{known}" in template and language.categories:
-            known = column.identifier
-            constants.append(code.fill(language.categories, known, code.labels(column.categories)))
-        elif column.type == "text":
-            odd = code.labels(odd_categories(column.categories))
-            known = odd and f", {odd}"
+        if column.type == "text" or (language.mixes_types and column.feature.kind == "category"):
+            constants.append(code.categories(column))
         key = language.text(column.feature.name) if language.by_name else ""
-        reads.append(code.fill(template, id=column.identifier, key=key, known=known, odd=odd))
+        reads.append(
+            code.fill(template, id=column.identifier, ID=column.identifier.upper(), key=key)
+        )
     if not language.reader:
         code.opening = reads
     elif reads or language.by_name:
@@ -201,7 +196,7 @@ def _expand(code: Functions, template: str, **parts: str) -> str:
     code.templates.add(template)
     for indent, name in re.findall(r"^([ \t]+)\$(\w+)$", template, re.MULTILINE):
         if name in parts:
-            parts[name] = textwrap.indent(parts[name], indent).removeprefix(indent)
+            parts[name] = indented(parts[name], indent).removeprefix(indent)
     return Template(template).safe_substitute(code.constants, **parts).strip("\n")
 
 

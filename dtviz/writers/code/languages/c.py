@@ -36,32 +36,30 @@ static bool ${name}_is(const char *value, const char *category) {
 """
 
 _CATEGORY = r"""
-static size_t ${name}_trim(const char **text) {
-    const char *spaces = " \t\n\v\f\r";
-    size_t length = strlen(*text += strspn(*text, spaces));
-    while (length > 0 && strchr(spaces, (*text)[length - 1]) != NULL) length--;
-    return length;
-}
+static const char *const ${name}_blanks[] = {$blanks, NULL};
 
-// The word that `text` is, spaces aside.
-static const char *${name}_find(const char *text, const char *const *words) {
-    size_t length = ${name}_trim(&text);
-    for (; *words != NULL; words++) {
-        const char *word = *words;
-        if (${name}_trim(&word) == length && memcmp(word, text, length) == 0) return *words;
-    }
-    return NULL;
+// Whether `value` is `word`, but for spaces around it.
+static bool ${name}_spells(const char *value, const char *word) {
+    const char *spaces = " \t\n\v\f\r";
+    const size_t length = strlen(word);
+    value += strspn(value, spaces);
+    if (strncmp(value, word, length) != 0) return false;
+    return value[length + strspn(value + length, spaces)] == '\0';
 }
 
 // The category as the model spells it, or NULL if it is missing.
-static const char *${name}_category(const char *value, const char *const *known) {
-    static const char *const blanks[] = {$blanks, NULL};
+static const char *${name}_category(const char *value, const char *const (*spellings)[2]) {
     if (value == NULL) return NULL;
-    for (const char *const *word = known; *word != NULL; word++) {
-        if (strcmp(value, *word) == 0) return *word;
+    for (size_t i = 0; spellings[i][0] != NULL; i++) {
+        if (strcmp(value, spellings[i][0]) == 0) return spellings[i][1];
     }
-    const char *padded = ${name}_find(value, known);
-    return padded != NULL ? padded : ${name}_find(value, blanks) != NULL ? NULL : value;
+    for (size_t i = 0; spellings[i][0] != NULL; i++) {
+        if (${name}_spells(value, spellings[i][0])) return spellings[i][1];
+    }
+    for (size_t i = 0; ${name}_blanks[i] != NULL; i++) {
+        if (${name}_spells(value, ${name}_blanks[i])) return NULL;
+    }
+    return value;
 }
 """
 
@@ -124,8 +122,8 @@ C = Language(
     equals={"text": "${name}_is({}, {})"},
     frame=_FRAME,
     usage=(
-        "#include this file, and link with -lm\n"
-        "${name}_row row = {...};          // set every input\n"
+        "// #include this file, and link with -lm.\n"
+        "${name}_row row = {...};  // set every input\n"
         "${name}_predict(&row);",
         "${name}_predict_proba(&row).of[i];  // the probability of ${name}_classes[i]",
     ),
@@ -155,11 +153,12 @@ C = Language(
     fields={"number": "double {id};", "text": "const char *{id};"},
     no_fields="char unused;",
     reads={
-        "text": "row.{id} = ${name}_category(row.{id}, ${name}_{known}_values);",
+        "text": "row.{id} = ${name}_category(row.{id}, ${name}_{id}_spellings);",
         "down": "row.{id} = floor(row.{id});",
         "toward_zero": "row.{id} = trunc(row.{id});",
     },
-    categories="static const char *const ${name}_{}_values[] = {{{}, NULL}};",
+    categories="static const char *const ${name}_{id}_spellings[][2] = {{{}, {{NULL, NULL}}}};",
+    spelling=("{{{}, {}}}", "{{{}, NULL}}"),
     reader=_READER,
     read_row=("const ${name}_row tidied = ${name}_tidied(*row);", "row = &tidied;"),
     ignore_row="(void)row;",

@@ -35,16 +35,14 @@ const Missing = "\\x00missing"
 
 var blanks = []string{$blanks}
 
-// category gives the value as the model spells it. Those in odd only look untidy.
-func category(value string, odd ...string) string {
-\tif isOneOf(value, odd...) {
-\t\treturn value
+// category gives the value as the model spells it.
+func category(value string, spellings map[string]string) string {
+\tif word, found := spellings[value]; found {
+\t\treturn word
 \t}
 \ttext := strings.TrimSpace(value)
-\tfor _, word := range odd {
-\t\tif strings.TrimSpace(word) == text {
-\t\t\treturn word
-\t\t}
+\tif word, found := spellings[text]; found {
+\t\treturn word
 \t}
 \tif isOneOf(text, blanks...) {
 \t\treturn Missing
@@ -133,7 +131,7 @@ GO = Language(
         "row := &$name.Row{...}  // set every input\n$name.Predict(row)",
         "$name.PredictProba(row)  // the probabilities, in the order of $name.Classes",
     ),
-    advice='NaN, "" or nil is a missing value, and fails every comparison.',
+    advice='NaN, nil or "" (unless that is a category) is missing, and fails every comparison.',
     no_answer="a float64 is NaN, and any other class comes with false",
     type_words={
         "number": "number",
@@ -159,10 +157,12 @@ GO = Language(
     style=pascal_case,
     fields={"number": "{id}{pad} float64", "text": "{id}{pad} string", "flag": "{id}{pad} *bool"},
     reads={
-        "text": "row.{id} = category(row.{id}{known})",
+        "text": "row.{id} = category(row.{id}, spellingsOf{id})",
         "down": "row.{id} = math.Floor(row.{id})",
         "toward_zero": "row.{id} = math.Trunc(row.{id})",
     },
+    categories="var spellingsOf{id} = map[string]string{{{}}}",
+    spelling=("{}: {}", "{}: Missing"),
     reader=_READER,
     read_row=("row = tidied(*row)",),
     if_="if {}",

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from dtviz.errors import DtvizError
 from dtviz.writers.code.inputs import camel_case, identifiers, pascal_case
 from dtviz.writers.code.language import Language, Result
 from dtviz.writers.code.literals import quoted, utf16_escape
@@ -23,6 +24,8 @@ def _comment(text: str) -> str:
 
 def java_class(name: str) -> tuple[Language, str]:
     """A public class must be named as its file. Where it cannot be, it is not made public."""
+    if name in _BUILT_IN:
+        raise DtvizError(f"Java has a class {name} of its own. Choose another name for the file.")
     if re.fullmatch(r"(?!Group\d+$)[A-Za-z]\w*", name, re.ASCII) and name not in _TAKEN:
         return JAVA, name
     hidden = replace(JAVA, frame=_FRAME.replace("public final class", "final class"))
@@ -31,6 +34,8 @@ def java_class(name: str) -> tuple[Language, str]:
 
 _FRAME = """
 $header
+
+$imports
 
 public final class $name {
     $constants
@@ -59,31 +64,26 @@ private static final class $group {
 _CATEGORY = r"""
 private static final String[] BLANKS = {$blanks};
 
-// The category as the model spells it, or null if it is missing. Those in `odd` only look untidy.
-private static String category(String value, String... odd) {
-    if (value == null || isOneOf(value, odd)) return value;
-    String text = trimmed(value);
-    for (String word : odd) {
-        if (trimmed(word).equals(text)) return word;
+// The category as the model spells it, or null if it is missing.
+private static String category(String value, Map<String, String> spellings) {
+    if (value == null) return null;
+    if (spellings.containsKey(value)) return spellings.get(value);
+    String text = value.replaceAll("^[\\h\\v]+|[\\h\\v]+$", "");
+    return spellings.getOrDefault(text, isOneOf(text, BLANKS) ? null : text);
+}
+
+private static Map<String, String> spellings(String[][]... parts) {
+    Map<String, String> spellings = new HashMap<>();
+    for (String[][] part : parts) {
+        for (String[] pair : part) spellings.put(pair[0], pair[1]);
     }
-    return isOneOf(text, BLANKS) ? null : text;
-}
-
-private static String trimmed(String text) {
-    int start = 0, end = text.length();
-    while (start < end && isSpace(text.charAt(start))) start++;
-    while (start < end && isSpace(text.charAt(end - 1))) end--;
-    return text.substring(start, end);
-}
-
-private static boolean isSpace(char sign) {
-    return Character.isWhitespace(sign) || Character.isSpaceChar(sign);
+    return spellings;
 }
 """
 
 _IS_ONE_OF = """
 private static boolean isOneOf(String value, String... words) {
-    return java.util.Arrays.asList(words).contains(value);
+    return Arrays.asList(words).contains(value);
 }
 """
 
@@ -107,7 +107,7 @@ private static int best(double[] scores) {
 _NO_ANSWER = """
 private static double[] noAnswer() {
     double[] scores = new double[$n];
-    java.util.Arrays.fill(scores, Double.NaN);
+    Arrays.fill(scores, Double.NaN);
     return scores;
 }
 """
@@ -120,17 +120,28 @@ private static Row tidied(Row row) {
 }
 """
 
+_SPELLINGS = "private static final Map<String, String> {id}Spellings = spellings({});"
+
 _KEYWORDS = """
 abstract assert boolean break byte case catch char class const continue default do double else enum
 extends false final finally float for goto if implements import instanceof int interface long native
 new null package private protected public return short static strictfp super switch synchronized
 this throw throws transient true try void volatile while
 """.split()  # noqa: SIM905
-_OTHER_NAMES = """
-Row String Math Double Integer Boolean Character IllegalArgumentException java permits record sealed
-var yield
-""".split()  # noqa: SIM905
-_TAKEN = {*_KEYWORDS, *_OTHER_NAMES}
+_TAKEN = {
+    *_KEYWORDS,
+    "Row",
+    "Arrays",
+    "HashMap",
+    "Map",
+    "permits",
+    "record",
+    "sealed",
+    "var",
+    "yield",
+}
+# A file of such a name hides the class from javac, whatever the file holds.
+_BUILT_IN = {"String", "Math", "Double", "Integer", "Boolean", "IllegalArgumentException"}
 
 JAVA = Language(
     title="Java",
@@ -154,6 +165,11 @@ JAVA = Language(
         "code": "number",
         "flag": "true or false",
     },
+    imports={
+        "Arrays.": "import java.util.Arrays;",
+        "HashMap<": "import java.util.HashMap;",
+        "Map<": "import java.util.Map;",
+    },
     helpers={
         "category(": _CATEGORY,
         "isOneOf(": _IS_ONE_OF,
@@ -170,10 +186,13 @@ JAVA = Language(
         "flag": "public Boolean {id};",
     },
     reads={
-        "text": "tidy.{id} = category(row.{id}{known});",
+        "text": "tidy.{id} = category(row.{id}, {id}Spellings);",
         "down": "tidy.{id} = Math.floor(row.{id});",
         "toward_zero": "tidy.{id} = row.{id} < 0 ? Math.ceil(row.{id}) : Math.floor(row.{id});",
     },
+    categories=_SPELLINGS.replace("{}", "new String[][] {{{}}}"),
+    spelling=("{{{}, {}}}", "{{{}, null}}"),
+    long_categories=("new String[][] {{{}}}", _SPELLINGS),
     copy="tidy.{id} = row.{id};",
     reader=_READER,
     read_row=("row = tidied(row);",),
@@ -185,6 +204,7 @@ JAVA = Language(
         "number": Result("double", "Double.NaN"),
         "vector": Result("double[]", "noAnswer()"),
         "test": Result("boolean"),
+        "spellings": Result("String[][]"),
         "text": Result("String", "null"),
         "flag": Result("boolean"),
         "whole": Result("int"),

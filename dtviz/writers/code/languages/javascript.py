@@ -23,19 +23,19 @@ $helpers
 """
 
 _CELL = """
-function cell(row, name, type) {
-  const value = row[name];
+function cell(row, key, type) {
+  const value = row[key];
   if (value === null || Number.isNaN(value)) return null;
   if (typeof value === type) return value;
-  throw new TypeError(`${name} must be a ${type} or null, not ${typeof value} ${value}.`);
+  throw new TypeError(`${key} must be a ${type} or null, not ${typeof value} ${value}.`);
 }
 """
 
 _SECONDS = r"""
 // Seconds since 1970. Text with no time zone counts as UTC.
-function seconds(row, name) {
-  if (row[name] instanceof Date) return row[name].getTime() / 1000;
-  const text = cell(row, name, "string");
+function seconds(row, key) {
+  if (row[key] instanceof Date) return row[key].getTime() / 1000;
+  const text = cell(row, key, "string");
   if (text === null) return NaN;
   const form = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(\.\d{1,6})?(Z|[+-]\d\d:\d\d)?)?$/;
   const [, day, time = "00:00", fraction = "0", zone = "Z"] = form.exec(text) ?? [];
@@ -43,18 +43,19 @@ function seconds(row, name) {
   const isDay = new Date(`${day}T00:00Z`).toJSON()?.startsWith(day);
   const whole = Date.parse(`${day}T${time}${zone}`);
   if (isDay && !Number.isNaN(whole)) return (whole * 1e3 + Math.round(fraction * 1e6)) / 1e6;
-  throw new TypeError(`${name} must be a Date or text such as 2024-12-31, not ${text}.`);
+  throw new TypeError(`${key} must be a Date or text such as 2024-12-31, not ${text}.`);
 }
 """
 
 _CATEGORY = """
 const BLANKS = [$blanks];
 
-// The category as the model spells it, or null if it is missing. Those in `odd` only look untidy.
-function category(value, ...odd) {
-  if (value === null || odd.includes(value)) return value;
-  const text = value.trim();
-  return odd.find((word) => word.trim() === text) ?? (BLANKS.includes(text) ? null : text);
+// The category as the model spells it, or null if it is missing.
+function category(value, spellings) {
+  if (value === null) return null;
+  const text = spellings.has(value) ? value : value.trim();
+  if (spellings.has(text)) return spellings.get(text);
+  return BLANKS.includes(text) ? null : text;
 }
 """
 
@@ -90,7 +91,7 @@ JAVASCRIPT = Language(
     one_of={"text": "[{1}].includes({0})", "code": "[{1}].includes({0})"},
     frame=_FRAME,
     usage=(
-        "Import this file as a module.\n"
+        "// Import this file as a module.\n"
         "predict(row)       // row is an object with each input under its name",
         "predictProba(row)  // the probability of each class, as an object",
     ),
@@ -120,9 +121,11 @@ JAVASCRIPT = Language(
         "down": f"{{id}}: Math.floor({_NUMBER}),",
         "toward_zero": f"{{id}}: Math.trunc({_NUMBER}),",
         "date": "{id}: seconds(row, {key}),",
-        "text": '{id}: category(cell(row, {key}, "string"){known}),',
+        "text": '{id}: category(cell(row, {key}, "string"), {id}Spellings),',
         "flag": '{id}: cell(row, {key}, "boolean"),',
     },
+    categories="const {id}Spellings = new Map([{}]);",
+    spelling=("[{}, {}]", "[{}, null]"),
     reader=_READER,
     read_row=("row = read(row);",),
     fail="throw new RangeError({});",

@@ -41,16 +41,17 @@ $private
 $helpers
 """
 
-_NUMBER = """
+_NUMBER = '''
 def _number(value):
+    """A float, even for a NumPy float32, which would compare in single precision."""
     if isinstance(value, (int, float)):
         return float(value)
     if _is_missing(value):
         return math.nan
-    if hasattr(value, "dtype") and value.dtype.kind in "biuf" or isinstance(value, Decimal):
+    if isinstance(value, Decimal) or (hasattr(value, "dtype") and value.dtype.kind in "biuf"):
         return float(value)
     raise TypeError(f"Expected a number, not {value!r}.")
-"""
+'''
 
 _SECONDS = '''
 def _seconds(value):
@@ -72,6 +73,11 @@ def _whole(value, rounding):
     return rounding(number) if math.isfinite(number) else number
 """
 
+_FLAG = """
+def _flag(value):
+    return {0: False, 1: True}.get(value, value)
+"""
+
 _CATEGORY = '''
 def _category(value, known):
     """None if it is missing. A new category passes; what may be a known one misspelt does not."""
@@ -81,8 +87,8 @@ def _category(value, known):
         return None
     if isinstance(value, str):
         meaning, meanings = _meaning(value), set(map(_meaning, known))
-        is_blank = str(meaning).lower() in map(str.lower, _BLANKS)
-        is_new = not is_blank and meaning not in meanings and type(meaning) in map(type, meanings)
+        is_alike = meaning in meanings or str(meaning) in map(str.casefold, _BLANKS)
+        is_new = not is_alike and (type(meaning) is float or str in map(type, meanings))
     else:
         is_new = isinstance(value, numbers.Real) and str not in map(type, known)
     if is_new:
@@ -91,9 +97,9 @@ def _category(value, known):
 
 
 def _meaning(value):
-    text = unicodedata.normalize("NFC", str(value).strip().strip("\\0\\ufeff\\u200b"))
+    text = unicodedata.normalize("NFKC", str(value)).strip().strip("\\0\\ufeff\\u200b").casefold()
     try:
-        return float({"true": 1, "false": 0}.get(text.lower(), text))
+        return float({"true": 1, "false": 0}.get(text, text))
     except ValueError:
         return text
 
@@ -122,8 +128,8 @@ def _exp(number):
     return math.inf if number > 709.78 else math.exp(number)
 """
 
-_KNOWN = "{id} = _x if (_x := row[{key}]) in _{known}_values else _category(_x, _{known}_values)"
-_OWN_NAMES = "row score scores i math type float abs len range CLASSES"
+_KNOWN = "{id} = _x if (_x := row[{key}]) in _{id}_values else _category(_x, _{id}_values)"
+_OWN_NAMES = "row score scores i math type float abs range ValueError CLASSES"
 
 PYTHON = Language(
     title="Python",
@@ -139,6 +145,7 @@ PYTHON = Language(
         "code": "{} is None",
         "flag": "{} is None",
     },
+    equals={"flag": "{} is {}"},
     one_of={"text": "{} in {{{}}}", "code": "{} in {{{}}}"},
     frame=_FRAME,
     comment="# {}".format,
@@ -167,6 +174,7 @@ PYTHON = Language(
         "_number(": _NUMBER,
         "_seconds(": _SECONDS,
         "_whole(": _WHOLE,
+        "_flag(": _FLAG,
         "_category(": _CATEGORY,
         "_is_missing(": _IS_MISSING,
         "_add(": _ADD,
@@ -187,11 +195,11 @@ PYTHON = Language(
         "date": "{id} = _seconds(row[{key}])",
         "text": _KNOWN,
         "code": _KNOWN,
-        "flag": _KNOWN,
-        "down": "{id} = _category(_whole(row[{key}], math.floor), _{known}_values)",
-        "toward_zero": "{id} = _category(_whole(row[{key}], math.trunc), _{known}_values)",
+        "flag": "{id} = _flag(_category(row[{key}], _{id}_values))",
+        "down": "{id} = _category(_whole(row[{key}], math.floor), _{id}_values)",
+        "toward_zero": "{id} = _category(_whole(row[{key}], math.trunc), _{id}_values)",
     },
-    categories="_{}_values = {{{}}}",
+    categories="_{id}_values = {{{}}}",
     opens=":",
     closes="",
     if_="if {}",

@@ -94,15 +94,12 @@ _SECONDS = """
 _CATEGORIES = r"""
 .blanks <- c($blanks)
 
-# The categories as the model spells them, or NA. Those in `...` only look untidy.
-.categories <- function(data, name, ...) {
-  trimmed <- function(text) trimws(text, whitespace = "[\\h\\v]")
-  odd <- as.character(c(...))
+# The categories as the model spells them, or NA where they are missing.
+.categories <- function(data, name, spellings) {
   values <- enc2utf8(as.character(.column(data, name, is.character, "text")))
-  text <- trimmed(values)
-  padded <- odd[match(text, trimmed(odd))]
-  text[text %in% .blanks] <- NA
-  ifelse(values %in% odd, values, ifelse(is.na(padded), text, padded))
+  text <- ifelse(values %in% spellings[, 1], values, trimws(values, whitespace = "[\\h\\v]"))
+  found <- match(text, spellings[, 1])
+  ifelse(is.na(found), ifelse(text %in% .blanks, NA, text), spellings[found, 2])
 }
 """
 
@@ -144,8 +141,8 @@ R = Language(
     frame=_FRAME,
     comment="# {}".format,
     usage=(
-        "source() this file.\n"
-        "predict_tree(data)        # data is a data frame, or a list with each input under its name",
+        "# source() this file.\n"
+        "predict_tree(data)        # a data frame, or a list with each input under its name",
         "predict_tree_proba(data)  # a matrix with a column for each class",
     ),
     advice="NA is a missing value, and fails every comparison.",
@@ -178,9 +175,11 @@ R = Language(
         "down": "row${id} <- floor(.numbers(data, {key}))",
         "toward_zero": "row${id} <- trunc(.numbers(data, {key}))",
         "date": "row${id} <- .seconds(data, {key})",
-        "text": "row${id} <- .categories(data, {key}{known})",
+        "text": "row${id} <- .categories(data, {key}, .{id}_spellings)",
         "flag": 'row${id} <- as.logical(.column(data, {key}, is.logical, "logical"))',
     },
+    categories=".{id}_spellings <- rbind({})",
+    spelling=("c({}, {})", "c({}, NA)"),
     reader=_READER,
     return_="return({})",
     last="{}",

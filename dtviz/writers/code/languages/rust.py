@@ -30,14 +30,16 @@ $helpers
 _CATEGORY = """
 const BLANKS: &[&str] = &[$blanks];
 
-/// The category as the model spells it. Those in `odd` only look untidy.
-fn category<'a>(value: Option<&'a str>, odd: &[&'a str]) -> Option<&'a str> {
-    if odd.contains(&value?) {
-        return value;
+type Spellings = &'static [(&'static str, Option<&'static str>)];
+
+/// The category as the model spells it, or `None` if it is missing.
+fn category(value: Option<&str>, spellings: Spellings) -> Option<&str> {
+    let find = |text| spellings.iter().find(|(spelling, _)| *spelling == text);
+    let (value, text) = (value?, value?.trim());
+    match find(value).or_else(|| find(text)) {
+        Some((_, category)) => *category,
+        None => Some(text).filter(|text| !BLANKS.contains(text)),
     }
-    let text = value?.trim();
-    let padded = odd.iter().copied().find(|word| word.trim() == text);
-    padded.or(Some(text).filter(|text| !BLANKS.contains(text)))
 }
 """
 
@@ -82,7 +84,7 @@ RUST = Language(
     one_of={"text": "{0}.is_some_and(|text| [{1}].contains(&text))"},
     frame=_FRAME,
     usage=(
-        "Declare this file with `mod`.\nlet row = Row { ... };\npredict(&row);",
+        "// Declare this file with `mod`.\nlet row = Row { ... };\npredict(&row);",
         "predict_proba(&row);  // the probabilities, in the order of CLASSES",
     ),
     advice="NAN or None is a missing value, and fails every comparison.",
@@ -104,10 +106,12 @@ RUST = Language(
     },
     borrowed="<'a>",
     reads={
-        "text": "row.{id} = category(row.{id}, &[{odd}]);",
+        "text": "row.{id} = category(row.{id}, {ID}_SPELLINGS);",
         "down": "row.{id} = row.{id}.floor();",
         "toward_zero": "row.{id} = row.{id}.trunc();",
     },
+    categories="const {ID}_SPELLINGS: Spellings = &[{}];",
+    spelling=("({}, Some({}))", "({}, None)"),
     reader=_READER,
     read_row=("let row = &tidied(*row);",),
     ignore_row="let _ = row;",

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from dtviz.errors import DtvizError
 from dtviz.model import NO_ANSWER, Ensemble
-from dtviz.tables.words import clean
 from dtviz.writers.code.answers import needs_arithmetic
 from dtviz.writers.code.forks import Fork, Forks, Way
-from dtviz.writers.code.inputs import BLANK_WORDS, Input, column_type
-from dtviz.writers.code.literals import comma_list
+from dtviz.writers.code.inputs import Input, column_type
+from dtviz.writers.code.literals import comma_list, indented
+from dtviz.writers.code.spellings import BLANK_WORDS, spellings
 from dtviz.writers.code.sql.dialects import Dialect
 from dtviz.writers.code.syntax import Speller, Test, join
 
@@ -18,6 +18,9 @@ class Cases(Speller):
         super().__init__(model, dialect, _inputs(model, dialect))
         self.dialect = dialect
         self.most_nested = dialect.most_nested[needs_arithmetic(model)]
+        most_nodes, *large = dialect.large
+        is_large = sum(tree.n_nodes for tree in model.trees) > most_nodes
+        self.wrapper, self.advice = large if is_large else ("{}", "")
         self.guards = list(self._guards())
         # By the id of a fork, since a tree is written once for each class.
         self._tests: dict[int, Test] = {}
@@ -29,7 +32,7 @@ class Cases(Speller):
             assert isinstance(way, int)
             return "NULL" if way == NO_ANSWER or way in forks.stranded else value(way)
 
-        guards = [f"  WHEN {guard} THEN NULL" for guard in self.guards] if guarded else []
+        guards = [indented(f"WHEN {guard} THEN NULL") for guard in self.guards] if guarded else []
         if not isinstance(forks.root, Fork) and not guards:
             return end(forks.root)
         lines = ["CASE", *guards]
@@ -68,15 +71,15 @@ class Cases(Speller):
             if column.type == "date" and dialect.not_a_date:
                 yield dialect.not_a_date.format(column.cell)
             elif column.type == "text":
-                yield self._is_untidy(column, [str(text) for text in column.categories])
+                yield self._is_untidy(column)
 
-    def _is_untidy(self, column: Input, categories: Sequence[str]) -> str:
+    def _is_untidy(self, column: Input) -> str:
         """Whether the library would read the cell as missing, or as a category spelt otherwise."""
-        cell = self.dialect.as_text.format(column.cell)
-        test = f"{cell} <> {self.dialect.trimmed.format(column.cell)}"
-        if padded := [text for text in categories if text != text.strip()]:
+        cell, categories = self.dialect.as_text.format(column.cell), set(column.categories)
+        test = f"{cell} <> {self.dialect.trimmed.format(cell)}"
+        if padded := [text for text in column.categories if text != str(text).strip()]:
             test = f"({test} AND {cell} NOT IN ({self.labels(padded)}))"
-        others = sorted({*BLANK_WORDS, *map(clean, categories)}.difference(categories))
+        others = sorted({*spellings(column), *BLANK_WORDS} - categories)
         return f"{test} OR {cell} IN ({self.labels(others)})" if others else test
 
 

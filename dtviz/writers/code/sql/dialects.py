@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from textwrap import indent
 
 from dtviz.errors import DtvizError
-from dtviz.writers.code.literals import quoted, reads_back_safely, storable, utf16_escape
+from dtviz.writers.code.inputs import Type
+from dtviz.writers.code.literals import indented, quoted, reads_back_safely, storable, utf16_escape
 from dtviz.writers.code.syntax import Syntax
 
 # Stands for a line break in a column's name until the query has been indented.
@@ -48,6 +48,8 @@ class Dialect(Syntax):
     log1p: str = "ln(1 + {})"
     greatest: str = "greatest"
 
+    # For a model of over so many nodes: what goes around its trees, and what the header advises.
+    large: tuple[int, str, str] = (0, "{}", "")
     barrier: str = ""  # Keeps the planner from copying a subquery's columns into each use.
     # How a table's row passes through subqueries as one column, and is spread out again.
     packed_row: str = "dtviz_row"
@@ -77,7 +79,7 @@ def _text(title: str, character: str, special: str = "") -> Step:
 
 
 def _listed(terms: Sequence[str]) -> str:
-    return "\n" + indent(",\n".join(terms), "  ") + "\n"
+    return "\n" + indented(",\n".join(terms)) + "\n"
 
 
 def _sqlite_number(number: float) -> str:
@@ -101,7 +103,7 @@ def _sqlite_fold(terms: Sequence[str], rounded: Step, finish: Step) -> str:
         "(WITH RECURSIVE dtviz_sums(dtviz_step, dtviz_sum) AS (\n"
         "  SELECT 0, 0.0\n"
         "  UNION ALL\n"
-        f"{indent(f'SELECT dtviz_step + 1, {total} + {term}', '  ')}\n"
+        f"{indented(f'SELECT dtviz_step + 1, {total} + {term}')}\n"
         f"  FROM dtviz_sums WHERE dtviz_step < {len(terms)}\n"
         f") SELECT {finish(total)}\n"
         f"FROM dtviz_sums WHERE dtviz_step = {len(terms)})"
@@ -110,12 +112,12 @@ def _sqlite_fold(terms: Sequence[str], rounded: Step, finish: Step) -> str:
 
 def switch(subject: str, branches: Sequence[str]) -> str:
     return "\n".join(
-        [f"CASE {subject}".rstrip(), *(indent(branch, "  ") for branch in branches), "END"]
+        [f"CASE {subject}".rstrip(), *(indented(branch) for branch in branches), "END"]
     )
 
 
-_LISTS = {"text": "{} IN ({})", "code": "{} IN ({})"}
-_NULLS = dict.fromkeys(("text", "flag", "date"), "{} IS NULL")
+_LISTS: dict[Type, str] = {"text": "{} IN ({})", "code": "{} IN ({})"}
+_NULLS: dict[Type, str] = dict.fromkeys(("text", "flag", "date"), "{} IS NULL")
 _ROUNDINGS = {"down": "floor({})", "toward_zero": "trunc({})"}
 
 SQLITE = Dialect(
@@ -159,6 +161,7 @@ DUCKDB = Dialect(
     one_of=_LISTS,
     values={**_ROUNDINGS, "date": "(epoch_us({}) / 1e6)"},
     trimmed=r"trim({}, chr(9) || chr(10) || chr(13) || ' ' || chr(160))",
+    most_terms=30,  # Planning a longer chain takes quadratic time.
     fold=lambda terms, _, finish: finish(f"list_reduce([{_listed(terms)}], lambda a, b: a + b)"),
     as_single="CAST({} AS FLOAT)",
     single="CAST(CAST({} AS FLOAT) AS DOUBLE)",
@@ -180,13 +183,14 @@ POSTGRESQL = Dialect(
     longest_name=63,
     most_columns=1_664,
     values={**_ROUNDINGS, "date": "extract(epoch FROM {})::float8"},
-    trimmed=r"btrim({}::text, E' \t\n\r')",
+    trimmed=r"btrim({}, E' \t\n\r')",
     as_text="{}::text",
     fold=lambda terms, _, finish: finish(_POSTGRESQL_SUM.format(_listed(terms))),
     as_single="CAST({} AS real)",
     single="CAST({} AS real)::float8",
     # It raises an error where others overflow or underflow.
     exp="CASE WHEN {0} < -700 THEN 0 WHEN {0} > 709.78 THEN 'Infinity' ELSE exp({0}) END",
+    large=(500, "{}", "First SET jit = off, since compiling this takes longer than running it."),
     barrier=" OFFSET 0",
     unpacked_row="(dtviz_row).*",
 )
@@ -224,6 +228,8 @@ SPARK = Dialect(
     fold=_spark_fold,
     as_single="CAST({} AS FLOAT)",
     single="CAST(CAST({} AS FLOAT) AS DOUBLE)",
+    # Spark's code generator runs out of memory on a big CASE, and it leaves a lambda alone.
+    large=(150, "transform(array(0), dtviz_unused -> {})[0]", ""),
     packed_row="struct(*) AS dtviz_row",
 )
 

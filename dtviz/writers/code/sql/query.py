@@ -1,7 +1,6 @@
 """Put a model's expressions together as one expression or one SELECT."""
 
 from collections.abc import Iterator, Sequence
-from textwrap import indent
 
 from dtviz.errors import DtvizError, check_choice
 from dtviz.limits import check_limit
@@ -10,6 +9,7 @@ from dtviz.model.wording import label_text
 from dtviz.writers.code.forks import make_forks
 from dtviz.writers.code.header import header_lines
 from dtviz.writers.code.inputs import Type, typed_labels
+from dtviz.writers.code.literals import indented
 from dtviz.writers.code.sql.cases import Cases
 from dtviz.writers.code.sql.dialects import DIALECTS, LINE_BREAK, Dialect
 from dtviz.writers.code.sql.scores import Results, results
@@ -71,14 +71,14 @@ def _select(cases: Cases, found: Results, table: str, names: Sequence[str]) -> s
     for stage in found.stages:
         inner = _columns([row, *(f"{value} AS {name}" for name, value in stage.items())])
         inner += f"\nFROM {source}{dialect.barrier}"
-        source, row = f"(\n{indent(inner, '  ')}\n) AS dtviz_stage", "*"
+        source, row = f"(\n{indented(inner)}\n) AS dtviz_stage", "*"
     values = zip((found.prediction, *found.probabilities), names, strict=True)
     columns = [f"{value} AS {dialect.identifier(name)}" for value, name in values]
     return f"{_columns([dialect.unpacked_row if found.stages else '*', *columns])}\nFROM {source}"
 
 
 def _columns(columns: Sequence[str]) -> str:
-    return "SELECT\n" + indent(",\n".join(columns), "  ")
+    return "SELECT\n" + indented(",\n".join(columns))
 
 
 def _distinct(cases: Cases, names: Sequence[str]) -> Iterator[str]:
@@ -103,6 +103,7 @@ def _header(cases: Cases, classes: Sequence[Label], usage: str, always_answers: 
         "flag": " or ".join(dialect.flags[::-1]),
     }
     remarks = [f"For {dialect.title}. NULL or NaN is a missing value."]
+    remarks += [cases.advice] if cases.advice else []
     if cases.guards:
         remarks.append(
             "The first tests give NULL for an untidy row, such as one with spaces around a "

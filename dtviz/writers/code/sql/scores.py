@@ -1,13 +1,13 @@
 """The expressions for a model's prediction and probabilities."""
 
 from collections.abc import Sequence
-from textwrap import indent
 from typing import NamedTuple
 
 from dtviz.model import Label
 from dtviz.writers.code.answers import addends, needs_arithmetic, node_answers, rounded
 from dtviz.writers.code.forks import Forks
 from dtviz.writers.code.formulas import Formulas
+from dtviz.writers.code.literals import indented
 from dtviz.writers.code.sql.cases import Cases
 from dtviz.writers.code.sql.dialects import Step, switch
 
@@ -28,12 +28,14 @@ def results(cases: Cases, forks: Sequence[Forks], classes: Sequence[Label], prob
     rows, chosen = node_answers(cases.model)
 
     def column(index: int) -> str:
-        return cases.numbers_tree(forks[0], [row[index] for row in rows], guarded=True)
+        numbers = [row[index] for row in rows]
+        return cases.wrapper.format(cases.numbers_tree(forks[0], numbers, guarded=True))
 
     if not classes:
         return Results([], column(0), [])
     prediction = cases.tree(forks[0], lambda node: labels[chosen[node]], guarded=True)
-    return Results([], prediction, [*map(column, range(len(classes)))] if proba else [])
+    shares = [*map(column, range(len(classes)))] if proba else []
+    return Results([], cases.wrapper.format(prediction), shares)
 
 
 class _Scores:
@@ -92,7 +94,7 @@ class _Scores:
         def finish(total: str) -> str:
             return self.formulas.finished(total, index)
 
-        return self._sum(terms, finish, model.precision == "float32")
+        return cases.wrapper.format(self._sum(terms, finish, model.precision == "float32"))
 
     def _sum(self, terms: Sequence[str], finish: Step, is_single: bool) -> str:
         dialect = self.dialect
@@ -104,7 +106,7 @@ class _Scores:
         if len(terms) > dialect.most_terms:
             return dialect.fold(terms, str, lambda total: finish(rounding(total)))
         total = "\n+ ".join(terms)
-        return finish(rounding(f"(\n{indent(total, '  ')}\n)"))
+        return finish(rounding(f"(\n{indented(total)}\n)"))
 
     def _greatest(self, values: Sequence[str]) -> str:
         while len(values) > 1:

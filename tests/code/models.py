@@ -1,0 +1,162 @@
+"""Models and rows that are hard for generated code in particular."""
+
+import keyword
+import math
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.model import STOP, Ensemble, Feature, predict
+from dtviz.model.build import Node, tree_from_nodes
+from dtviz.tables import encode
+from tests.conformance import Case
+from tests.random_models import AWKWARD_CATEGORIES, AWKWARD_NAMES, bushy_model
+
+RESERVED = """
+int struct errno linux new null func fn self match function repeat from type float math abs range
+ValueError CLASSES scores score i x _x predict tree0 Missing __proto__ constructor n name label
+ab aB_2 ﬁle file 1 _ ² prediction
+""".split()  # noqa: SIM905
+ODD_TEXT = [
+    *("", " ", "padded ", "NA", "None", "carriage\rreturn", "\u2028", "\u202eright to left"),
+    *("\x7f\x01", "\ufeff", "$name $n $header {0} {id}", "exp( math. add(", "'; DROP TABLE x; --"),
+]
+NOTES = ("Ends in a backslash \\", "Closes */ and\nbreaks \\u000a ${x} ??/", "天気 \u202e")
+
+
+def one_split(feature, n_branches=None, **split):
+    """A tree that answers with the number of the branch that a row takes."""
+    if feature.kind == "category" and "groups" not in split:
+        split["groups"] = tuple((code,) for code in range(len(feature.categories)))
+    n_branches = n_branches or len(split.get("groups", "ab"))
+    leaves = [Node(value=[float(branch)]) for branch in range(n_branches)]
+    return Ensemble((feature,), (tree_from_nodes(Node(leaves, 0, **split), 1),))
+
+
+def category_model(categories, rounding="none"):
+    """Each category has its own answer, and so have missing and new ones."""
+    n = len(categories)
+    groups = (*((code,) for code in range(n)), (), ())
+    feature = Feature("x", "category", categories, rounding=rounding)
+    return one_split(feature, groups=groups, missing=n, other=n + 1)
+
+
+@cache
+def name_cases():
+    """Every awkward name as a column, and every awkward text as a category and as a class."""
+    names = list(dict.fromkeys([*AWKWARD_NAMES, *RESERVED, *keyword.kwlist[3:], *ODD_TEXT[5:]]))
+    features = [
+        Feature(name, "category", ("a", "b")) if index % 4 == 0 else Feature(name)
+        for index, name in enumerate(names)
+    ]
+    trees = []
+    for index, feature in enumerate(features):
+        split = {"groups": ((0,), (1,)), "other": 0} if feature.categories else {"threshold": 0.5}
+        leaves = [Node(value=[0.0]), Node(value=[index + 1.0])]
+        trees.append(tree_from_nodes(Node(leaves, index, missing=0, **split), 1))
+    columns = Ensemble(tuple(features), tuple(trees), target=NOTES[1], notes=NOTES, source=NOTES[0])
+
+    texts = (*AWKWARD_CATEGORIES, *ODD_TEXT)
+    leaves = [Node(label=code) for code in range(len(texts))]
+    root = Node(leaves, 0, groups=tuple((c,) for c in range(len(texts))), missing=0, other=1)
+    feature = Feature("x", "category", texts)
+    labels = Ensemble((feature,), (tree_from_nodes(root, len(texts)),), texts)
+    return [Case("names", columns, 300), Case("labels", labels)]
+
+
+@cache
+def wide_cases():
+    """Past what one function, constant table, list of arguments or chain of `+` can hold."""
+    postcodes = Feature("postcode", "category", [f"AB{code}" for code in range(5_000)])
+    halves = tuple(tuple(range(start, 5_000, 2)) for start in (0, 1))
+    codes = Feature("code", "category", range(5_000))
+    many = bushy_model(2, n_trees=1_300)
+    classes = tuple(f"class {index}" for index in range(150))
+    by_class = [replace(tree, output=i % 150) for i, tree in enumerate(many.trees[:300])]
+
+    def full(depth):
+        if not depth:
+            return Node(value=[rng.normal()])
+        return Node([full(depth - 1), full(depth - 1)], depth - 1, 0.5, missing=depth % 2)
+
+    rng = np.random.default_rng(0)
+    square = Ensemble(
+        tuple(Feature(f"x{index}") for index in range(9)),
+        tuple(tree_from_nodes(full(9), 1, output=index % 2) for index in range(4)),
+        ("a", "b"),
+        combine="mean",
+        scale=0.3,
+        offset=(0.1, 0.2),
+        precision="float32",
+        link="softmax",
+    )
+    models = {
+        "a branch for each of 1,500 categories": category_model(postcodes.categories[:1_500]),
+        "half of 5,000 postcodes": one_split(postcodes, groups=halves, missing=0, other=1),
+        "half of 5,000 codes": one_split(codes, groups=halves, missing=1, other=0),
+        "1,300 trees": many,
+        "1,300 trees in float32": replace(many, precision="float32"),
+        "150 classes": Ensemble(many.features, tuple(by_class), classes, link="softmax"),
+        "full trees": square,
+    }
+    return [Case(name, model, 60) for name, model in models.items()]
+
+
+@dataclass
+class Cells:
+    """Hand-picked cells for a model of one column. `expected` has None for the library's errors."""
+
+    model: Ensemble
+    cells: list
+
+    @property
+    def rows(self):
+        return [{"x": cell} for cell in self.cells]
+
+    @property
+    def expected(self):
+        def answer(row):
+            try:
+                return predict.predict(self.model, encode(row, self.model.features, [0]))[0]
+            except DtvizError:
+                return None
+
+        with warnings.catch_warnings(action="ignore", category=DtvizWarning):
+            return [*map(answer, self.rows)]
+
+
+def untidy_text():
+    blanks = ["", "  ", "NA", "n/a", " NULL ", "#N/A", "?", "unknown", "None", "Nat", "-"]
+    words = [
+        "male",
+        " male",
+        "male\t\r",
+        "MALE",
+        " Male ",
+        "mALE",
+        "m",
+        "M",
+        "ÉTÉ",
+        "e\u0301te\u0301",
+    ]
+    return [
+        Cells(category_model(("male", "M", "été")), [*blanks, *words]),
+        Cells(category_model(("NA", "None", "a", "a ", " bus")), [*blanks, "a", "a ", "bus"]),
+        Cells(category_model(("2", "4", "5more")), ["4", "4.0", " 4", "04", "5MORE", "7"]),
+        Cells(category_model(("007", "010")), [*blanks, "7", "007", "011"]),
+    ]
+
+
+def fractions():
+    cells = [-1.5, -1.0, -0.5, -1e-300, 0.0, 0.5, 1.0, 1.999, 2.0, 1e300, math.inf, math.nan]
+    return [Cells(category_model((-1, 0, 1), way), cells) for way in ("down", "toward_zero")]
+
+
+def stranded():
+    """A split with no branch for the last two cells, and no answer of its own."""
+    model = one_split(Feature("x", "category", ("bus", "train")), missing=STOP, other=STOP)
+    twice = replace(model, trees=model.trees * 2)
+    return [Cells(each, ["bus", "train", "ferry", None]) for each in (model, twice)]
