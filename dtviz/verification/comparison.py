@@ -58,33 +58,32 @@ def verify(
     naming = Naming(model, twin, is_source)
     rows, notes = _probes(model, twin, naming, max_rows, seed)
 
-    def compared(theirs: Answers) -> Verification:
+    def compared(rows: "pd.DataFrame", theirs: Answers) -> Verification:
         return _compare(model, twin, rows, _in_our_classes(theirs, naming), tolerance)
 
-    n_skipped = 0
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Of unseen categories, which we put there.
+    def ask(source: Source) -> Verification:
+        taken, changed = source.acceptable(naming.to_other(rows))
+        result = compared(naming.from_other(taken), source.answers(taken))
+        return replace(result, n_skipped=int(changed.sum()))
+
+    with warnings.catch_warnings(action="ignore"):  # Of unseen categories, which we put there.
         if is_predictor:
-            result = compared(predictor_answers(predictor_functions(other), model.classes, rows))
+            functions = predictor_functions(other)
+            result = compared(rows, predictor_answers(functions, model.classes, rows))
         elif not is_source:
-            result = compared(model_answers(twin, naming.to_other(rows)))
-        else:
-            source, probes = Source(other, twin), naming.to_other(rows)
-            taken, changed = source.acceptable(probes)
-            rows, n_skipped = naming.from_other(taken), int(changed.sum())
-            result = compared(source.answers(taken))
-            if not result and source.spell_blanks_as_none():
-                taken, changed = source.acceptable(probes)
-                rows = naming.from_other(taken)
-                if second := compared(source.answers(taken)):
-                    result, n_skipped = second, int(changed.sum())
-                    notes.append("Blank categories were given as None, as the source knows them.")
-    if n_skipped:
+            result = compared(rows, model_answers(twin, naming.to_other(rows)))
+        elif not (result := ask(source := Source(other, twin))):
+            for habit in source.other_habits():
+                if second := ask(source):
+                    result = second
+                    notes.append(habit)
+                    break
+    if result.n_skipped:
         notes.append(
-            f"Skipped {plural(n_skipped, 'probe')} with a blank or an unseen value that the source "
-            "refuses. Each was replaced by the same row with an ordinary value."
+            f"Skipped {plural(result.n_skipped, 'probe')} with a blank or an unseen value that the "
+            "source refuses. Each was replaced by the same row with an ordinary value."
         )
-    return replace(result, n_skipped=n_skipped, notes=(*naming.notes, *notes))
+    return replace(result, notes=(*naming.notes, *notes))
 
 
 def _is_function(other: Any) -> bool:

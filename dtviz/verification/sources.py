@@ -29,6 +29,7 @@ class Source:
         forms = ["categories", "objects", "objects with None"]
         if self._libraries & {"xgboost", "lightgbm"}:
             forms = ["categories", "codes"]
+        self._numbers: type = np.float64
         self._ordinary = {feature.name: _ordinary_value(feature) for feature in shape.features}
         for self._form in forms:
             if (error := self._refusal({})) is None:
@@ -38,12 +39,18 @@ class Source:
                 f"This {type(fitted).__name__} does not take the model's columns: {error}"
             )
 
-    def spell_blanks_as_none(self) -> bool:
-        """Switch to None for a blank category, which scikit-learn's encoders tell from NaN."""
-        if "sklearn" not in self._libraries or self._form == "codes":
-            return False
+    def other_habits(self) -> Iterator[str]:
+        """Take on, in turn, other forms of the same rows that scikit-learn answers differently."""
+        if "sklearn" not in self._libraries:
+            return
+        from dtviz.readers.sklearn.precision import FLOAT32_NOTE
+
+        if FLOAT32_NOTE in self._shape.notes:
+            self._numbers = np.float32
+            yield "Numbers were given as float32, as the source was fitted on them."
         self._form = "objects with None"
-        return self._refusal({}) is None
+        if self._refusal({}) is None:
+            yield "Blank categories were given as None, as the source knows them."
 
     def acceptable(self, rows: "pd.DataFrame") -> tuple["pd.DataFrame", Bools]:
         """The rows with an ordinary value for each that is refused, and which rows had one."""
@@ -125,7 +132,7 @@ class Source:
         if feature.kind == "date":
             return pd.to_datetime(cells)
         if feature.kind == "number" or feature.rounding != "none":
-            return cells.astype(np.float64)
+            return cells.astype(self._numbers)
         if self._form == "objects with None":
             return cells.astype(object).where(cells.notna(), None)
         if self._form == "objects":

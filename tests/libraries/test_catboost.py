@@ -41,6 +41,7 @@ def test_objects_and_files_are_exact(task, options, tmp_path):
     assert_is_exact(fitted, dtviz.load(tmp_path / "model").ensemble)
 
 
+@pytest.mark.filterwarnings("ignore:.*never seen")  # The file names only what the splits ask for.
 @pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise"])
 def test_one_hot_splits_need_the_names_of_a_pool(policy, tmp_path):
     table, target = sample("binary", categories=True, blanks=False)

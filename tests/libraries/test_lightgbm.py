@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -174,7 +176,11 @@ def test_refusals_name_their_reason(tmp_path):
         dtviz.load(estimator("binary"))
     with pytest.raises(DtvizError, match="linear leaves"):
         dtviz.load(estimator("binary", linear_tree=True).fit(*sample("binary")))
-    text = estimator("binary").fit(*sample("binary")).booster_.model_to_string()
+    booster = estimator("binary").fit(*sample("binary")).booster_
+    (tmp_path / "dump.json").write_text(json.dumps(booster.dump_model()))
+    with pytest.raises(DtvizError, match="save_model"):
+        dtviz.load(tmp_path / "dump.json")
+    text = booster.model_to_string()
     for old, new, reason in [
         ("version=v4", "version=v5", "v5"),
         ("objective=binary", "objective=ordinal", "ordinal"),

@@ -140,12 +140,16 @@ def test_to_xgboost_the_zeros_of_a_sparse_matrix_are_missing():
         dtviz.load(make_pipeline(mixed, final_step("xgboost")).fit(table, target))
 
 
-def test_float32_scaling_before_xgboost_is_refused_where_it_changes_answers():
+@pytest.mark.parametrize("scaler", [pre.StandardScaler(), pre.MinMaxScaler(), pre.RobustScaler()])
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+def test_xgboost_follows_the_precision_that_the_rows_were_scaled_in(scaler, precision):
     table, target = sample("binary")
-    pipeline = make_pipeline(pre.StandardScaler(), final_step("xgboost"))
-    assert_folds(pipeline, table, target)
-    with pytest.raises(DtvizError, match="fitted on float32"):
-        dtviz.load(pipeline.fit(table.astype(np.float32), target))
+    table = (table + 20).astype(precision)
+    pipeline = make_pipeline(scaler, final_step("xgboost").set_params(n_estimators=9))
+    model = assert_folds(pipeline, table, target)
+    assert bool(model.notes) == (precision == "float32")
+    shares = dtviz.load(pipeline).predict_proba(table)
+    np.testing.assert_allclose(shares, pipeline.predict_proba(table), atol=1e-6)
 
 
 @pytest.mark.parametrize("blank", ["?", None])

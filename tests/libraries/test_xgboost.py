@@ -226,3 +226,11 @@ def test_unfitted_and_old_binary_models(tmp_path):
     (tmp_path / "old.model").write_bytes(b"binf\0\0\0?" + bytes(200))
     with pytest.raises(DtvizError, match="old binary format"):
         dtviz.load(tmp_path / "old.model")
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+def test_a_dump_says_how_to_save_instead(format, tmp_path):
+    booster = estimator("binary").fit(*sample("binary")).get_booster()
+    booster.dump_model(tmp_path / "dump", dump_format=format)
+    with pytest.raises(DtvizError, match="save_model"):
+        dtviz.load(tmp_path / "dump")

@@ -1,6 +1,5 @@
 """Trace each column of a Pipeline back to its raw feature, and fold the steps into the model."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.arrays import Array, Floats
 from dtviz.readers.folding import Derived, fold
 from dtviz.readers.sklearn.columns import column_names, is_a, is_blank
+from dtviz.readers.sklearn.precision import FLOAT32_NOTE, in_float32, was_scaled_in_float32
 from dtviz.readers.sklearn.steps import Column, Table, trace, transformers
 
 
@@ -34,9 +34,10 @@ def read_pipeline(pipeline: Any, read_inner: Callable[[Any], Ensemble]) -> Ensem
         index: _derived(column, features[column.source], model.features[index], drops_zeros)
         for index, column in columns.items()
     }
+    if is_a(final, "XGBModel") and (narrow := _float32_columns(model, features, columns, derived)):
+        derived |= {index: in_float32(derived[index]) for index in narrow}
+        model = replace(model, notes=(*model.notes, FLOAT32_NOTE))
     folded = fold(model, features, derived)
-    if is_a(final, "XGBModel") and final.tree_method != "exact":
-        _check_fitted_on_float64(folded)
     return replace(folded, source=f"{model.source or 'dtviz'} in a Pipeline")
 
 
@@ -103,6 +104,19 @@ def _agreed(views: list[Feature]) -> Feature:
     return min(views, key=lambda view: view.complete)
 
 
+def _float32_columns(
+    model: Ensemble, raw: Sequence[Feature], columns: dict[int, Column], derived: dict[int, Derived]
+) -> list[int]:
+    scaled = [
+        index
+        for index in model.used_features
+        if raw[columns[index].source].kind == "number" and not columns[index].keeps_numbers
+    ]
+    unknown = {index: derived[index] for index in scaled if columns[index].was_float32 is None}
+    known = [index for index in scaled if columns[index].was_float32]
+    return [*known, *unknown] if was_scaled_in_float32(model, unknown) else known
+
+
 def _derived(column: Column, raw: Feature, inner: Feature, drops_zeros: bool) -> Derived:
     def compute(encoded: Floats) -> Floats:
         values = column.values(raw, encoded)
@@ -133,25 +147,3 @@ def _check_zeros_go_with_blanks(
                     "as missing, which no threshold can express. Set sparse_threshold=0 on the "
                     "ColumnTransformer and fit again."
                 )
-
-
-def _check_fitted_on_float64(folded: Ensemble) -> None:
-    """Refuse a Pipeline whose answers for its own rows depend on their being float32.
-
-    A scaler does not record the precision that it worked in, but XGBoost's thresholds betray it.
-    Each is a value that some row has, and in float64 that row would never fall just short of it.
-    """
-    features = np.concatenate([tree.feature[tree.digits > 0] for tree in folded.trees])
-    thresholds = np.concatenate([tree.threshold[tree.digits > 0] for tree in folded.trees])
-    for index in np.unique(features).tolist():
-        cuts = np.unique(thresholds[(features == index) & np.isfinite(thresholds)])
-        if not (size := abs(cuts).max(initial=0)):
-            continue
-        values = cuts.round(3 - math.floor(math.log10(size)))
-        is_no_accident = len(cuts) > 1 or (values[0].is_integer() and size < 100)
-        if is_no_accident and (abs(cuts - values) < size * 1e-6).all() and (values < cuts).any():
-            raise DtvizError(
-                "This Pipeline seems to be fitted on float32 columns. It then answers differently "
-                f"for {folded.features[index].name} = {values[values < cuts][0]:g} as float32 and "
-                "as float64. Fit it on float64, or without the scaler, which trees do not need."
-            )

@@ -34,6 +34,8 @@ class Column:
     fills: bool = False  # An imputer has been through it.
     sentinels: tuple[Any, ...] = ()  # Values other than blanks that an imputer replaces.
     only_tells_blanks: bool = False
+    was_float32: bool | None = None  # In training, where a scaler tells.
+    is_narrow: bool = False  # An encoder made it float32 or less.
     blank: float | None = np.nan  # How the training rows spelled a blank.
     start: Array | None = (
         None  # What `operations` take for each category, a blank and an unseen one.
@@ -85,6 +87,10 @@ def transformers(step: Any) -> list[Any]:
 
 def trace(step: Any, table: Table) -> Table:
     for each in transformers(step):
+        for name in ("data_min_", "max_abs_", "center_"):  # These keep the type of the rows.
+            if (figures := getattr(each, name, None)) is not None:
+                known = [replace(c, was_float32=figures.dtype == np.float32) for c in table.columns]
+                table = Table(known, table.sparse)
         table = _TRACERS[_kind(each)](each, table)
     return table
 
@@ -132,17 +138,24 @@ def _selector(step: Any, table: Table) -> Table:
 
 
 def _by(operator: Callable[[Array, float], Array], operand: float) -> Operation:
+    """As an operation in place, which keeps the precision of a float32 table."""
+
     def apply(values: Array) -> Array:
-        if values.dtype in (np.float16, np.float32):
-            raise DtvizError("A scaler follows an encoder whose dtype is not float64. Set that.")
-        return operator(values.astype(np.float64, copy=False), operand)
+        numbers = values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
+        return operator(numbers, operand).astype(numbers.dtype, copy=False)
 
     return apply
+
+
+def _narrowing(operator: Callable[[Array, float], Array]) -> Callable[[Array, float], Array]:
+    return lambda values, operand: operator(values, values.dtype.type(operand))
 
 
 def _arithmetic(table: Table, *stages: tuple[Callable[[Array, float], Array], Any]) -> Table:
     """Each stage is an operator and its operand, one per column; None skips the stage."""
     columns = table.columns
+    if any(column.is_narrow for column in columns):
+        raise DtvizError("A scaler follows an encoder whose dtype is not float64. Set that.")
     for operator, operands in stages:
         if operands is not None:
             if operator is np.divide and table.sparse:  # As scikit-learn scales a sparse matrix.
@@ -158,7 +171,8 @@ def _clipping(step: Any, low: float, high: float) -> list[tuple[Any, float]]:
 
 def _standard_scaler(step: Any, table: Table) -> Table:
     mean = step.mean_ if step.with_mean else None
-    return _arithmetic(table, (np.subtract, mean), (np.divide, step.scale_))
+    divide = np.divide if table.sparse else _narrowing(np.divide)
+    return _arithmetic(table, (_narrowing(np.subtract), mean), (divide, step.scale_))
 
 
 def _robust_scaler(step: Any, table: Table) -> Table:
@@ -229,13 +243,14 @@ def _encoder(step: Any, table: Table) -> Table:
     columns = []
     start = 0
     encodings = _encodings(step)
+    is_narrow = encodings.dtype in (np.float16, np.float32)
     for index, column in enumerate(table.columns):
         categories = step.categories_[index]
         if column.feature is None and not column.only_tells_blanks:
             column = _as_categories(column, categories)
         width = _width(step, index)
         rows = {_key(category): row for row, category in enumerate(categories.tolist())}
-        column = column.then(partial(_look_up, rows)).worked_out()
+        column = column.then(partial(_look_up, rows), is_narrow=is_narrow).worked_out()
         columns += [column.then(partial(_output, encodings, start + k)) for k in range(width)]
         start += width
     return Table(columns, getattr(step, "sparse_output", False))
