@@ -1,5 +1,6 @@
 """Read a row, and tell what the model makes of it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import Any, Unpack
@@ -25,7 +26,7 @@ from dtviz.model.wording import (
     plural,
     tree_title,
 )
-from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks
+from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks, read_table
 from dtviz.tables.memory import is_cell
 
 _MOST_COLUMNS_PRINTED = 20
@@ -33,6 +34,8 @@ _MOST_COLUMNS_PRINTED = 20
 
 def explain(model: Ensemble, row: Any) -> "Explanation":
     """`row` is a dict, a Series, a list of values in the model's order, or a table of one row."""
+    if isinstance(row, Iterator):  # Such as an open file, which cannot be read twice.
+        row = read_table(row)
     matrix = encode(row, model.features, model.used_features)
     if len(matrix) != 1:
         raise DtvizError(f"explain takes one row, such as table.iloc[0], not {len(matrix):,}.")

@@ -74,7 +74,7 @@ def test_a_row_with_a_blank_reads_plainly():
 
 
 @pytest.mark.parametrize(
-    "row", [{"by": "ferry"}, ["ferry"], pd.Series({"by": "ferry"}), {"By": "ferry"}]
+    "row", [{"by": "ferry"}, ["ferry"], pd.Series({"by": "ferry"}), iter([{"By": "ferry"}])]
 )
 def test_an_unseen_category_is_named_and_stops_the_row(row):
     why = stump((Feature("by", "category", ("bus", "train")),), groups=((0,), (1,))).explain(row)
