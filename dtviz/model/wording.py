@@ -164,6 +164,11 @@ def branch_sentences(model: Ensemble, tree: Tree) -> list[str]:
     return sentences
 
 
+def impurity_name(criterion: str | None) -> str:
+    names = {"gini": "Gini", "gain_ratio": "entropy", "squared_error": "variance"}
+    return names.get(criterion, criterion.replace("_", " ")) if criterion else "impurity"
+
+
 def tree_title(model: Ensemble, index: int) -> str:
     """Which member of an ensemble a tree is, and what its values mean. Trees count from 0."""
     tree = model.trees[index]

@@ -10,7 +10,7 @@ from dtviz.model import LEAF, STOP, Ensemble
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.selection import check_node, check_whole, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities, without_stale_statistics
-from dtviz.model.wording import Wording, known, number_text, plural, tree_title
+from dtviz.model.wording import Wording, impurity_name, known, number_text, plural, tree_title
 from dtviz.writers.colors import theme_named
 from dtviz.writers.diagram.cards import Cards, Facts, facts_of
 from dtviz.writers.diagram.folding import open_splits
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _MOST_EMPTY_BRANCHES = 6  # At one split. More than these share a card.
 _MOST_STEPS = 4  # Conditions named on the way to a subtree.
-_IMPURITY_NAMES = {"gain_ratio": "entropy", "squared_error": "variance", None: "impurity"}
 
 
 def describe(model: Ensemble, options: ViewOptions, with_bars: bool = True) -> Picture:
@@ -122,7 +121,7 @@ class _Description:
         model, tree, options = self.model, self.tree, self.options
         figures = {}
         if options.get("impurity"):
-            name = _IMPURITY_NAMES.get(self.criterion, str(self.criterion).replace("_", " "))
+            name = impurity_name(self.criterion)
             figures[printable(name)] = node_impurities(model, tree)
         if options.get("gain"):
             gains = node_gains(model, tree)

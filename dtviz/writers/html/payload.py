@@ -12,7 +12,7 @@ from dtviz.model.arrays import Array
 from dtviz.model.outcomes import combination_text
 from dtviz.model.precision import ZERO_BAND
 from dtviz.model.steps import flatten
-from dtviz.model.wording import label_text
+from dtviz.model.wording import impurity_name, label_text
 from dtviz.writers.colors import Colors, class_colors
 from dtviz.writers.diagram.lines import printable
 from dtviz.writers.html.nodes import describe_tree
@@ -21,12 +21,6 @@ _ARITHMETIC = (
     *("base", "divisors", "scale", "offset", "precision", "link"),
     *("cutoff", "cutoff_inclusive"),
 )
-_IMPURITY_NAMES = {
-    "gini": "Gini",
-    "entropy": "entropy",
-    "gain_ratio": "entropy",
-    "squared_error": "variance",
-}
 
 
 class _Packer:
@@ -89,7 +83,7 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
         "features": features,
         "notes": list(filter(None, [combination_text(model), *model.notes])),
         "addsUp": not model.values_are_answers,
-        "impurityName": _IMPURITY_NAMES.get(model.criterion or "", "impurity"),
+        "impurityName": impurity_name(model.criterion),
         "zeroBand": ZERO_BAND,
         "arithmetic": {name: getattr(model, name) for name in _ARITHMETIC},
         "steps": {"arrays": packer.add(step_columns)},
