@@ -96,7 +96,7 @@ class Model:
         """Why one row gets its prediction."""
         from dtviz.explain import explain
 
-        return explain(self._current, row)
+        return explain(self.ensemble, row)
 
     def score(self, table: Any, target: Any = None, **options: Any) -> "Scores":
         """How well the model predicts `target`, by default the column that it was trained on."""

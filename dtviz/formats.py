@@ -55,7 +55,7 @@ FORMATS = (
            rb"(?s)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x3a\x42]"),
     Format("xgboost", "XGBoost model, JSON or UBJSON", ".ubj .model",
            "xgboost:read_xgboost",
-           signature=rb'\A\W*"(learner|nodeid)"|\A\{.\x07learner|\A(booster\[0\]:|0:\[)'),
+           signature=rb'"learner"\s*:\s*\{|\A\W*"nodeid"|\A\{.\x07learner|\A(booster\[0\]:|0:\[)'),
     Format("catboost", "CatBoost model, JSON or CBM", ".cbm", "catboost:read_catboost",
            signature=rb'\ACBM1|\A\W*"(ctr_data|features_info|model_info|oblivious_trees)"'),
     Format("lightgbm", "LightGBM model, text", ".lgb", "lightgbm:read_lightgbm",

@@ -43,7 +43,7 @@ def read_file(path: Path, format: str | None = None, allow_pickle: bool = False)
         content = b"" if path.is_dir() else _read_bytes(path)
         chosen = formats.named(format, formats.readable()) if format else _recognise(path, content)
         if chosen.reader is None:
-            return read_object(_unpickle(path, allow_pickle))
+            return read_object(unpickle(path, allow_pickle))
         return _run_reader(chosen, path, content)
     except OSError as error:
         raise DtvizError(f"Cannot read {path}: {error.strerror or error}.") from None
@@ -92,7 +92,7 @@ def _run_reader(format: formats.Format, path: Path, content: bytes) -> Ensemble:
     return model
 
 
-def _unpickle(path: Path, allowed: bool) -> Any:
+def unpickle(path: Path, allowed: bool) -> Any:
     if not allowed:
         raise DtvizError(
             "A pickle runs code when it is opened. If you trust this file, "

@@ -45,6 +45,8 @@ def rename_categories(model: Ensemble, names: Mapping[str, Names]) -> Ensemble:
         listed = set(map(label_text, feature.categories))
         used = {old: new for old, new in mapping.items() if label_text(old) in listed}
         categories = _renamed(feature.categories, used or mapping, "category")
+        if feature.rounding != "none":
+            categories += [new for old, new in mapping.items() if old not in used]
         features[column] = replace(feature, categories=tuple(categories), rounding="none")
     return replace(model, features=tuple(features.values()))
 

@@ -138,15 +138,17 @@ def _edge_values(feature: Feature, condition: Condition) -> list[float]:
     return [*dict.fromkeys(_usable(feature, values)), math.nan]
 
 
-def _meets(condition: Condition, x: float) -> bool:
-    if math.isnan(x) or (condition.zero_missing and abs(x) <= ZERO_BAND):
-        return condition.missing and not condition.fallbacks
-    operator = condition.operator
-    if operator in ("in", "not in"):
-        return (x in condition.codes) == (operator == "in")
-    if operator in ("always", "never"):
-        return operator == "always"
-    return (x <= condition.boundary) == (operator[0] == "<")
+def _meeting(condition: Condition, values: list[float]) -> list[float]:
+    operator, codes = condition.operator, set(condition.codes)
+
+    def meets(x: float) -> bool:
+        if math.isnan(x) or (condition.zero_missing and abs(x) <= ZERO_BAND):
+            return condition.missing and not condition.fallbacks
+        if operator[0] in "<>":
+            return (x <= condition.boundary) == (operator[0] == "<")
+        return (x in codes) == (operator in ("in", "never"))
+
+    return list(filter(meets, values))
 
 
 def _arrivals(
@@ -164,13 +166,13 @@ def _arrivals(
             continue
         index = ways[0].condition.feature
         earlier = path.get(index, ())
-        fresh = [
-            x
-            for x in _edge_values(model.features[index], ways[0].condition)
-            if all(_meets(condition, x) for condition in earlier)
-        ]
-        candidates = list(dict.fromkeys([*options.get(index, ()), *fresh]))
-        fits = [[x for x in candidates if _meets(way.condition, x)] for way in ways]
+        candidates = options.get(index, [])
+        if not (earlier and model.is_category[index]):  # Every category has been weighed already.
+            fresh = _edge_values(model.features[index], ways[0].condition)
+            for condition in earlier:
+                fresh = _meeting(condition, fresh)
+            candidates = list(dict.fromkeys(candidates + fresh))
+        fits = [_meeting(way.condition, candidates) for way in ways]
         yield row, [way.condition for way in ways], [fitting[0] for fitting in fits if fitting]
         for (child, condition), fitting in zip(ways, fits, strict=True):
             if child >= 0 and fitting and tree.children[child]:
