@@ -8,7 +8,7 @@ from dtviz.cli.common import given, with_flags
 from dtviz.cli.flags import fitting, tables
 
 
-@with_flags(outputs.FLAGS, fitting.FLAGS, tables.FLAGS)
+@with_flags(fitting.FLAGS, outputs.FLAGS, tables.FLAGS)
 @click.command("fit")
 @click.argument("source", metavar="TABLE")
 @click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to predict.")

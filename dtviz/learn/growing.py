@@ -125,7 +125,7 @@ class Grower:
         ratings = self.work.ratings
 
         def rate(work: Work, columns: tuple[int, int]) -> None:
-            self.kernels.rate(self.data, work, ratings, node, *columns)
+            self.kernels.rate(self.data, work, ratings, node, *columns, True)
 
         self._share_columns(rate, node, self._n_columns)
         return int(self.kernels.choose(self.data, ratings, node))

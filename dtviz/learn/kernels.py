@@ -264,6 +264,12 @@ def _tally(data: Data, work: Work, keys: Array, mean: float) -> int:
         for c in range(SUMS, tallies.shape[1]):
             tallies[n_runs, c] = 0.0
         start, last_key, weight, total = i, keys[i] | (1 << RANK_SHIFT) - 1, 0.0, 0.0
+        if tallies.shape[1] == SUMS + 2 and not len(weights):  # The usual case, in registers.
+            n_second = 0
+            while i < len(keys) and keys[i] <= last_key:
+                n_second += keys[i] >> CLASS_SHIFT & 1
+                i += 1
+            weight, total, tallies[n_runs, SUMS + 1] = i - start, i - start - n_second, n_second
         while i < len(keys) and keys[i] <= last_key:
             w = weights[keys[i] & ROW_MASK] if len(weights) else 1.0
             weight += w
@@ -406,7 +412,7 @@ def _discounted(gain: float, log_choices: float, luck: float) -> float:
 
 
 def _split_categories(
-    data: Data, work: Work, keys: Array, kind: int, node: Node
+    data: Data, work: Work, keys: Array, kind: int, node: Node, rival: float
 ) -> tuple[float, float, int]:
     """Group a column's categories as runs. Return the gain, the score and the number of runs."""
     n_runs = _tally(data, work, keys, node.mean)
@@ -414,6 +420,12 @@ def _split_categories(
     for run in range(n_runs):
         work.places[run] = _cost(data.impurity, work.tallies, run, len(work.tallies) - 1)
         apart -= work.places[run]
+    kept = 1.0  # The share of the differences between categories that noise would rarely reach.
+    if kind == MANY:
+        by_luck = node.luck * (n_runs - 1 + 2 * math.sqrt(2 * (n_runs - 2)))
+        kept = 1 - by_luck / apart if apart > by_luck else 0.0
+    if max(apart, 0.0) * kept <= rival:  # No grouping gains more than keeping all apart.
+        return NO_SPLIT, NO_SPLIT, 0
     if kind in (EACH, ALIKE):
         lodger = n_runs - 1 if kind == EACH and keys[-1] >> RANK_SHIFT == MISSING_RANK else -1
         free = _ALIKE_WITHIN * node.luck if kind == ALIKE else 0.0
@@ -422,20 +434,19 @@ def _split_categories(
         gain = whole - _halve_runs(data, work, n_runs, len(keys), node)
     if gain == -math.inf:
         return NO_SPLIT, NO_SPLIT, 0
-    gain = score = max(gain, 0.0)
-    if kind == MANY:
-        # Keep the share of the differences between categories that noise would rarely reach.
-        by_luck = node.luck * (n_runs - 1 + 2 * math.sqrt(2 * (n_runs - 2)))
-        score = gain * (1 - by_luck / apart) if apart > by_luck else 0.0
-    elif data.discount:
-        score = _discounted(gain, n_runs - 2.0, node.luck)
-    return gain, score, n_runs
+    gain = max(gain, 0.0)
+    if data.discount and kind != MANY:
+        return gain, _discounted(gain, n_runs - 2.0, node.luck), n_runs
+    return gain, gain * kept, n_runs
 
 
 def split_column(
-    data: Data, work: Work, column: int, node: Node, locate: bool
+    data: Data, work: Work, column: int, node: Node, locate: bool, rival: float
 ) -> tuple[float, float, int]:
-    """A column's best gain and the score it competes with, and how many runs describe it."""
+    """A column's best gain and the score it competes with, and how many runs describe it.
+
+    The search may give up once it knows that the score cannot pass `rival`.
+    """
     keys = _span(data.keys, data.stride, column, node)
     if (keys[0] ^ keys[-1]) >> RANK_SHIFT == 0:
         return NO_SPLIT, NO_SPLIT, 0
@@ -447,7 +458,7 @@ def split_column(
         for i in range(len(keys) - 1):
             n_cuts += keys[i] >> RANK_SHIFT != keys[i + 1] >> RANK_SHIFT
         return gain, _discounted(gain, math.log(n_cuts), node.luck), 3
-    return _split_categories(data, work, keys, data.kinds[column], node)
+    return _split_categories(data, work, keys, data.kinds[column], node, rival)
 
 
 def _spread(data: Data, work: Work, keys: Array, n_runs: int, node: Node) -> float:
@@ -464,9 +475,13 @@ def _spread(data: Data, work: Work, keys: Array, n_runs: int, node: Node) -> flo
     return max(spread, _EPSILON)
 
 
-def rate(data: Data, work: Work, ratings: Array, node: Node, first: int, last: int) -> None:
+def rate(
+    data: Data, work: Work, ratings: Array, node: Node, first: int, last: int, all_in_full: bool
+) -> None:
+    rival = NO_SPLIT
     for column in range(first, last):
-        gain, score, n_runs = split_column(data, work, column, node, data.by_ratio)
+        gain, score, n_runs = split_column(data, work, column, node, data.by_ratio, rival)
+        rival = NO_SPLIT if all_in_full else max(rival, score)
         ratings[column, GAIN], ratings[column, SCORE], ratings[column, SPREAD] = gain, score, 1.0
         if data.by_ratio and gain >= 0:
             keys = _span(data.keys, data.stride, column, node)
@@ -512,7 +527,7 @@ def settle(data: Data, work: Work, node: Node, column: int) -> int:
         used[N_SETTLED] += node.end - node.start
         return 0
     keys = _span(data.keys, data.stride, column, node)
-    n_runs = split_column(data, work, column, node, column >= 0)[2]
+    n_runs = split_column(data, work, column, node, column >= 0, NO_SPLIT)[2]
     numbering = bounds[MAX_BRANCHES + 1 :]  # Branches go in the order of their first runs.
     for i in range(MAX_BRANCHES + 1):
         bounds[i], numbering[i] = 0, -1
@@ -585,7 +600,9 @@ def grow(data: Data, work: Work, effort: int) -> None:
         column = first - 1
         if can_split(data, node):
             effort -= (node.end - node.start) * n_columns
-            rate(data, work, work.ratings, node, first, n_columns)
+            rate(
+                data, work, work.ratings, node, first, n_columns, data.by_ratio or data.min_gain > 0
+            )
             column = choose(data, work.ratings, node)
         n_branches = settle(data, work, node, column)
         if n_branches:

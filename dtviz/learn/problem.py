@@ -179,15 +179,15 @@ def _infer_task(answers: Column, settings: Settings) -> tuple[bool, str]:
     """Whether to classify, and why."""
     name = repr(answers.name)
     wishes = {}
+    if answers.kind == "category":
+        wishes[True] = f"{name} holds categories"
     if settings.task != "auto":
-        wishes[settings.task == "classification"] = f"task is {settings.task}"
+        wishes.setdefault(settings.task == "classification", f"the task was set to {settings.task}")
     if settings.criterion != "auto":
         by_classes = settings.criterion != "squared_error"
         wishes.setdefault(by_classes, f"the criterion is {settings.criterion}")
     if settings.class_weights is not None:
         wishes.setdefault(True, "there are class weights")
-    if answers.kind == "category":
-        wishes.setdefault(True, f"{name} holds categories")
     if len(wishes) > 1:
         raise DtvizError(
             f"It cannot be regression because {wishes[True]}, nor classification because "

@@ -171,7 +171,8 @@ class _Working:
     def _search(self, column: int) -> tuple[Ints, int]:
         """Run the search on a column. Return its keys and the number of runs in its best split."""
         data, work, n_rows = self._grower.data, self._grower.work, self._problem.n_rows
-        n_runs = self._grower.kernels.split_column(data, work, column, self.node, True)[2]
+        search = self._grower.kernels.split_column
+        n_runs = search(data, work, column, self.node, True, kernels.NO_SPLIT)[2]
         return np.asarray(data.keys)[column * n_rows : (column + 1) * n_rows], n_runs
 
     def _thresholds(self, column: int, keys: Ints, cuts: Ints) -> tuple[Floats, Floats]:
