@@ -24,16 +24,23 @@ def command(model: str, other: str, **options: Any) -> None:
     dtviz verify tree.yaml predictor.py
     dtviz verify tree.yaml xgboost.json
 
-    OTHER is a model file, or an exported Python predictor, which is run. The exit status is 1
-    where they disagree. The flags that name columns, classes or a format apply to MODEL.
+    OTHER is a model file, a pickled model or an exported Python predictor; the last two are run.
+    The exit status is 1 where they disagree.
+    The flags that name columns, classes or a format apply to MODEL.
     """
-    from dtviz.loading import read_file
+    from dtviz import formats
+    from dtviz.loading import read_file, unpickle
     from dtviz.verification import verify
 
     ours = load_model(model, options).ensemble
     path = Path(other).expanduser()
-    is_predictor = path.suffix.lower() == ".py"
-    theirs = path if is_predictor else read_file(path, allow_pickle=bool(options["allow_pickle"]))
+    suffix, allowed = path.suffix.lower(), bool(options["allow_pickle"])
+    theirs: Any = path
+    if suffix in formats.named("pickle", formats.readable()).suffixes.split():
+        theirs = unpickle(path, allowed)
+        theirs = getattr(theirs, "ensemble", theirs)  # One of our own needs no library to ask.
+    elif suffix != ".py":
+        theirs = read_file(path, allow_pickle=allowed)
     result = verify(ours, theirs, **given(options, _FLAGS))
     print_output(f"{result}\n")
     if not result:

@@ -1,4 +1,5 @@
 import math
+import pickle
 import runpy
 from dataclasses import replace
 
@@ -173,3 +174,14 @@ def test_the_command_exits_with_1_on_disagreement(fitted, tmp_path, monkeypatch)
     )
     different = CliRunner().invoke(command, ["verify", "tree.yaml", "changed.json"])
     assert (different.exit_code, "other: " in different.output) == (1, True)
+
+
+def test_the_command_asks_a_pickled_source_itself(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = GradientBoostingRegressor(n_estimators=2).fit(*sample("regression", blanks=False))
+    dtviz.load(source).save("model.yaml")
+    (tmp_path / "source.pkl").write_bytes(pickle.dumps(source))
+    arguments = ["verify", "model.yaml", "source.pkl"]
+    assert "--allow-pickle" in CliRunner().invoke(command, arguments).output
+    allowed = CliRunner().invoke(command, [*arguments, "--allow-pickle"])
+    assert (allowed.exit_code, "Skipped" in allowed.output) == (0, True)
