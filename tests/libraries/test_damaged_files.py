@@ -144,7 +144,7 @@ def ubjson_key(key):
         (b'{"learner": {}, "learner": {}}', "twice"),
         (b'{"oblivious_trees": [], "oblivious_trees": []}', "twice"),
         (b"{" + (ubjson_key(b"learner") + b"Z") * 2 + b"}", "twice"),
-        (b'{"learner": ' + b"[" * 1_000_000, "nested"),
+        (b'{"learner": {"attributes": ' + b"[" * 1_000_000, "nested"),
         (b'{"model_info": ' + b'{"left": ' * 1_000_000, "nested"),
         (b"{" + ubjson_key(b"learner") + b"[" * 1_000_000, "nested"),
         (b"{" + ubjson_key(b"learner") + b"[$d#L" + (2**60).to_bytes(8), "past the end"),
