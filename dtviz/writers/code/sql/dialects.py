@@ -228,8 +228,8 @@ SPARK = Dialect(
     fold=_spark_fold,
     as_single="CAST({} AS FLOAT)",
     single="CAST(CAST({} AS FLOAT) AS DOUBLE)",
-    # Spark's code generator runs out of memory on a big CASE, and it leaves a lambda alone.
-    large=(150, "transform(array(0), dtviz_unused -> {})[0]", ""),
+    # Spark's code generator runs out of memory on a big CASE, and it leaves zip_with alone.
+    large=(150, "zip_with(array(0), array(0), (dtviz_a, dtviz_b) -> {})[0]", ""),
     packed_row="struct(*) AS dtviz_row",
 )
 
