@@ -5,6 +5,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import classification_report
+from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtviz
@@ -82,6 +84,23 @@ def depth_five(name, x, y):
     return Case(name, partial(dtviz.fit, x, y, max_depth=5), peers, {"XGBoost": 1, "LightGBM": 1})
 
 
+def judging(n_rows):
+    x, score = make_table(n_rows)
+    y, size = classes(score), f"{n_rows:,} × 20"
+    peer = DecisionTreeClassifier(max_depth=5, random_state=0).fit(x, y)
+    yield Case(
+        f"5-fold cross-validation at depth 5, {size}",
+        partial(dtviz.cross_validate, x, y, max_depth=5),
+        {"scikit-learn": partial(cross_val_score, peer, x, y)},
+    )
+    yield Case(
+        f"score, {size}",
+        partial(dtviz.fit(x, y, max_depth=5).score, x, y),
+        {"scikit-learn": lambda: classification_report(y, peer.predict(x))},
+    )
+    yield Case(f"gains at the root, {size}", partial(dtviz.gains, x, y))
+
+
 def cases():
     for n_rows in (200_000, 1_000_000):
         x, score = make_table(n_rows)
@@ -117,3 +136,6 @@ def cases():
             ours()
         peer = partial(DecisionTreeClassifier(random_state=0).fit, x, y)
         yield Case(f"repeated fits, 1,000 × {n_columns}", ours, {"scikit-learn": peer})
+
+    yield from judging(1_000)
+    yield from judging(100_000)

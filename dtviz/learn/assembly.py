@@ -10,12 +10,12 @@ from dtviz.learn.problem import Problem
 from dtviz.learn.workspace import unit_of
 from dtviz.limits import MAX_DEPTH, MAX_NODES, check_limit
 from dtviz.model import LEAF, Ensemble, Tree
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.build import make_tree
 from dtviz.model.thresholds import safe_digits
 from dtviz.model.tree import Groups
 
-_ROUND_SECONDS = (86_400, 3_600, 60, 1, 1e-3)
+_ROUND_SECONDS = (1, 60, 3_600, 86_400)
 _BLOCK = 1 << 13
 
 
@@ -101,36 +101,29 @@ def _thresholds(problem: Problem, nodes: Array, feature: Ints) -> dict[str, Any]
         if end > start:
             neighbours[start:end] = problem.columns[column][rows[start:end]]
     threshold, digits = np.full(len(nodes), np.nan), np.zeros(len(nodes), np.int8)
-    strict = (kinds == "date")[feature]
+    is_date = (kinds == "date")[feature]
     for start in range(0, len(at), _BLOCK):
         block, (low, high) = at[start : start + _BLOCK], neighbours[start : start + _BLOCK].T
-        cuts = midpoints(low, high)
-        if strict[block].any():
-            cuts = np.where(strict[block], round_instants(low, high), cuts)
-            strict[block] &= ~np.isnan(high)
-        with np.errstate(all="ignore"):
-            digits[block] = safe_digits(cuts, np.minimum(cuts - low, high - cuts))
-        threshold[block] = cuts
-    return {"threshold": threshold, "strict": strict, "digits": digits}
+        threshold[block], digits[block] = cuts_between(low, high, is_date[block])
+    return {"threshold": threshold, "strict": is_date & (threshold < np.inf), "digits": digits}
 
 
-def midpoints(low: Floats, high: Floats) -> Floats:
-    """Thresholds with `low <= threshold < high`; infinity where `high` is missing."""
-    with np.errstate(all="ignore"):
-        middle = np.where(np.isinf(low + high), low / 2 + high / 2, (low + high) / 2)
-        # Next to an infinity there is no middle, so stay by the finite neighbour.
-        below_high = np.where(high == np.inf, 0.0, high - np.maximum(np.abs(high), 1))
-        middle = np.where(low == -np.inf, below_high, middle)
-    return np.where(np.isnan(high), np.inf, np.where(middle < high, middle, low) + 0.0)
+@np.errstate(all="ignore")
+def cuts_between(low: Floats, high: Floats, is_date: Bools | bool) -> tuple[Floats, Ints]:
+    """Thresholds between neighbours, and the digits to show. A missing `high` gives infinity.
 
-
-def round_instants(low: Floats, high: Floats) -> Floats:
-    """The roundest moments with `low < moment <= high`, near the middle."""
-    instants = high
-    for unit in reversed(_ROUND_SECONDS):
-        rounded = np.floor((low + high) / 2 / unit + 0.5) * unit
-        instants = np.where((low < rounded) & (rounded <= high), rounded, instants)
-    return np.where(np.isnan(high), np.inf, instants)
+    For a number, `low <= middle < high`. For a date, `low < roundest moment <= high`.
+    """
+    middle = np.where(np.isinf(low + high), low / 2 + high / 2, (low + high) / 2)
+    # Next to an infinity there is no middle, so stay by the finite neighbour.
+    below_high = np.where(high == np.inf, 0.0, high - np.maximum(np.abs(high), 1))
+    middle = np.where(low == -np.inf, below_high, middle)
+    cuts = np.where(is_date, high, np.where(middle < high, middle, low) + 0.0)
+    for unit in _ROUND_SECONDS if np.any(is_date) else ():
+        rounded = np.floor(middle / unit + 0.5) * unit
+        cuts = np.where(is_date & (low < rounded) & (rounded <= high), rounded, cuts)
+    cuts[np.isnan(high)] = np.inf
+    return cuts, safe_digits(cuts, np.minimum(cuts - low, high - cuts))
 
 
 def _missing_routes(parent: Ints, weights: Array, nodes: Array) -> Ints:

@@ -226,7 +226,8 @@ def _split_numbers(data: Data, work: Work, keys: Array, node: Node, locate: bool
     if locate and best >= 0:
         enough = max(best - node.tolerance, 0.0)
         for i in range(n_present):
-            high = i < n_cuts and work.curve[i] >= enough
+            # Present against missing is on both curves; it must be the best if nothing else is.
+            high = i + 1 == n_present or (i < n_cuts and work.curve[i] >= enough)
             moved = i + n_missing
             low = n_missing > 0 and moved < n_cuts and work.curve_missing_low[moved] >= enough
             if low or high:

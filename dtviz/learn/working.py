@@ -7,7 +7,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.learn import kernels
-from dtviz.learn.assembly import midpoints, round_instants
+from dtviz.learn.assembly import cuts_between
 from dtviz.learn.growing import Grower
 from dtviz.learn.options import FitOptions, read_options
 from dtviz.learn.problem import Problem, pose
@@ -18,15 +18,14 @@ from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.model.features import date_text
 from dtviz.model.predict import end_nodes
 from dtviz.model.selection import check_whole
-from dtviz.model.thresholds import exact_text, safe_digits
-from dtviz.model.wording import categories_text, one_line, plural
+from dtviz.model.thresholds import exact_text
+from dtviz.model.wording import categories_text, impurity_name, one_line, plural
 from dtviz.tables import Table, encode, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
-_IMPURITY_NAMES = {"gini": "Gini impurity", "squared_error": "variance"}
 
 
 def gains(
@@ -75,7 +74,7 @@ def gains(
 def gains_text(frame: "pd.DataFrame") -> str:
     """A result of `gains`, laid out for a terminal."""
     about = frame.attrs
-    measure = _IMPURITY_NAMES.get(about["criterion"], "entropy")
+    measure = impurity_name(about["criterion"])
     title = f"{plural(about['rows'], 'row')}, {measure} {about['impurity']:.5g}"
     if "best" in frame:
         frame = frame.drop(columns="threshold").assign(best=np.where(frame["best"], "*", ""))
@@ -175,15 +174,12 @@ class _Working:
         n_runs = search(data, work, column, self.node, True, kernels.NO_SPLIT)[2]
         return np.asarray(data.keys)[column * n_rows : (column + 1) * n_rows], n_runs
 
-    def _thresholds(self, column: int, keys: Ints, cuts: Ints) -> tuple[Floats, Floats]:
-        """The thresholds after some positions, and their distances to the nearest value."""
+    def _thresholds(self, column: int, keys: Ints, cuts: Ints) -> tuple[Floats, Ints]:
+        """The thresholds after some positions, and the digits to show."""
         feature = self._features[column]
         values = self._problem.columns[feature]
         low, high = (values[keys[at] & kernels.ROW_MASK].astype(float) for at in (cuts, cuts + 1))
-        between = round_instants if self._problem.features[feature].kind == "date" else midpoints
-        thresholds = between(low, high)
-        with np.errstate(all="ignore"):
-            return thresholds, np.minimum(thresholds - low, high - thresholds)
+        return cuts_between(low, high, self._problem.features[feature].kind == "date")
 
     def _split(self, column: int) -> tuple[str, float]:
         """A column's best split in words, and its threshold if it is a number."""
@@ -201,12 +197,12 @@ class _Working:
                     " or ".join(parts + ["missing"] * int(is_missing[branches == branch].any()))
                 )
             return " | ".join(texts), np.nan
-        thresholds, margins = self._thresholds(column, keys, ends[:1] - 1)
+        thresholds, digits = self._thresholds(column, keys, ends[:1] - 1)
         threshold = float(thresholds[0])
         if threshold == np.inf:
             return "not missing | missing", threshold
         aside = " or missing" if is_missing[2] and branches[2] == 0 else ""
         if feature.kind == "date":
             return f"< {date_text(threshold)}{aside}", np.nan
-        shown = float(f"{threshold:.{safe_digits(thresholds, margins)[0]}g}")
+        shown = float(f"{threshold:.{digits[0]}g}")
         return f"≤ {exact_text(shown)}{aside}", threshold

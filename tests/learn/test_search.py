@@ -160,6 +160,19 @@ def test_many_categories_are_halved_as_well_as_can_be(criterion):
     assert gain == approx((impurity(y, weights, criterion) - least) / 400)
 
 
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_rows_end_in_their_own_leaves_whatever_the_weights(criterion):
+    for seed in range(10):
+        frame, y, _ = mixed_table(seed, criterion, 60)
+        weights = 10.0 ** np.random.default_rng(seed).integers(-30, 30, 60)
+        model = dtviz.fit(frame, y, criterion=criterion, weights=weights).ensemble
+        tree = model.trees[0]
+        ends = end_nodes(model, encode(frame, model.features, model.used_features))[:, 0]
+        assert (
+            np.bincount(ends, minlength=tree.n_nodes) == tree.rows * (tree.feature == LEAF)
+        ).all()
+
+
 def test_keys_order_numbers_that_differ_only_in_their_last_bits(monkeypatch):
     monkeypatch.setattr("dtviz.learn.keys._BLOCK", 100)
     random = np.random.default_rng(0)
