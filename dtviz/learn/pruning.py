@@ -19,6 +19,7 @@ from dtviz.model.statistics import node_impurities, node_weights
 _KERNELS = Kernels(weakest_links, allocates=False)
 _PLAIN_SECONDS_PER_NODE = 4e-6
 _CELLS_AT_A_TIME = 100_000
+_SIMILAR_SIZES = 1.3  # As a ratio of leaves.
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,12 +134,18 @@ def _held_out_losses(problem: Problem, tree: Tree, rows: Ints, scale: float) -> 
 
 
 def _choose_size(losses: Floats, leaves: Ints, n_rows: float, by_classes: bool) -> int:
-    """The best held-out loss, with a handicap for size so that a lucky dip far out cannot win.
+    """The best held-out loss, with a handicap for size.
 
     Twice the leaves must lower the loss by 1.4%, and each leaf must save a part of one row's loss.
+    So that a lucky dip far out cannot win, the mean loss of similar sizes sets the largest allowed.
     """
     per_leaf = (0.25 if by_classes else max(losses.min(), losses[0] * 1e-12)) / n_rows
-    return int(np.argmin(losses * leaves**0.02 + per_leaf * leaves))
+    first = np.searchsorted(leaves, leaves / _SIMILAR_SIZES)
+    end = np.searchsorted(leaves, leaves * _SIMILAR_SIZES, side="right")
+    sums = np.append(0, np.cumsum(losses))
+    smoothed = (sums[end] - sums[first]) / (end - first)
+    steady, actual = np.array([smoothed, losses]) * leaves**0.02 + per_leaf * leaves
+    return int(actual[: steady.argmin() + 1].argmin())
 
 
 def prune_by_folds(grower: Grower, folds: list[Bools], n_folds: int) -> tuple[Tree, Curve]:
