@@ -5,8 +5,10 @@ functions and get a compiled twin only once the work is worth it.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
@@ -73,7 +75,28 @@ def _compile(module: ModuleType, allocates: bool) -> SimpleNamespace:
                 scope[name] = numba.njit(cache=True, **options)(twin)
             except RuntimeError:  # Neither the install nor the home folder is writable.
                 scope[name] = numba.njit(**options)(twin)
+    _announce_compiling()
     return SimpleNamespace(**scope)
+
+
+@cache
+def _announce_compiling() -> None:
+    """Tell a terminal why it waits. Numba signals only real compiling, not a cached load."""
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        told = False
+
+        def on_start(self, signal: Any) -> None:
+            is_ours = str(signal.data["dispatcher"].py_func.__module__).startswith("dtviz.")
+            if is_ours and not self.told and sys.stderr and sys.stderr.isatty():
+                self.told = True
+                print("Compiling for large tables, once for this install…", file=sys.stderr)
+
+        def on_end(self, signal: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
 
 
 def thread_count(threads: int | None = None) -> int:
