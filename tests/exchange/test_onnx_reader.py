@@ -173,7 +173,7 @@ def test_opset_5_with_sets(aggregate, n_targets, transform):
         nodes_modes=tensor([1, 6, 6], np.uint8),
         nodes_featureids=[0, 1, 1],
         nodes_splits=tensor([0.1, 0, 0]),
-        membership_values=tensor([1, 4, 40, np.nan, 2.5, 4, np.nan]),
+        membership_values=tensor([1, 4, 40, np.nan, 2, 4, np.nan]),
         nodes_missing_value_tracks_true=[1, 0, 1],
         nodes_truenodeids=[1, 1, 3],
         nodes_trueleafs=[0, 1, 1],
@@ -183,10 +183,26 @@ def test_opset_5_with_sets(aggregate, n_targets, transform):
         leaf_weights=tensor([0.1, 0.2, 0.4, 0.8, 1.6]),
     )
     model = check_against_onnxruntime(graph_of([node], kind=DOUBLE, version=5))
-    assert set(model.features[1].categories) == {1, 2.5, 4, 40}
+    assert set(model.features[1].categories) == {1, 2, 4, 40}
+
+
+def ladder(rungs):
+    """Each split leads to the next two, so as a tree it has 2 ** rungs paths or nearly."""
+    count = rungs + 2
+    return stump(
+        nodes_treeids=[0] * count,
+        nodes_nodeids=range(count),
+        nodes_featureids=[at % 2 for at in range(count)],
+        nodes_modes=["BRANCH_LEQ"] * rungs + ["LEAF"] * 2,
+        nodes_values=[at + 0.5 for at in range(count)],
+        nodes_truenodeids=range(2, count + 2),
+        nodes_falsenodeids=range(1, count + 1),
+        target_nodeids=[rungs, rungs + 1],
+    )
 
 
 def refusals():
+    doubling = [helper.make_node("Concat", ["x", "x"], ["x"], axis=1)] * 60
     looped = {"nodes_modes": ["BRANCH_LEQ", "BRANCH_LEQ", "LEAF"], "nodes_falsenodeids": [2, 2, 0]}
     return {
         "Sin before": graph_of([helper.make_node("Sin", ["x"], ["z"]), stump(source="z")]),
@@ -196,6 +212,8 @@ def refusals():
         "several targets": graph_of([stump(n_targets=2, target_ids=[0, 1])]),
         "no tree": graph_of([helper.make_node("Sin", ["x"], ["y"])]),
         "too new": graph_of([stump()], version=6),
+        "many times its size": graph_of([ladder(100)]),
+        "Too many features": graph_of([*doubling, stump()]),
         "cycle": graph_of([stump(**looped)]),
         "does not exist": graph_of([stump(nodes_truenodeids=[7, 0, 0])]),
         "input lacks": graph_of([stump(nodes_featureids=[2, 0, 0])]),

@@ -20,6 +20,9 @@ from dtviz.writers.onnx import write_onnx  # noqa: E402
 def check_in_onnxruntime(case):
     content = write_onnx(case.model)
     onnx.checker.check_model(content, full_check=True)
+    graph = onnx.load_model_from_string(content).graph
+    used = {name for node in graph.node for name in node.input}
+    assert all(each.name in used for each in graph.initializer)  # Or onnxruntime warns.
     answers = run_onnx(content, case.rows)
     if case.model.classes:
         labels = [None if label == "" else label for label in answers[0].tolist()]
@@ -54,6 +57,12 @@ def test_a_multiway_tree_comes_back_with_its_shape():
     assert back.features == model.features
     assert back.trees[0].groups == model.trees[0].groups
     assert back.trees[0].value.tolist() == model.trees[0].value.tolist()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_surrogates_come_back_without_copies_of_subtrees(seed):
+    model = random_model(seed, n_trees=1)
+    assert read_onnx(write_onnx(model)).trees[0].n_leaves == model.trees[0].n_leaves
 
 
 def test_words_for_missing_are_missing_unless_they_are_categories():

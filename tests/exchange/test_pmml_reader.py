@@ -107,6 +107,31 @@ def test_public_files_answer_as_in_jpmml(name):
     check_against_jpmml(re.sub(rb'value=" +', b'value="', content))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        ("forest", "weightedAverage"),
+        ("forest", "weightedMajorityVote"),
+        ("lightgbm", "average"),
+        ("lightgbm", "weightedAverage"),
+        ("lightgbm", "weightedSum"),
+    ],
+)
+def test_other_ways_to_combine_trees(name, method):
+    text = re.sub(
+        'Method="(sum|average)"', f'Method="{method}"', (DATA / f"{name}.pmml").read_text()
+    )
+    check_against_jpmml(text.replace('<Segment id="2"', '<Segment weight="0.3" id="2"').encode())
+
+
+@pytest.mark.slow
+def test_a_default_value_answers_where_the_tree_cannot():
+    targets = '<Targets><Target field="out"><TargetValue defaultValue="7"/></Target></Targets>'
+    content = document(f'<Node score="1">{LOW}</Node>', inside=targets)
+    check_against_jpmml(content, [{"x": x} for x in (0.0, 2.0, None)])
+
+
 def test_surrogates_of_a_three_way_split_stay_surrogates():
     model = dtviz.load(public_file("pmml/sas_iris.pmml"))
     assert model.n_leaves == 3

@@ -80,10 +80,10 @@ def test_a_deep_chain_nests_less_than_xml_parsers_allow():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_tree_comes_back_with_its_shape_and_counts(seed):
-    model = random_model(seed, task="classification", n_trees=1, awkward=True, exotic=False)
+    model = random_model(seed, task="classification", n_trees=1, awkward=True)
     back = read_pmml(write_pmml(model).encode())
     assert [f.name for f in back.features] == [f.name for f in model.features]
-    assert back.target == model.target
+    assert (back.target, back.trees[0].n_leaves) == (model.target, model.trees[0].n_leaves)
     assert back.trees[0].counts[0].tolist() == model.trees[0].counts[0].tolist()
 
 

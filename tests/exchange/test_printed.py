@@ -81,6 +81,13 @@ def test_a_missing_value_is_never_guessed(load):
     assert load(trees.export_graphviz(CLASSIFIER)).predict(row).tolist() == [None]
 
 
+@pytest.mark.parametrize("suffix", ["pmml", "onnx"])
+def test_the_note_on_rounding_survives_an_export(load, suffix, tmp_path):
+    need_module("onnx")
+    load(trees.export_text(CLASSIFIER)).save(tmp_path / f"tree.{suffix}")
+    assert "rounded" in dtviz.load(tmp_path / f"tree.{suffix}").ensemble.notes[0]
+
+
 def test_a_lone_leaf(load):
     fitted = trees.DecisionTreeClassifier(min_samples_split=999).fit(X, KIND)
     for text in (

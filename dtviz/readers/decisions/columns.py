@@ -104,7 +104,7 @@ class Columns:
         if math.isnan(bound):
             raise DtvizError(f"A split compares {self.raw[view.source].name!r} with NaN.")
         if view not in self._numbers and self.is_category(view):
-            return self.ask(view, lambda value: order(value, bound), math.isinf(bound))
+            return self._compare_category(view, order, bound)
         column, fill = self.number(view)
         missing = None if math.isnan(fill) else order(fill, bound)
         is_low, strict = sign[0] == "<", sign in ("<", ">=")
@@ -126,16 +126,14 @@ class Columns:
             codes = [code for of_value in table.values() for code in of_value]
         return self._lookup(view, codes, lambda value: (value in members) == inside)
 
-    def ask(self, view: View, test: Callable[[Any], bool], is_constant: bool = False) -> Lookup:
-        """Any test on a category's value. `is_constant` where all present values pass alike."""
+    def _compare_category(self, view: View, order: Callable[..., bool], bound: float) -> Lookup:
         self._table(view)
         raw = self.raw[view.source]
-        if is_constant:
-            test = partial(lambda result, _: result, test(0.0))
-        elif _value_of(view, _UNLISTED) is _UNLISTED:
-            raw.closed = True  # There is no telling how an unlisted one would compare.
+        if _value_of(view, _UNLISTED) is _UNLISTED and not (raw.closed or math.isinf(bound)):
+            raise _both_kinds(raw.name)
+        # An unlisted value is now either refused, or on the same side of the bound as any other.
         return self._lookup(
-            view, range(len(raw.categories)), lambda v: test(0 if v is _UNLISTED else v)
+            view, range(len(raw.categories)), lambda x: order(0 if x is _UNLISTED else x, bound)
         )
 
     def is_missing(self, view: View, missing: bool = True) -> Predicate:
@@ -172,9 +170,7 @@ class Columns:
         ]
         for source in {view.source for view in self._numbers}:
             if features[source].kind == "category":
-                raise DtvizError(
-                    f"The model uses {features[source].name!r} both as a number and as a category."
-                )
+                raise _both_kinds(features[source].name)
         views = list(self._inner)
         inner = [
             replace(features[view.source], precision="float32")
@@ -250,6 +246,10 @@ class Columns:
         categories, other = self.raw[view.source].categories, result(_UNLISTED)
         results = {code: truth for code in codes if (truth := result(categories[code])) != other}
         return Lookup(Column(self._feature(View(view.source))), results, other, result(None))
+
+
+def _both_kinds(name: str) -> DtvizError:
+    return DtvizError(f"The model takes {name!r} as a category or rounds it, yet orders it too.")
 
 
 def _value_of(view: View, value: Any) -> Any:

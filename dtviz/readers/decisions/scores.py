@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError
+from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Tree
 from dtviz.model.ensemble import Combine, Link
 
@@ -85,6 +86,7 @@ def weighted(tree: Tree, weight: float) -> Tree:
 
 def side_by_side(scores: Sequence[Score]) -> Score:
     """Scores of one number each as a single one, with their trees in rounds."""
+    check_limit("classes", len(scores), MAX_CLASSES)
     scores = [score.with_base() for score in scores]
     if (
         len({(score.combine, score.link, score.width) for score in scores}) > 1

@@ -105,6 +105,8 @@ def _by_cuts(
     top: Node, rules: Sequence[Rule], otherwise: Outcome, unknown: Outcome | None
 ) -> Node | None:
     """The quick way for the usual rules: `if x <= 1 ... else if y > 2 ... else ...`."""
+    if len(rules) > 2 and len({outcome for _, outcome in rules}) < len(rules):
+        return None  # A subtree that two rules lead to would be copied.
     rest = if_missing = otherwise
     last, outcome = rules[-1]
     if last is True:
@@ -219,6 +221,7 @@ class _Resolver:
             for code in [*sorted(naming), UNSEEN]
         }
         if (count := self.splitter.columns.closed(column)) is not None:
+            self.splitter.spend(count // 16)
             others = dict.fromkeys(set(range(count)) - set(cells), cells[UNSEEN])
             if not others or cells[UNSEEN] != STOP:
                 cells |= others | {UNSEEN: NO_ANSWER}

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, require
+from dtviz.limits import check_limit
 from dtviz.model import Ensemble
 from dtviz.readers.decisions.columns import Columns
 from dtviz.readers.decisions.scores import Score
 from dtviz.readers.decisions.splits import Splitter
 from dtviz.readers.onnx.answers import Choice, Trees, chosen, looked_up, scored
 from dtviz.readers.onnx.forest import damaged
-from dtviz.readers.onnx.tables import INT32, INT64, input_table, prepared
+from dtviz.readers.onnx.tables import INT32, INT64, Table, input_table, prepared
 from dtviz.readers.onnx.terms import Constant, refused, unknown_operator
 
 _TREE_OPERATORS = ("TreeEnsembleClassifier", "TreeEnsembleRegressor", "TreeEnsemble")
 _NEWEST_ML_OPSET = 5
+_MOST_SIZE = 10_000_000
 
 
 def read_onnx(content: bytes) -> Ensemble:
@@ -43,6 +45,8 @@ def read_onnx_object(model: Any) -> Ensemble:
     outputs = [graph.settled(each.name) for each in model.graph.output]
     score, header = _answer(outputs)
     producer = f"{model.producer_name} {model.producer_version}".strip()
+    if producer == "dtviz" and model.doc_string:
+        header["notes"] = (model.doc_string,)
     return graph.columns.finish(
         score.with_base(),
         precision="float64" if all(trees.is_double for trees in graph.trees) else "float32",
@@ -57,6 +61,7 @@ class _Graph:
     def __init__(self, graph: Any) -> None:
         self.columns = Columns()
         self.trees: list[Trees] = []
+        self._size = 0
         self._splitter = Splitter(self.columns)
         self._values: dict[str, Any] = {t.name: Constant(_array(t)) for t in graph.initializer}
         nodes = [
@@ -98,6 +103,11 @@ class _Graph:
             choice = trees.choice()
             return [choice, choice.score]
         known = prepared(term, self.columns) or looked_up(term) or scored(term) or chosen(term)
+        # A few operators can double a table or a list of trees many times over.
+        self._size += (
+            known.cells.size if isinstance(known, Table) else len(getattr(known, "trees", ()))
+        )
+        check_limit("columns and trees made by the graph's operators", self._size, _MOST_SIZE)
         return [known or term] * len(node.output)
 
 

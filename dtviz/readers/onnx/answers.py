@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Label, Tree
 from dtviz.model.arrays import Array, Bools, Floats
 from dtviz.model.ensemble import Link
@@ -62,7 +63,7 @@ class Trees:
             odd = self.aggregate if self.transform in _LINKS else self.transform
             raise refused(f"{odd} in its {self.operator}")
         self._splitter = splitter
-        self.rows: list[Array] = []
+        self.rows: list[Array] = []  # After `looked_up`: each tree's rows of the table, by node.
 
     def _choice(self, name: str, choices: tuple[str, ...], default: str) -> str:
         value = self.options.get(name, default.encode())
@@ -134,6 +135,7 @@ class Trees:
         is_plain = (self.transform, self.aggregate) == ("NONE", "SUM") and table.ndim == 2
         if not is_plain or len(numbers(self.options, "base_values")):
             raise refused("the sum of its trees as an index")
+        check_limit("classes", table.shape[1], MAX_CLASSES)
         self.is_double = table.dtype == np.float64
         # A row out of range is an IndexError below.
         rows = np.nansum(self.forest.weights, axis=1).clip(-len(table) - 1, len(table)).astype(int)

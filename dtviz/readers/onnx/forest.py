@@ -50,6 +50,8 @@ class Forest:
         links = np.concatenate((self.roots, self.if_true[self.splits], self.if_false[self.splits]))
         if links.min() < 0 or links.max() >= len(self.mode) or (self.column[self.splits] < 0).any():
             raise damaged("a split names a node or a column that does not exist")
+        # A leaf's `value` is unused, so dtviz marks there the ones that stand for STOP.
+        self.is_stop = (self.mode == _LEAF) & (self.value == 1)
         self.n_links = np.bincount(links, minlength=len(self.mode))
 
 
@@ -141,15 +143,19 @@ def _weights(shape: tuple[int, int], nodes: Ints, targets: Ints, amounts: Floats
 
 
 def mark_categories(forest: Forest, views: list[View], columns: Columns) -> None:
-    """A number that the trees only ever match against values is a category."""
-    modes, column = forest.mode[forest.splits], forest.column[forest.splits]
-    if (column >= len(views)).any():
+    """A number that the trees only ever match against whole numbers is a category."""
+    if (forest.column[forest.splits] >= len(views)).any():
         raise damaged("a split names a column that the input lacks")
-    is_ordering = (modes < _EQ) & np.isfinite(forest.value[forest.splits])
-    ordered = {views[index].source for index in np.unique(column[is_ordering])}
-    for index in np.unique(column[modes >= _EQ]):
-        if views[index].source not in ordered:
-            columns.raw[views[index].source].kind = "category"
+    is_match = (forest.mode >= _EQ) & (forest.value == np.floor(forest.value))
+    for node, values in forest.members.items():
+        is_match[node] = all(map(float.is_integer, values))
+    is_cut = ~is_match & np.isfinite(forest.value)
+    matched, cut = (
+        {views[index].source for index in np.unique(forest.column[each & (forest.mode != _LEAF)])}
+        for each in (is_match, is_cut)
+    )
+    for source in matched - cut:
+        columns.raw[source].kind = "category"
 
 
 def skeletons(forest: Forest, views: list[View], splitter: Splitter, blank: Bools) -> list[Tree]:
@@ -158,7 +164,7 @@ def skeletons(forest: Forest, views: list[View], splitter: Splitter, blank: Bool
     used = np.unique(forest.column[forest.splits]).tolist()
     is_plain = (
         forest.n_links.max() == 1
-        and not blank.any()
+        and not (blank | forest.is_stop).any()
         and (forest.mode[forest.splits] < _EQ).all()
         and np.isfinite(forest.value[forest.splits]).all()
         and not any(columns.is_category(views[index]) for index in used)
@@ -254,9 +260,8 @@ class _Chains:
         split = Node()
 
         def outcome(node: int) -> Outcome:
-            # dtviz marks the end that repeats the split's own answer.
-            is_own = self.mode[node] == _LEAF and self.value[node] == 1
-            if is_own and self.done[node] != NO_ANSWER and split.value in (None, [node]):
+            stops = self.forest.is_stop[node] and self.done[node] != NO_ANSWER
+            if stops and split.value in (None, [node]):
                 split.value = [node]
                 return STOP
             return self.done[node]

@@ -42,7 +42,9 @@ def parse(content: bytes) -> Element:
         _refuse_declarations(content)
         root = fromstring(content)
     except (ParseError, expat.ExpatError) as error:
-        raise DtvizError(f"The XML is damaged or cut short ({error}). Save it again.") from None
+        raise DtvizError(
+            f"The XML is damaged or cut short ({error}). Save it again, as UTF-8."
+        ) from None
     names: dict[str, str] = {}
     for element in root.iter():
         tag = element.tag

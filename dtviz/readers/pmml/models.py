@@ -66,7 +66,8 @@ class _Reader:
         self.trees = TreeReader(Splitter(self.columns), self.classes, "JPMML" in self.source)
         self.contexts: set[str] = set()
         self.cutoff, self.cutoff_inclusive = 0.0, False
-        self.notes: list[str] = []
+        own = root.find("Header[@description]") if self.source == "dtviz" else None
+        self.notes = [] if own is None else [own.attrib["description"]]
 
     def read(self) -> Ensemble:
         scope = Scope(self.root, self.model, self.columns)

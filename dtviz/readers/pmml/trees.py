@@ -32,69 +32,61 @@ class Classes:
         return self._by_text[text]
 
 
+class _Strategy:
+    """What a tree does with a row for which no predicate is true, or one is unknown."""
+
+    def __init__(self, model: Element, null: Outcome, from_jpmml: bool) -> None:
+        self.null = null
+        self.on_missing = model.get("missingValueStrategy", "none")
+        self.on_no_child = model.get("noTrueChildStrategy", "returnNullPrediction")
+        if self.on_missing not in _MISSING_STRATEGIES:
+            raise refused(f"missingValueStrategy={self.on_missing}, a blend of several leaves")
+        if self.on_no_child not in _NO_TRUE_CHILD_STRATEGIES:
+            raise refused(f"noTrueChildStrategy={self.on_no_child}")
+        # JPMML's exporters save a node by writing a split's last leaf onto the split itself.
+        self.is_compact = from_jpmml and model.get("splitCharacteristic") != "binarySplit"
+
+    def exits(
+        self, node: Node, rules: list[Rule], element: Element, below: list[Element]
+    ) -> tuple[Node, Outcome, Outcome | None]:
+        """The `node`, `otherwise` and `unknown` of `Splitter.split`."""
+        stop = self.null if node.value is None and node.label < 0 else STOP
+        otherwise = stop if self.on_no_child == "returnLastPrediction" else self.null
+        unknown: Outcome | None = None
+        if self.on_missing == "defaultChild":
+            by_id = {each.get("id"): rule[1] for each, rule in zip(below, rules, strict=True)}
+            unknown = by_id.get(element.get("defaultChild", ""), NO_ANSWER)
+        elif self.on_missing != "none":
+            unknown = stop if self.on_missing == "lastPrediction" else self.null
+        if self.is_compact and otherwise == STOP != unknown and rules[-1][0] is not True:
+            return Node(), node, unknown
+        return node, otherwise, unknown
+
+
 class TreeReader:
     def __init__(self, splitter: Splitter, classes: Classes, from_jpmml: bool) -> None:
         self.splitter, self.classes, self.from_jpmml = splitter, classes, from_jpmml
 
-    def read(self, model: Element, scope: Scope, null: Outcome = NO_ANSWER) -> Tree:
+    def read(self, model: Element, scope: Scope, null: Outcome) -> Tree:
         """`null` is the model's answer where the tree has none."""
-        on_missing = model.get("missingValueStrategy", "none")
-        on_no_child = model.get("noTrueChildStrategy", "returnNullPrediction")
-        if on_missing not in _MISSING_STRATEGIES:
-            raise refused(f"missingValueStrategy={on_missing}, which blends several leaves")
-        if on_no_child not in _NO_TRUE_CHILD_STRATEGIES:
-            raise refused(f"noTrueChildStrategy={on_no_child}")
+        strategy = _Strategy(model, null, self.from_jpmml)
         classifies = model.attrib["functionName"] == "classification"
-        # JPMML's exporters save a node by writing a split's last leaf onto the split itself.
-        is_compact = self.from_jpmml and model.get("splitCharacteristic") != "binarySplit"
-
-        root = child(model, "Node")
-        elements = [root]
+        elements = [child(model, "Node")]
         for element in elements:  # The list grows as it is read, so parents come before children.
             elements += element.findall("Node")
         check_limit("nodes", len(elements), MAX_NODES)
         read: dict[Element, Rule] = {}
         for element in reversed(elements):
-            node, rules, predicates, shares, default = Node(), [], [], [], None
-            for part in element:
-                if part.tag == "Node":
-                    rules.append(read.pop(part))
-                    if on_missing == "defaultChild" and part.get("id") == element.get(
-                        "defaultChild", ""
-                    ):
-                        default = rules[-1][1]
-                elif part.tag == "ScoreDistribution":
-                    shares.append(part)
-                elif part.tag in _PREDICATES:
-                    predicates.append(part)
-                elif part.tag not in ("Extension", "Partition"):
-                    raise refused(f"<{part.tag}> inside a tree's node")
-            if len(predicates) != 1:
-                raise DtvizError("The PMML is damaged: a <Node> needs exactly one predicate.")
-            has_answer = self._fill(node, element, shares, classifies)
-            outcome: Outcome = node if has_answer else null
-            if rules:
-                stop = STOP if has_answer else null
-                otherwise = stop if on_no_child == "returnLastPrediction" else null
-                if otherwise == STOP and is_compact and rules[-1][0] is not True:
-                    otherwise, node = node, Node()
-                    if on_missing == "lastPrediction":
-                        node.value, node.label = otherwise.value, otherwise.label
-                if on_missing == "defaultChild":
-                    unknown: Outcome | None = NO_ANSWER if default is None else default
-                else:
-                    unknown = (
-                        None
-                        if on_missing == "none"
-                        else stop
-                        if on_missing == "lastPrediction"
-                        else null
-                    )
-                outcome = self.splitter.split(node, rules, otherwise, unknown)
-            read[element] = scope.predicate(predicates[0]), outcome
-        predicate, outcome = read[root]
-        if predicate is not True:
-            outcome = self.splitter.split(Node(), [read[root]], null, null)
+            predicate, shares, below = _parts(element)
+            node = Node()
+            outcome = node if self._fill(node, element, shares, classifies) else null
+            if below:
+                rules = [read.pop(each) for each in below]
+                top, otherwise, unknown = strategy.exits(node, rules, element, below)
+                outcome = self.splitter.split(top, rules, otherwise, unknown)
+            read[element] = scope.predicate(predicate), outcome
+        if (root := read[elements[0]])[0] is not True:
+            outcome = self.splitter.split(Node(), [root], null, null)
         return self.splitter.tree(outcome, len(self.classes.labels) if classifies else 1)
 
     def _fill(self, node: Node, element: Element, shares: list[Element], classifies: bool) -> bool:
@@ -122,6 +114,23 @@ class TreeReader:
             if abs(total - node.rows) <= 1e-6 * total or (math.isnan(node.rows) and total > 1.5):
                 node.counts, node.rows = counts, total if count is None else node.rows
         return score is not None or node.value is not None
+
+
+def _parts(node: Element) -> tuple[Element, list[Element], list[Element]]:
+    """A node's predicate, score distributions and children."""
+    predicates, shares, below = [], [], []
+    for part in node:
+        if part.tag == "ScoreDistribution":
+            shares.append(part)
+        elif part.tag == "Node":
+            below.append(part)
+        elif part.tag in _PREDICATES:
+            predicates.append(part)
+        elif part.tag not in ("Extension", "Partition"):
+            raise refused(f"<{part.tag}> inside a tree's node")
+    if len(predicates) != 1:
+        raise DtvizError("The PMML is damaged: a <Node> needs exactly one predicate.")
+    return predicates[0], shares, below
 
 
 def _normalized(amounts: list[float]) -> list[float]:

@@ -45,6 +45,9 @@ def read_j48(text: str) -> Ensemble:
     notes = _fill_leaves(leaves, names)
     columns = Columns(edge.column for edge in edges)
     columns.link(root, edges)
+    for node in reversed([root, *(edge.node for edge in edges)]):
+        if node.children:  # Weka prints the weight of leaves only, and they add up.
+            node.rows = round(sum(child.rows for child in node.children), 2)
     if after and (footer := _FOOTER.match(after[0])):
         if int(footer[1]) != len(leaves):
             raise damaged(f"it counts {footer[1]} leaves and shows {len(leaves)}")

@@ -34,7 +34,7 @@ _DOT_STATEMENT = re.compile(
 # With label="root" or "none", the figures come without their names.
 _DOT_LABEL = re.compile(
     rf"""(?:(?:node\ )?\#\d++\n)?
-    (?:(?P<column>.*)\ <=\ (?P<threshold>{NUMBER})\n)?
+    (?:(?P<column>.{{0,2000}})\ <=\ (?P<threshold>{NUMBER})\n)?
     (?:(?:(?!samples)(?P<criterion>\w++)\ =\ )?(?P<impurity>{NUMBER})\n)?
     (?:samples\ =\ )?(?:(?P<rows>\d++)|[\d.]++%)
     (?:\n(?:value\ =\ )?(?P<value>\[[^\]]*+\]|{NUMBER}))?

@@ -31,7 +31,7 @@ class Pipeline:
             str, tuple[str, list[str]]
         ] = {}  # By index column: its source and labels.
         self.fills: dict[int, float] = {}
-        self.work = 0
+        self.work = 0  # Assemblers of assemblers can name exponentially many columns.
 
     def add(self, stage: Stage) -> None:
         inputs, outputs = stage.columns("input"), stage.columns("output")

@@ -75,7 +75,7 @@ class _Writer:
         if any(base):
             leaf = make_tree([-1], value=base)
             addends = [(leaf, leaf.value), *addends]
-        first_axis, size = graph.constant(0), max(_NUMBERS_PER_BATCH // width, 8)
+        size = max(_NUMBERS_PER_BATCH // width, 8)
         total: list[str] = []
         for start in range(0, len(addends), size):
             trees, values = zip(*addends[start : start + size], strict=True)
@@ -85,7 +85,7 @@ class _Writer:
             if len(addends) > 1:
                 if total:
                     found = graph.apply("Concat", *total, found, axis=0)
-                found = graph.apply("CumSum", found, first_axis)
+                found = graph.apply("CumSum", found, graph.constant(0))
                 found = graph.apply("Gather", found, graph.constant([-1]))
             total = [found]
         return graph.apply("Squeeze", *total, graph.constant([0]))

@@ -16,9 +16,10 @@ _NORMALIZATIONS = {"softmax": "softmax", "normalize": "simplemax"}
 
 def write_pmml(model: Ensemble) -> str:
     fields = Fields(model)
-    if model.is_plain_tree and model.precision == "float64" and _holds_shares(model):
+    if model.is_plain_tree and _holds_shares(model):
         tree = model.trees[0]
-        body = tree_model(fields, tree, tree.value, classifies=bool(model.classes), is_whole=True)
+        values = tree.value.astype(model.precision).astype(float)
+        body = tree_model(fields, tree, values, classifies=bool(model.classes), is_whole=True)
     elif model.classes and _is_average_of_shares(model):
         body = _forest(fields)
     else:
@@ -33,8 +34,9 @@ def write_pmml(model: Ensemble) -> str:
 
 def _holds_shares(model: Ensemble) -> bool:
     """Whether a classifier's nodes hold probabilities that an engine will leave as they are."""
+    slack = 1e-14 if model.precision == "float64" else 2e-7
     return not model.classes or not any(
-        (values < 0).any() or (abs(values.sum(axis=1) - 1) > 1e-14).any()
+        (values < 0).any() or (abs(values.sum(axis=1) - 1) > slack).any()
         for values in map(model.addends, model.trees)
     )
 
