@@ -57,14 +57,21 @@ def name_cases():
         split = {"groups": ((0,), (1,)), "other": 0} if feature.categories else {"threshold": 0.5}
         leaves = [Node(value=[0.0]), Node(value=[index + 1.0])]
         trees.append(tree_from_nodes(Node(leaves, index, missing=0, **split), 1))
-    columns = Ensemble(tuple(features), tuple(trees), target=NOTES[1], notes=NOTES, source=NOTES[0])
+    columns = Ensemble(
+        tuple(features),
+        tuple(trees),
+        target=f"coding: ascii {NOTES[1]}",
+        notes=NOTES,
+        source=NOTES[0],
+    )
 
     texts = (*AWKWARD_CATEGORIES, *ODD_TEXT)
     leaves = [Node(label=code) for code in range(len(texts))]
     root = Node(leaves, 0, groups=tuple((c,) for c in range(len(texts))), missing=0, other=1)
     feature = Feature("x", "category", texts)
     labels = Ensemble((feature,), (tree_from_nodes(root, len(texts)),), texts)
-    return [Case("names", columns, 300), Case("labels", labels)]
+    digits = category_model(("1", "2", "007"))
+    return [Case("names", columns, 300), Case("labels", labels), Case("digits", digits)]
 
 
 @cache
@@ -74,6 +81,8 @@ def wide_cases():
     halves = tuple(tuple(range(start, 5_000, 2)) for start in (0, 1))
     codes = Feature("code", "category", range(5_000))
     many = bushy_model(2, n_trees=1_300)
+    # Named as the variables of SQL's folds are.
+    many = replace(many, features=map(Feature, "a b x term terms place e f".split()))  # noqa: SIM905
     classes = tuple(f"class {index}" for index in range(150))
     by_class = [replace(tree, output=i % 150) for i, tree in enumerate(many.trees[:300])]
 

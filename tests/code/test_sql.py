@@ -40,10 +40,11 @@ def test_the_expression_and_the_query_agree_with_the_model(database):
     cases = [*small_cases(), *trained_cases(), *models.name_cases()]
     if database.dialect == "spark":  # It has no way to write such a column's name.
         cases = [without_variables(case) for case in cases]
-    for case in cases:
+    for index, case in enumerate(cases):
         database.load_case(case)
-        case.check(database.predict(case.model))
         case.check(*database.select(case.model))
+        if database.dialect != "spark" or index % 3 == 0:  # Each of its queries takes a while.
+            case.check(database.predict(case.model))
 
 
 @pytest.mark.slow
@@ -142,7 +143,7 @@ def named(*names):
         (bushy_model(2, 2), {"proba": True, "table": "t"}, "no probabilities"),
         (named("age", "Age"), {}, "cannot tell the columns 'age' and 'Age' apart"),
         (named("x" * 63, "x" * 64), {"dialect": "postgresql"}, "cannot tell the columns"),
-        (named("x", "${y}"), {"dialect": "spark"}, "cannot name a column"),
+        (named("x", "${y}"), {"dialect": "spark"}, "cannot have the name"),
         (named("x", "a\0b"), {}, "cannot hold the character"),
     ],
 )

@@ -8,7 +8,7 @@ from dtviz.model import Tree
 from dtviz.writers.code.answers import addends, rounded
 from dtviz.writers.code.forks import Forks
 from dtviz.writers.code.formulas import Formulas
-from dtviz.writers.code.functions import FUNCTION_SIZE, Functions
+from dtviz.writers.code.functions import Functions
 from dtviz.writers.code.language import Result
 
 
@@ -87,29 +87,29 @@ class Arithmetic:
 
     def _total(self) -> str:
         """Define the function that gives a row's finished scores, and return the call."""
-        code, language, model = self.code, self.language, self.model
-        base = [rounded(model, number) for number in model.base]
-        start = (
-            code.fill(language.vector, code.numbers(base))
-            if self.is_vector
-            else code.number(base[0])
-        )
-        only_vectors = not any(map(self._is_scalar, model.trees))
-        if language.add_all and only_vectors and model.precision == "float64":
-            lines = language.add_all([*map(code.number, base)], self.calls)
-        else:
-            steps = [self._add(*pair) for pair in zip(model.trees, self.calls, strict=True)]
-            while language.cuts_functions and len(steps) > FUNCTION_SIZE:
-                body = [self._declare(self.name, start, changes=True), *steps[:FUNCTION_SIZE]]
-                body.append(language.last.format(self.name))
-                start = code.define(code.numbered("sum"), self.result, body, 2 * FUNCTION_SIZE)
-                steps = steps[FUNCTION_SIZE:]
-            lines = [self._declare(self.name, start, changes=True), *steps]
+        code, language = self.code, self.language
+        lines = language.quick_sum(code, self.calls) or self._sum()
         if self.is_vector and not self.always_answers:
             nothing = code.fill(self.result.nothing)
             lines += self._for_each(self._return_if(self._is_nan(self.each), nothing))
         body = [*code.opening, *lines, *self._finish(), language.last.format(self.name)]
         return code.define("combined", self.result, body, 2 * len(body))
+
+    def _sum(self) -> list[str]:
+        """Add the trees in order. Where they are too many, earlier functions add the first."""
+        code, language = self.code, self.language
+        base = [rounded(self.model, number) for number in self.model.base]
+        start = code.number(base[0])
+        if self.is_vector:
+            start = code.fill(language.vector, code.numbers(base))
+        steps = [self._add(*pair) for pair in zip(self.model.trees, self.calls, strict=True)]
+        size = language.function_size or len(steps)
+        *earlier, last = (steps[i : i + size] for i in range(0, len(steps), size))
+        for run in earlier:
+            body = [self._declare(self.name, start, changes=True), *run]
+            body.append(language.last.format(self.name))
+            start = code.define(code.numbered("sum"), self.result, body, 2 * size)
+        return [self._declare(self.name, start, changes=True), *last]
 
     def _add(self, tree: Tree, call: str) -> str:
         language = self.language

@@ -15,10 +15,8 @@ from dtviz.writers.code.literals import comma_list
 from dtviz.writers.code.spellings import spellings
 from dtviz.writers.code.syntax import Speller, Test, join
 
-# Sizes count constants. The JVM compiles no method of over 8 KB, and a class holds 32,000 doubles.
-FUNCTION_SIZE = 600
-_GROUP_SIZE = 12_000
-_SET_SIZE = 400
+_GROUP_SIZE = 12_000  # In constants. A Java class holds about 32,000 doubles.
+_SET_SIZE = 400  # Categories listed in one function.
 _MOST_SPELLINGS = 1_500  # In the JVM's one static initialiser.
 _YEARS_1_TO_9999 = -6e10, 2.5e11
 
@@ -38,13 +36,15 @@ class Functions(Speller):
         self.opening: list[str] = []  # The statements that read a caller's row.
         self._group_size = self._n_spellings = 0
         self._counts: dict[str, int] = {}
-        self._expanded: dict[str, str] = {}
+        self.used: dict[str, str] = {}  # The templates so far, which tell what helpers are needed.
+
+    def expand(self, template: str) -> str:
+        return Template(template).safe_substitute(self.constants) if "$" in template else template
 
     def fill(self, template: str, *parts: object, **named: object) -> str:
-        if template not in self._expanded:
-            self.templates.add(template)
-            self._expanded[template] = Template(template).safe_substitute(self.constants)
-        return self._expanded[template].format(*parts, **named)
+        if template not in self.used:
+            self.used[template] = self.expand(template)
+        return self.used[template].format(*parts, **named)
 
     def block(self, head: str, body: Iterable[str]) -> list[str]:
         language = self.language
@@ -80,7 +80,7 @@ class Functions(Speller):
         return f"{name}{self._counts[name]}"
 
     def is_among(self, column: Input, labels: Sequence[Label]) -> Test:
-        if len(labels) <= _SET_SIZE or not self.language.cuts_functions:
+        if len(labels) <= _SET_SIZE or not self.language.function_size:
             return super().is_among(column, labels)
         spell = super().is_among
         calls = self._in_parts("test", labels, lambda part: spell(column, part).text)
@@ -103,9 +103,8 @@ class Functions(Speller):
             return self.fill(language.categories, comma_list(pairs, language.indent), **names)
         some, whole = language.long_categories
         calls = self._in_parts("spellings", pairs, lambda part: some.format(comma_list(part)))
-        return self.fill(
-            whole, comma_list(call.replace("(row)", "(null)") for call in calls), **names
-        )
+        calls = [call.replace("(row)", "(null)") for call in calls]  # There is no row yet.
+        return self.fill(whole, comma_list(calls), **names)
 
     def _in_parts(
         self, kind: str, items: Sequence[T], spell: Callable[[Sequence[T]], str]
@@ -139,8 +138,8 @@ class Functions(Speller):
             return self.define(self.numbered("part"), result, self._statements(way, end), size)
 
         root, size = forks.root, 0
-        if language.cuts_functions:
-            root, size = _cut(root, width, cut_off)
+        if language.function_size:
+            root, size = _cut(root, width, language.function_size, cut_off)
         return self._statements(root, end), size
 
     def _statements(self, root: Way, end: Callable[[int | str, str], str]) -> list[str]:
@@ -196,7 +195,7 @@ def _size(condition: Condition) -> int:
     return sum(place + min(len(each.codes), _SET_SIZE) for place, each in chain)
 
 
-def _cut(root: Way, width: int, cut_off: Callable[[Way, int], str]) -> tuple[Way, int]:
+def _cut(root: Way, width: int, most: int, cut_off: Callable[[Way, int], str]) -> tuple[Way, int]:
     """Replace subtrees by calls, from the bottom up, until each function is small enough."""
     order = [root]
     for way in order:
@@ -213,7 +212,7 @@ def _cut(root: Way, width: int, cut_off: Callable[[Way, int], str]) -> tuple[Way
         taken += 2
         size = _size(way.condition)
         for side in (0, 1) if sides[0][1] > sides[1][1] else (1, 0):
-            if size + sides[0][1] + sides[1][1] > FUNCTION_SIZE and sides[side][1] > width:
+            if size + sides[0][1] + sides[1][1] > most and sides[side][1] > width:
                 sides[side] = cut_off(*sides[side]), 1
         (then, then_size), (otherwise, other_size) = sides
         if then is not way.then or otherwise is not way.otherwise:

@@ -1,16 +1,21 @@
 """The comment that opens a generated file: what it predicts, from what, and its caveats."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from dtviz.errors import listing
 from dtviz.model import Ensemble, Label
 from dtviz.model.wording import plural
-from dtviz.writers.code.inputs import Input, Type
+from dtviz.writers.code.inputs import Input
 from dtviz.writers.code.literals import comment_text
+from dtviz.writers.code.syntax import Syntax
 
 _WIDTH = 92
 _MOST_LABELS = 6
+_FLOAT32_REMARK = (
+    "The model's source compares in float32, and each threshold here is the double that decides "
+    "just as it does."
+)
 
 
 def header_lines(
@@ -18,10 +23,9 @@ def header_lines(
     classes: Sequence[Label],
     usage: str,
     inputs: Iterable[Input],
-    types: Mapping[Type, str],
+    syntax: Syntax,
     remarks: Iterable[str],
 ) -> list[str]:
-    """`types` says in words how to give each type of input."""
     what = repr(model.target) if model.target else "a class" if classes else "a number"
     choices = f": {listing(classes, _MOST_LABELS)}" if classes else ""
     size = plural(len(model.trees), "tree")
@@ -37,19 +41,25 @@ def header_lines(
     if columns := list(inputs):
         width = min(max(len(column.identifier) for column in columns), 30)
         lines += ["", "Inputs:", ""]
-        lines += [f"    {c.identifier:{width}}  {_describe(c, types[c.type])}" for c in columns]
+        lines += [f"    {c.identifier:{width}}  {_describe(c, syntax)}" for c in columns]
+    if any(column.feature.precision == "float32" for column in columns):
+        remarks = [*remarks, _FLOAT32_REMARK]
     for text in (" ".join(remarks), *(f"Note: {note}" for note in model.notes)):
         lines += ["", *_paragraph(text)] if text else []
     return [comment_text(line) for line in lines]
 
 
-def _describe(column: Input, type: str) -> str:
-    if column.categories and column.type != "flag":
-        categories = column.feature.categories if column.type == "code" else column.categories
-        type += f": {listing(categories, _MOST_LABELS)}"
+def _describe(column: Input, syntax: Syntax) -> str:
+    type = {
+        "number": "number",
+        "date": syntax.date_words,
+        "flag": " or ".join(reversed(syntax.flags)),
+        "code": f"number: {listing(column.feature.categories, _MOST_LABELS)}",
+        "text": f"text: {listing(column.categories, _MOST_LABELS)}",
+    }[column.type]
     name = column.feature.name
     return type if name.lower() in column.identifier.lower() else f"{name!r}, {type}"
 
 
 def _paragraph(text: str) -> list[str]:
-    return textwrap.wrap(text, _WIDTH, break_on_hyphens=False)
+    return textwrap.wrap(text, _WIDTH, break_on_hyphens=False) if len(text) > _WIDTH else [text]

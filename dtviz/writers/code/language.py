@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dtviz.writers.code.inputs import Type, snake_case
-from dtviz.writers.code.syntax import Syntax
+from dtviz.writers.code.syntax import Speller, Syntax
 
 
 class Result(NamedTuple):
@@ -31,7 +31,6 @@ class Language(Syntax):
     usage: tuple[str, str]  # How to call for a prediction, and for probabilities.
     advice: str  # How to give missing values.
     no_answer: str  # What a row with no answer gets.
-    type_words: Mapping[Type, str]
     # Code that is included, in this order, where a template or another helper has its key.
     imports: Mapping[str, str] = field(default_factory=dict)
     helpers: Mapping[str, str]
@@ -84,8 +83,9 @@ class Language(Syntax):
     results: Mapping[str, Result]
     # For classes in a model that cannot answer every row, where that differs.
     optional_results: Mapping[str, Result] = field(default_factory=dict)
-    # Big trees are cut into functions, for compilers that limit their size or slow down with it.
-    cuts_functions: bool = True
+    # Big trees are cut into functions of so many constants, since compilers limit their size or
+    # slow down with it. The JVM, for one, leaves a method of over 8 KB to its interpreter.
+    function_size: int | None = 600
     # Holds $functions as $group, called as {group}.{name}, where a file's constants are limited.
     group: str = ""
 
@@ -96,6 +96,7 @@ class Language(Syntax):
     first_index: int = 0
     keyed: str = "{}"  # Probabilities as callers get them.
     add: str = "add({}, {})"  # Two vectors.
-    add_all: Callable[[Sequence[str], Sequence[str]], list[str]] | None = None  # Base and calls.
+    # Given the calls to the trees, the statements that sum them, if there is a better way.
+    quick_sum: Callable[[Speller, Sequence[str]], list[str]] = lambda speller, calls: []
     best_class: str = "CLASSES[best(scores)]"
     largest: str = "scores[best(scores)]"

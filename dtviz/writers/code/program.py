@@ -10,12 +10,7 @@ from dtviz.writers.code.arithmetic import Arithmetic, vector
 from dtviz.writers.code.forks import Forks, make_forks
 from dtviz.writers.code.functions import Functions
 from dtviz.writers.code.header import header_lines
-from dtviz.writers.code.inputs import (
-    Input,
-    column_type,
-    identifiers,
-    typed_labels,
-)
+from dtviz.writers.code.inputs import Input, column_type, identifiers, typed_labels
 from dtviz.writers.code.language import Language, Result
 from dtviz.writers.code.literals import comma_list, indented
 from dtviz.writers.code.spellings import BLANK_WORDS
@@ -153,8 +148,8 @@ def _header(code: Functions, classes: Sequence[Label], forks: Sequence[Forks]) -
         remarks.append(f"Where the model has no answer for a row, {language.no_answer}.")
     if language.fail and any(each.stranded for each in forks):
         remarks.append("A value for which a split has no branch is an error.")
-    usage = Template(usage).safe_substitute(code.constants)
-    lines = header_lines(code.model, classes, usage, columns, language.type_words, remarks)
+    usage = code.expand(usage)
+    lines = header_lines(code.model, classes, usage, columns, language, remarks)
     return "\n".join(language.comment(line).rstrip() for line in lines)
 
 
@@ -181,23 +176,22 @@ def _private(code: Functions) -> Iterable[str]:
 
 def _needed(code: Functions, snippets: Mapping[str, str]) -> list[str]:
     """The snippets that the program uses. Only templates are searched, never users' text."""
-    chosen: set[str] = set()
-    while True:
-        used = Template("\n".join(code.templates)).safe_substitute(code.constants)
-        keys = [key for key in snippets if Template(key).safe_substitute(code.constants) in used]
-        if chosen.issuperset(keys):
-            return [_expand(code, snippets[key]) for key in keys]
-        chosen.update(keys)
-        code.templates.update(snippets[key] for key in keys)
+    needed: dict[str, str] = {}
+    fresh = "\n".join(code.used.values())
+    while keys := [key for key in snippets if key not in needed and code.expand(key) in fresh]:
+        needed |= {key: _expand(code, snippets[key]) for key in keys}
+        fresh = "\n".join(needed[key] for key in keys)
+    return [needed[key] for key in snippets if key in needed]
 
 
 def _expand(code: Functions, template: str, **parts: str) -> str:
     """Fill in a block. A part that has a line to itself is indented as its placeholder is."""
-    code.templates.add(template)
-    for indent, name in re.findall(r"^([ \t]+)\$(\w+)$", template, re.MULTILINE):
-        if name in parts:
+    code.used[template] = text = code.expand(template)
+    if parts:
+        for indent, name in re.findall(r"\n([ \t]+)\$(\w+)(?=\n)", template):
             parts[name] = indented(parts[name], indent).removeprefix(indent)
-    return Template(template).safe_substitute(code.constants, **parts).strip("\n")
+        text = Template(text).safe_substitute(parts)
+    return text.strip("\n")
 
 
 def _assemble(code: Functions, **parts: str) -> str:

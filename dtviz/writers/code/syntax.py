@@ -25,6 +25,7 @@ class Syntax:
     whole: str = "{}"  # An integer among the categories.
     flags: tuple[str, str] = ("false", "true")
     indent: str = "    "
+    date_words: str = "date, in seconds since 1970 (UTC)"  # How to give a date, for the header.
 
     both: str = " && "
     either: str = " || "
@@ -49,16 +50,15 @@ class Test(NamedTuple):
 
 
 class Speller:
-    """Spells one model's values and conditions, and remembers the templates that this took."""
+    """Spells one model's values and conditions."""
 
     def __init__(self, model: Ensemble, syntax: Syntax, inputs: Mapping[int, Input]) -> None:
         self.model = model
         self.syntax = syntax
         self.inputs = inputs
-        self.templates: set[str] = set()
+        self._tests: dict[int, tuple[Condition, Test]] = {}  # Holding each keeps its id its own.
 
     def fill(self, template: str, *parts: object, **named: object) -> str:
-        self.templates.add(template)
         return template.format(*parts, **named)
 
     def number(self, number: float) -> str:
@@ -80,6 +80,13 @@ class Speller:
         return comma_list(map(self.syntax.share or self.number, numbers), self.syntax.indent)
 
     def test(self, condition: Condition) -> Test:
+        """Remembered, since a tree is written once for its classes and again for probabilities."""
+        known = self._tests.get(id(condition))
+        if not known:
+            known = self._tests[id(condition)] = condition, self._whole_test(condition)
+        return known[1]
+
+    def _whole_test(self, condition: Condition) -> Test:
         plain = not (condition.missing or condition.fallbacks or condition.zero_missing)
         if plain and condition.operator[0] in "<>":
             return self._test(*self._comparison(condition))

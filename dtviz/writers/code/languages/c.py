@@ -129,13 +129,6 @@ C = Language(
     ),
     advice="NAN or NULL is a missing value, and fails every comparison, so avoid -ffast-math.",
     no_answer="text is NULL and a number is NAN",
-    type_words={
-        "number": "number",
-        "date": "date, in seconds since 1970 (UTC)",
-        "text": "UTF-8 text",
-        "code": "number",
-        "flag": "true or false",
-    },
     helpers={
         "${name}_is(": _IS,
         "${name}_category(": _CATEGORY,
@@ -168,6 +161,7 @@ C = Language(
     predict_proba="${name}_vector ${name}_predict_proba(const ${name}_row *row)",
     function="static {type}${name}_{name}(const ${name}_row *row)",
     call="${name}_{name}(row)",
+    function_size=5_000,
     results={
         "number": Result("double ", "NAN"),
         "vector": Result("${name}_vector ", "${name}_no_answer()"),

@@ -133,13 +133,6 @@ GO = Language(
     ),
     advice='NaN, nil or "" (unless that is a category) is missing, and fails every comparison.',
     no_answer="a float64 is NaN, and any other class comes with false",
-    type_words={
-        "number": "number",
-        "date": "date, in seconds since 1970 (UTC)",
-        "text": "text",
-        "code": "number",
-        "flag": "pointer to true or false",
-    },
     imports={"math.": 'import "math"', "strings.": 'import "strings"'},
     helpers={
         "category(": _CATEGORY,

@@ -158,13 +158,6 @@ JAVA = Language(
     ),
     advice="An input left unset, NaN or null is missing, and fails every comparison.",
     no_answer="a class is null and a double is NaN",
-    type_words={
-        "number": "number",
-        "date": "date, in seconds since 1970 (UTC)",
-        "text": "text",
-        "code": "number",
-        "flag": "true or false",
-    },
     imports={
         "Arrays.": "import java.util.Arrays;",
         "HashMap<": "import java.util.HashMap;",

@@ -97,13 +97,7 @@ JAVASCRIPT = Language(
     ),
     advice="null or NaN is a missing value, and fails every comparison.",
     no_answer="a class is null and a number is NaN",
-    type_words={
-        "number": "number",
-        "date": "Date or ISO text",
-        "text": "text",
-        "code": "number",
-        "flag": "true or false",
-    },
+    date_words="Date or ISO text",
     helpers={
         "cell(": _CELL,
         "seconds(": _SECONDS,

@@ -1,18 +1,40 @@
 """Python 3.8 and later."""
 
 import keyword
+import re
 from collections.abc import Sequence
 
+from dtviz.tables import MISSING_WORDS
+from dtviz.writers.code.answers import rounded
 from dtviz.writers.code.language import Language, Result
-from dtviz.writers.code.literals import quoted, wide_escape
+from dtviz.writers.code.literals import comma_list, quoted, wide_escape
+from dtviz.writers.code.spellings import BLANK_WORDS
+from dtviz.writers.code.syntax import Speller
 
 
 def _text(text: str) -> str:
     return quoted(text, wide_escape)
 
 
-def _add_all(base: Sequence[str], calls: Sequence[str]) -> list[str]:
-    """A variable for each score, which is several times faster than a list."""
+def _comment(text: str) -> str:
+    """Near the top of a file, "coding: x" in a comment would set the file's encoding."""
+    return "# " + re.sub("coding([:=])", r"coding \1", text)
+
+
+def _quick_sum(speller: Speller, calls: Sequence[str]) -> list[str]:
+    """Two ways to add trees that are several times faster than a call for each addition."""
+    model = speller.model
+    widths = {tree.value.shape[1] for tree in model.trees}
+    base = [speller.number(rounded(model, number)) for number in model.base]
+    if model.precision == "float32" and widths == {1}:
+        additions = zip(model.trees, calls, strict=True)
+        return [
+            speller.fill('_sums = array("f", [{}])  # It adds in float32.', comma_list(base)),
+            *(f"_sums[{tree.output}] += {call}" for tree, call in additions),
+            "scores = _sums.tolist()" if len(base) == len(model.classes) else "score = _sums[0]",
+        ]
+    if model.precision == "float32" or 1 in widths:
+        return []
     sums, parts = ([f"_{letter}{i}" for i in range(len(base))] for letter in "sp")
     return [
         f"{', '.join(sums)} = {', '.join(base)}",
@@ -87,8 +109,9 @@ def _category(value, known):
         return None
     if isinstance(value, str):
         meaning, meanings = _meaning(value), set(map(_meaning, known))
-        is_alike = meaning in meanings or str(meaning) in map(str.casefold, _BLANKS)
-        is_new = not is_alike and (type(meaning) is float or str in map(type, meanings))
+        blanks = _BLANKS if str in map(type, meanings) else _BLANKS | _BLANKS_AMONG_NUMBERS
+        is_alike = meaning in meanings or str(meaning) in map(str.casefold, blanks)
+        is_new = not is_alike and str in map(type, known)
     else:
         is_new = isinstance(value, numbers.Real) and str not in map(type, known)
     if is_new:
@@ -105,7 +128,10 @@ def _meaning(value):
 
 
 _BLANKS = {$blanks}
-'''
+_BLANKS_AMONG_NUMBERS = {MORE}
+'''.replace(
+    "MORE", comma_list(map(_text, sorted(MISSING_WORDS - set(map(str.lower, BLANK_WORDS)))))
+)
 
 _IS_MISSING = """
 def _is_missing(value):
@@ -148,20 +174,14 @@ PYTHON = Language(
     equals={"flag": "{} is {}"},
     one_of={"text": "{} in {{{}}}", "code": "{} in {{{}}}"},
     frame=_FRAME,
-    comment="# {}".format,
+    comment=_comment,
     usage=(
         "predict(row)        # row maps each input's name to its value",
         "predict_proba(row)  # the probability of each class, as a dict",
     ),
     advice="None or NaN is a missing value, and fails every comparison.",
     no_answer="a class is None and a number is NaN",
-    type_words={
-        "number": "number",
-        "date": "date, datetime or ISO text",
-        "text": "text",
-        "code": "number",
-        "flag": "True or False",
-    },
+    date_words="date, datetime or ISO text",
     imports={
         "math.": "import math",
         "numbers.": "import numbers",
@@ -223,12 +243,12 @@ PYTHON = Language(
         "vector": Result(nothing="[math.nan] * $n"),
         "text": Result(nothing="None"),
     },
-    cuts_functions=False,
+    function_size=None,
     vector="[{}]",
     constant_vector="({})",
     keyed="dict(zip(CLASSES, {}))",
     add="_add({}, {})",
-    add_all=_add_all,
+    quick_sum=_quick_sum,
     best_class="CLASSES[scores.index(max(scores))]",
     largest="max(scores)",
     single="_single({})",

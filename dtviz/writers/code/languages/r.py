@@ -147,13 +147,7 @@ R = Language(
     ),
     advice="NA is a missing value, and fails every comparison.",
     no_answer="the result is NA",
-    type_words={
-        "number": "numeric",
-        "date": "Date or POSIXct",
-        "text": "text or factor",
-        "code": "numeric",
-        "flag": "logical",
-    },
+    date_words="Date or POSIXct",
     helpers={
         ".predict <-": _PREDICT,
         ".predict_proba <-": _PREDICT_PROBA,

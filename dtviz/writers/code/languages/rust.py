@@ -89,13 +89,6 @@ RUST = Language(
     ),
     advice="NAN or None is a missing value, and fails every comparison.",
     no_answer="an f64 is NAN, and any other class is None",
-    type_words={
-        "number": "number",
-        "date": "date, in seconds since 1970 (UTC)",
-        "text": "text",
-        "code": "number",
-        "flag": "true or false",
-    },
     helpers={"category(": _CATEGORY, "add(": _ADD, "best(": _BEST, "single(": _SINGLE},
     classes="pub const CLASSES: [$label; $n] = [{}];",
     reserved=set(_KEYWORDS.split()),

@@ -18,12 +18,9 @@ class Cases(Speller):
         super().__init__(model, dialect, _inputs(model, dialect))
         self.dialect = dialect
         self.most_nested = dialect.most_nested[needs_arithmetic(model)]
-        most_nodes, *large = dialect.large
-        is_large = sum(tree.n_nodes for tree in model.trees) > most_nodes
-        self.wrapper, self.advice = large if is_large else ("{}", "")
+        self.is_large = sum(tree.n_nodes for tree in model.trees) > dialect.large_nodes
+        self.wrapper = dialect.large_wrapper if self.is_large else "{}"
         self.guards = list(self._guards())
-        # By the id of a fork, since a tree is written once for each class.
-        self._tests: dict[int, Test] = {}
 
     def tree(self, forks: Forks, value: Callable[[int], str], guarded: bool = False) -> str:
         """An expression for `value(node)`. If it is `guarded`, untidy rows get NULL."""
@@ -51,7 +48,7 @@ class Cases(Speller):
                 lines.append(f"{indent}{when} {end(way)}")
                 continue
             pending.append((way.otherwise, depth, passed))
-            test = self._tests.get(id(way)) or self._tests.setdefault(id(way), self.test(way[0]))
+            test = self.test(way.condition)
             if not isinstance(way.then, Fork) or depth == self.most_nested:
                 pending.append((way.then, depth, (*passed, test)))
             else:

@@ -25,12 +25,13 @@ class Dialect(Syntax):
     negation: str = "NOT ({})"
     equal: str = "{} = {}"
     absolute: str = "abs({})"
+    date_words: str = "DATE or TIMESTAMP"
 
     quote: str = '"'
     ignores_case: bool = True  # In names, even quoted ones.
+    never_in_names: tuple[str, ...] = ()
     longest_name: int = 1_000_000  # In bytes.
     most_columns: int = 1_000_000
-    date_words: str = "DATE or TIMESTAMP"
     # What is compared in place of a column, by its type or its rounding.
     values: Mapping[str, str]
     trimmed: str
@@ -48,16 +49,17 @@ class Dialect(Syntax):
     log1p: str = "ln(1 + {})"
     greatest: str = "greatest"
 
-    # For a model of over so many nodes: what goes around its trees, and what the header advises.
-    large: tuple[int, str, str] = (0, "{}", "")
+    large_nodes: int = 0  # A model of more nodes than this gets the next two.
+    large_wrapper: str = "{}"  # Around each score.
+    large_advice: str = ""  # In the header.
     barrier: str = ""  # Keeps the planner from copying a subquery's columns into each use.
     # How a table's row passes through subqueries as one column, and is spread out again.
     packed_row: str = "dtviz_row"
     unpacked_row: str = "dtviz_row.*"
 
     def identifier(self, name: str) -> str:
-        if not storable(name, self.title) or ("${" in name and self is SPARK):
-            raise DtvizError(f"{self.title} cannot name a column {name!r}. Rename it.")
+        if not storable(name, self.title) or any(part in name for part in self.never_in_names):
+            raise DtvizError(f"{self.title} cannot have the name {name!r}. Choose another.")
         text = name.replace(self.quote, 2 * self.quote).replace("\n", LINE_BREAK)
         return self.quote + text + self.quote
 
@@ -190,7 +192,8 @@ POSTGRESQL = Dialect(
     single="CAST({} AS real)::float8",
     # It raises an error where others overflow or underflow.
     exp="CASE WHEN {0} < -700 THEN 0 WHEN {0} > 709.78 THEN 'Infinity' ELSE exp({0}) END",
-    large=(500, "{}", "First SET jit = off, since compiling this takes longer than running it."),
+    large_nodes=500,
+    large_advice="First SET jit = off, since compiling this takes longer than running it.",
     barrier=" OFFSET 0",
     unpacked_row="(dtviz_row).*",
 )
@@ -214,9 +217,10 @@ SPARK = Dialect(
     missing={**_NULLS, "number": "{0} IS NULL OR isnan({0})"},
     one_of=_LISTS,
     quote="`",
+    never_in_names=("${",),
     date_words="DATE or TIMESTAMP, by the clock of the session's time zone",
     values={
-        "down": "floor(nanvl({}, NULL))",  # Its floor of NaN is 0.
+        "down": "({0} - {0} % 1 - if({0} % 1 < 0, 1, 0))",  # Its floor overflows, and loses NaN.
         "toward_zero": "({0} - {0} % 1)",
         "date": (
             "(timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({} AS TIMESTAMP_NTZ))"
@@ -228,8 +232,9 @@ SPARK = Dialect(
     fold=_spark_fold,
     as_single="CAST({} AS FLOAT)",
     single="CAST(CAST({} AS FLOAT) AS DOUBLE)",
+    large_nodes=150,
     # Spark's code generator runs out of memory on a big CASE, and it leaves zip_with alone.
-    large=(150, "zip_with(array(0), array(0), (dtviz_a, dtviz_b) -> {})[0]", ""),
+    large_wrapper="zip_with(array(0), array(0), (dtviz_a, dtviz_b) -> {})[0]",
     packed_row="struct(*) AS dtviz_row",
 )
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dtviz.errors import DtvizError, check_choice
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble, Label
-from dtviz.model.wording import label_text
 from dtviz.writers.code.forks import make_forks
 from dtviz.writers.code.header import header_lines
-from dtviz.writers.code.inputs import Type, typed_labels
+from dtviz.writers.code.inputs import typed_labels
 from dtviz.writers.code.literals import indented
 from dtviz.writers.code.sql.cases import Cases
 from dtviz.writers.code.sql.dialects import DIALECTS, LINE_BREAK, Dialect
@@ -42,7 +41,7 @@ def write_sql(
     if table is None:
         usage, body = "SELECT <this expression> FROM your_table", _expression(cases.dialect, found)
     else:
-        names = [name, *(f"probability_{label_text(label)}" for label in classes if proba)]
+        names = [name, *(f"probability_{label}" for label in classes if proba)]
         usage = "Run this query. It adds the prediction to the table's columns."
         body = _select(cases, found, table, list(_distinct(cases, names)))
     header = _header(cases, classes, usage, all(each.always_answers for each in forks))
@@ -95,15 +94,9 @@ def _distinct(cases: Cases, names: Sequence[str]) -> Iterator[str]:
 
 def _header(cases: Cases, classes: Sequence[Label], usage: str, always_answers: bool) -> str:
     dialect = cases.dialect
-    types: dict[Type, str] = {
-        "number": "number",
-        "date": dialect.date_words,
-        "text": "text",
-        "code": "number",
-        "flag": " or ".join(dialect.flags[::-1]),
-    }
     remarks = [f"For {dialect.title}. NULL or NaN is a missing value."]
-    remarks += [cases.advice] if cases.advice else []
+    if cases.is_large and dialect.large_advice:
+        remarks.append(dialect.large_advice)
     if cases.guards:
         remarks.append(
             "The first tests give NULL for an untidy row, such as one with spaces around a "
@@ -111,5 +104,5 @@ def _header(cases: Cases, classes: Sequence[Label], usage: str, always_answers: 
         )
     if not always_answers:
         remarks.append("Where the model has no answer for a row, the result is NULL.")
-    lines = header_lines(cases.model, classes, usage, cases.inputs.values(), types, remarks)
+    lines = header_lines(cases.model, classes, usage, cases.inputs.values(), dialect, remarks)
     return "\n".join(f"-- {line}".rstrip() for line in lines)
