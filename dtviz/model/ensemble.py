@@ -46,6 +46,7 @@ class Ensemble:
     criterion: str | None = None  # What impurity means, where known: "gini", "entropy", ...
     source: str | None = None  # The library that trained it, in words for people.
     notes: tuple[str, ...] = ()  # Caveats that travel with the model, such as rounding at source.
+    open_ended: bool = False  # The source's table may have had more columns after `features`.
     stale: bool = False  # Its splits were edited after its statistics were counted.
 
     def __post_init__(self) -> None:

@@ -38,6 +38,8 @@ class Feature:
     rounding: Rounding = "none"
     # Known to have had no missing values in training, so people needn't be told where they go.
     complete: bool = False
+    # Its place in the source's table is unknown, so rows without names cannot be matched to it.
+    by_name: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", str(self.name))

@@ -6,7 +6,7 @@ from typing import Any
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Label
+from dtviz.model.features import Feature, Label
 from dtviz.model.wording import label_text
 
 Names = Mapping[Any, Any]
@@ -18,6 +18,14 @@ def rename_features(model: Ensemble, names: Sequence[str] | Names) -> Ensemble:
         raise DtvizError("feature_names must be a list of names, or a dict from old to new.")
     old = [feature.name for feature in model.features]
     new = _renamed(old, names, "column") if isinstance(names, Mapping) else list(names)
+    if not isinstance(names, Mapping) and any(feature.by_name for feature in model.features):
+        raise DtvizError(
+            f"The order of this model's columns ({listing(old)}) is unknown. Map old names to new."
+        )
+    if model.open_ended and len(new) > len(old):
+        unused = tuple(Feature(str(name)) for name in new[len(old) :])
+        named = rename_features(model, new[: len(old)])
+        return replace(named, features=named.features + unused, open_ended=False)
     if len(new) != len(old):
         raise DtvizError(
             f"The model has {len(old)} columns ({listing(old)}), but feature_names has {len(new)}. "

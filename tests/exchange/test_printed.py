@@ -214,3 +214,16 @@ def test_j48_print_outs_answer_as_weka_does(load, options, tmp_path):
     ]
     confidence = [float(share) for _, share in answers]
     np.testing.assert_allclose(model.predict_proba(table).max(axis=1), confidence, atol=1e-3)
+
+
+def test_named_columns_have_no_order_to_go_by(load):
+    model = load(trees.export_text(CLASSIFIER, feature_names=NAMES))
+    with pytest.raises(DtvizError, match="names"):
+        model.predict(X)
+    with pytest.raises(DtvizError, match=r"order .* is unknown"):
+        dtviz.load(model, feature_names=["a", "b", "c"])
+
+
+def test_columns_after_the_last_one_printed_can_be_named(load):
+    model = dtviz.load(load(trees.export_text(CLASSIFIER)), feature_names=[*NAMES, "unused"])
+    assert model.predict(np.c_[X, X[:, 0]]).tolist() == CLASSIFIER.predict(X).tolist()

@@ -28,6 +28,7 @@ _SETTINGS: dict[str, Any] = {
     "cutoff": fields.number,
     "cutoff_inclusive": fields.flag,
     "notes": lambda entry, key: tuple(map(fields.as_text, fields.labels(entry, key))),
+    "open_ended": fields.flag,
     "stale": fields.flag,
 }
 _STRUCTURE = [

@@ -10,7 +10,8 @@ from dtviz.model.features import Kind, Precision, Rounding
 from dtviz.readers.native import fields
 from dtviz.readers.native.fields import Entry, Mistake
 
-_FEATURE_KEYS = frozenset(["name", "type", "categories", "precision", "rounding", "complete"])
+_FLAGS = ("complete", "by_name")
+_FEATURE_KEYS = frozenset(["name", "type", "categories", "precision", "rounding", *_FLAGS])
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -79,7 +80,8 @@ class Features:
                 )
         if "categories" in entry and settings["kind"] != "category":
             raise Mistake("A feature with categories must have `type: category`.", entry, "type")
-        self._features.append(Feature(name, complete=fields.flag(entry, "complete"), **settings))
+        settings |= {flag: fields.flag(entry, flag) for flag in _FLAGS}
+        self._features.append(Feature(name, **settings))
         self.categories.append(Labels(f"categories of {name!r}", entry, "categories"))
         return self._indices.setdefault(name, len(self._indices))
 
@@ -94,7 +96,7 @@ class Features:
             kind = "category"
             if threshold_key:
                 kind = "date" if _DATE.match(fields.text(split, threshold_key)) else "number"
-            index = self._declare({"name": name, "type": kind})
+            index = self._declare({"name": name, "type": kind, "by_name": bool(self._features)})
         found = self._features[index].kind
         if (found == "category") == bool(threshold_key):
             needs = "`branches`" if threshold_key else "`at_most` or `below`"

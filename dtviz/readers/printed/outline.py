@@ -54,7 +54,10 @@ class Columns:
         """
         distinct = list(dict.fromkeys(names))
         numbers = [found[1] for n in distinct if numbered and (found := re.fullmatch(numbered, n))]
-        if numbers and len(numbers) == len(distinct):
+        is_numbered = bool(numbers) and len(numbers) == len(distinct)
+        self._by_name = not is_numbered and len(distinct) > 1
+        self.open_ended = is_numbered and not count
+        if is_numbered:
             self._index = dict(zip(distinct, map(int, numbers), strict=True))
             count = max(count, max(self._index.values()) + 1)
             check_limit("features", count, MAX_FEATURES)
@@ -66,9 +69,9 @@ class Columns:
 
     def features(self, precision: Precision = "float64") -> tuple[Feature, ...]:
         return tuple(
-            Feature(name, "category", tuple(self._codes[index]))
+            Feature(name, "category", tuple(self._codes[index]), by_name=self._by_name)
             if index in self._codes
-            else Feature(name, precision=precision)
+            else Feature(name, precision=precision, by_name=self._by_name)
             for index, name in enumerate(self._names)
         )
 

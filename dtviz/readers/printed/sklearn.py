@@ -80,6 +80,7 @@ def read_sklearn_text(text: str) -> Ensemble:
         columns.features(_precision(thresholds)),
         (tree_from_nodes(root, len(classes) or 1),),
         classes,
+        open_ended=columns.open_ended,
         source="scikit-learn's export_text",
         notes=(ROUNDED, NO_MISSING, *notes),
     )
@@ -103,6 +104,7 @@ def read_sklearn_dot(text: str) -> Ensemble:
         columns.features(_precision(label["threshold"] or "" for label in labels)),
         (tree_from_nodes(nodes[0], len(classes) or 1),),
         classes,
+        open_ended=columns.open_ended,
         criterion=_CRITERIA.get(criterion, criterion),
         source="scikit-learn's export_graphviz",
         notes=(ROUNDED, NO_MISSING, *notes),

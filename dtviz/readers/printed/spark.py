@@ -71,6 +71,7 @@ def read_spark_text(text: str) -> Ensemble:
         features,
         tuple(tree_from_nodes(root, n_classes if has_labels else 1) for root in roots),
         tuple(range(n_classes)),
+        open_ended=columns.open_ended,
         combine="mean" if kind == "RandomForest" else "sum",
         scale=2 if boosted_classes else 1,
         link="sigmoid" if boosted_classes else "identity",

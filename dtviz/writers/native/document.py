@@ -24,7 +24,7 @@ Entry = dict[str, Any]
 
 # Deeper nodes continue under `subtrees`: parsers limit nesting, and so does a reader's eye.
 _LEVELS_NESTED = 16
-_HEADER = ["criterion", "source", "notes", "stale"]
+_HEADER = ["criterion", "source", "notes", "open_ended", "stale"]
 _HEADER += ["combine", "base", "scale", "offset", "precision", "link", "cutoff", "cutoff_inclusive"]
 _DATE_SECONDS = -62_135_596_800, 253_402_300_799  # The years 1 to 9999.
 
@@ -60,9 +60,7 @@ def _feature_entry(feature: Feature) -> Entry:
         entry["precision"] = feature.precision
     if feature.rounding != "none":
         entry["rounding"] = feature.rounding
-    if feature.complete:
-        entry["complete"] = True
-    return entry
+    return entry | {flag: True for flag in ("complete", "by_name") if getattr(feature, flag)}
 
 
 def _tree_entry(model: Ensemble, index: int, subtrees: Entry) -> Entry:
