@@ -220,4 +220,4 @@ def verify(model: Any, other: Any, **options: Any) -> "Verification":
     is_file = isinstance(other, str | os.PathLike)
     if isinstance(other, Model) or (is_file and Path(other).suffix.lower() != ".py"):
         other = load(other).ensemble
-    return verification.verify(load(model).ensemble, other, **options)
+    return verification.verify(load(model).ensemble, other, read_object, **options)
