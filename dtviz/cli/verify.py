@@ -28,20 +28,17 @@ def command(model: str, other: str, **options: Any) -> None:
     The exit status is 1 where they disagree.
     The flags that name columns, classes or a format apply to MODEL.
     """
-    from dtviz import formats
-    from dtviz.loading import read_file, unpickle
-    from dtviz.verification import verify
+    from dtviz import api, formats
+    from dtviz.loading import unpickle
 
-    ours = load_model(model, options).ensemble
+    ours = load_model(model, options)
     path = Path(other).expanduser()
-    suffix, allowed = path.suffix.lower(), bool(options["allow_pickle"])
     theirs: Any = path
-    if suffix in formats.named("pickle", formats.readable()).suffixes.split():
-        theirs = unpickle(path, allowed)
-        theirs = getattr(theirs, "ensemble", theirs)  # One of our own needs no library to ask.
-    elif suffix != ".py":
-        theirs = read_file(path, allow_pickle=allowed)
-    result = verify(ours, theirs, **given(options, _FLAGS))
+    if path.suffix.lower() in formats.named("pickle", formats.readable()).suffixes.split():
+        theirs = unpickle(path, bool(options["allow_pickle"]))
+    elif path.suffix.lower() != ".py":
+        theirs = api.load(path, allow_pickle=bool(options["allow_pickle"]))
+    result = api.verify(ours, theirs, **given(options, _FLAGS))
     print_output(f"{result}\n")
     if not result:
         raise SystemExit(1)

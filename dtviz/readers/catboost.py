@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +45,9 @@ _CONVERTER = (
 )
 _PATIENCE = 300  # Seconds.
 
+# By column, the categories that it may hold. CatBoost itself keeps only their hashes.
+Candidates = Mapping[str, Iterable[Any]]
+
 
 class _Split(NamedTuple):
     """Fields of `Tree`. CatBoost's true side is the second branch."""
@@ -55,8 +59,9 @@ class _Split(NamedTuple):
     groups: Groups = ()
 
 
-def read_catboost(content: bytes) -> Ensemble:
-    return _read(parse_json(_as_json(content) if content.startswith(b"CBM1") else content))
+def read_catboost(content: bytes, candidates: Candidates | None = None) -> Ensemble:
+    document = parse_json(_as_json(content) if content.startswith(b"CBM1") else content)
+    return _read(document, candidates)
 
 
 def _as_json(binary: bytes) -> bytes:
@@ -79,26 +84,50 @@ def _as_json(binary: bytes) -> bytes:
         return path.read_bytes()
 
 
-def read_catboost_object(fitted: Any) -> Ensemble:
+def read_catboost_object(fitted: Any, candidates: Candidates | None = None) -> Ensemble:
     if not hasattr(fitted, "is_fitted"):
         raise DtvizError(f"CatBoost's {type(fitted).__name__} is not a model.")
     if not fitted.is_fitted():
         raise not_fitted(fitted)
     if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
         raise DtvizError("CatBoost's text and embedding features cannot be read as splits.")
+    return _read(_exported(fitted), candidates)
+
+
+def _exported(fitted: Any, pool: Any = None) -> Any:
     with tempfile.TemporaryDirectory() as folder:  # CatBoost exports only to a path.
         path = Path(folder, "model.json")
-        fitted.save_model(str(path), format="json")
-        return _read(parse_json(path.read_bytes()))
+        fitted.save_model(str(path), format="json", pool=pool)
+        return parse_json(path.read_bytes())
 
 
-def _read(document: Any) -> Ensemble:
+def _by_hash(described: Any) -> dict[int, Label]:
+    pairs = described.get("cat_features_hash") or ()
+    return {each["hash"] & _HASH_MASK: each["value"] for each in pairs}
+
+
+def _hashed(labels: Iterable[Any]) -> dict[int, Label]:
+    """CatBoost tells its hashes only in an export, so export a token model with these labels."""
+    catboost = require("catboost", "Naming the categories of a CatBoost model")
+    plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
+    # It takes only text and integers, and booleans as 0 and 1.
+    by_text = {x if isinstance(x, str) else f"{x:d}": x for x in plain if isinstance(x, str | int)}
+    if not by_text:
+        return {}
+    token = catboost.CatBoostRegressor(1, depth=1, silent=True, allow_writing_files=False)
+    token.fit([["a"], ["b"]], [0, 1], cat_features=[0])
+    pool = catboost.Pool([[text] for text in by_text], cat_features=[0])
+    texts = _by_hash(_exported(token, pool)["features_info"])
+    return {number: by_text[str(texts[number])] for number in sorted(texts, key=texts.__getitem__)}
+
+
+def _read(document: Any, candidates: Candidates | None) -> Ensemble:
     check_fields(document, _FIELDS, "CatBoost")
     about = document["model_info"]
     loss = about.get("params", {}).get("loss_function") or about.get("loss_function", {})
     scale, bias = document.get("scale_and_bias", (1, []))
     offset = np.atleast_1d(np.asarray(bias, np.float64))
-    columns = _Columns(document["features_info"])
+    columns = _Columns(document["features_info"], {} if candidates is None else candidates)
     if "oblivious_trees" in document:
         trees = [_oblivious_tree(tree, columns) for tree in document["oblivious_trees"]]
     else:
@@ -143,8 +172,14 @@ def _classes(about: Any, n_scores: int) -> tuple[Label, ...]:
 class _Columns:
     """Reads splits, and so learns which categories they name."""
 
-    def __init__(self, described: Any) -> None:
+    def __init__(self, described: Any, candidates: Candidates) -> None:
         check_fields(described, _FEATURE_FIELDS, "CatBoost")
+        if described.get("ctrs"):
+            raise DtvizError(
+                "This model splits on CatBoost's target statistics (OnlineCtr), which are tables "
+                "rather than sets of categories. Fit it with one_hot_max_size above the number of "
+                "categories in each column."
+            )
         self._numbers = {
             each["feature_index"]: each for each in described.get("float_features", ())
         }
@@ -152,11 +187,16 @@ class _Columns:
             each["feature_index"]: each for each in described.get("categorical_features", ())
         }
         check_limit("features", len(self._numbers) + len(self._categories), MAX_FEATURES)
-        self._names = {
-            each["hash"] & _HASH_MASK: each["value"]
-            for each in described.get("cat_features_hash") or ()
-        }
-        self._codes: dict[int, dict[str, int]] = {index: {} for index in self._categories}
+        # By column: the label of each hash, and the code of each label.
+        self._labels = dict.fromkeys(self._categories, _by_hash(described))
+        self._codes: dict[int, dict[Label, int]] = {index: {} for index in self._categories}
+        for index, column in self._categories.items():
+            if _name(column) in candidates:
+                given = _hashed(candidates[_name(column)])
+                self._labels[index] = self._labels[index] | given
+                self._codes[index] = {
+                    x: code for code, x in enumerate(dict.fromkeys(given.values()))
+                }
 
     def split(self, split: Any) -> _Split:
         kind = split["split_type"]
@@ -164,16 +204,10 @@ class _Columns:
             column = self._numbers[split["float_feature_index"]]
             blank_is_high = column["has_nans"] and column["nan_value_treatment"] == "AsTrue"
             return _Split(_position(column), _single(split["border"]), int(blank_is_high))
-        if kind == "OnlineCtr":
-            raise DtvizError(
-                "This model splits on CatBoost's target statistics (OnlineCtr), which are tables "
-                "rather than sets of categories. Fit it with one_hot_max_size above the number of "
-                "categories in each column."
-            )
         if kind != "OneHotFeature":
             raise DtvizError(f"dtviz cannot reproduce CatBoost's split type {kind!r}.")
         column = self._categories[split["cat_feature_index"]]
-        label = self._names.get(split["value"] & _HASH_MASK)
+        label = self._labels[column["feature_index"]].get(split["value"] & _HASH_MASK)
         if label is None:
             raise DtvizError(
                 f"CatBoost keeps only hashes of the categories of {_name(column)!r}. Export their "

@@ -122,7 +122,7 @@ class _Splits:
             # Closer than this, two scaled values are one to a library that rounds to float32.
             blur = np.maximum(abs(limits), 0.25) * 2.0**-23
             blur[np.isinf(blur)] = 0
-            near = last_at_most(column.compute, np.stack([limits - blur, limits, limits + blur]))
+            near = _last_at_most(column.compute, np.stack([limits - blur, limits, limits + blur]))
             below, last, above = near[:, places]
             # Where the source asks `<`, its threshold is a value that rows really have.
             strict = fields["strict"][nodes] & np.isfinite(last)
@@ -163,7 +163,7 @@ def _groups_of(routes: Ints, n_branches: int, other: int) -> Groups:
     )
 
 
-def last_at_most(compute: Compute, limits: Floats) -> Floats:
+def _last_at_most(compute: Compute, limits: Floats) -> Floats:
     """For each limit, the largest double that `compute` keeps at or under it; else -infinity."""
     shape, limits = limits.shape, limits.ravel()
     ends = _ranked(np.array([-np.inf, np.inf]).view(np.int64))

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,7 @@ _SHOWN = 5
 def verify(
     model: Ensemble,
     other: Any,
+    read_object: Callable[[Any], Ensemble],
     *,
     max_rows: int = 200_000,
     tolerance: float | None = None,
@@ -42,15 +44,15 @@ def verify(
 ) -> Verification:
     """`other` is an `Ensemble`, a fitted model, or a Python predictor's path, module or function.
 
-    Labels must be equal, and numbers within the relative `tolerance`, which by default is a few
-    steps of the coarser side's precision.
+    `read_object` finds a fitted model's splits, to probe those too. Labels must be equal, and
+    numbers within the relative `tolerance`: by default a few steps of the coarser precision.
     """
     if max_rows < 1 or not (tolerance is None or tolerance >= 0):
         raise DtvizError("max_rows must be at least 1, and tolerance cannot be negative.")
     is_path = isinstance(other, str | os.PathLike)
     is_predictor = is_path or type(other).__name__ == "module" or _is_function(other)
     is_source = not (is_predictor or isinstance(other, Ensemble))
-    twin = model if is_predictor else _as_read(other, model)
+    twin = model if is_predictor else _as_read(other, model, read_object)
     if bool(model.classes) != bool(twin.classes):
         raise DtvizError("One model predicts classes and the other numbers, so they cannot agree.")
     if tolerance is None:
@@ -72,12 +74,12 @@ def verify(
             result = compared(rows, predictor_answers(functions, model.classes, rows))
         elif not is_source:
             result = compared(rows, model_answers(twin, naming.to_other(rows)))
-        elif not (result := ask(source := Source(other, twin))):
-            for habit in source.other_habits():
-                if second := ask(source):
-                    result = second
-                    notes.append(habit)
-                    break
+        else:
+            source = Source(other, twin)
+            result = ask(source)
+            if not result and source.try_none_for_blanks() and (second := ask(source)):
+                result = second
+                notes.append("Blank categories were given as None, as the source knows them.")
     if result.n_skipped:
         notes.append(
             f"Skipped {plural(result.n_skipped, 'probe')} with a blank or an unseen value that the "
@@ -90,10 +92,8 @@ def _is_function(other: Any) -> bool:
     return callable(other) and not hasattr(other, "predict")
 
 
-def _as_read(other: Any, model: Ensemble) -> Ensemble:
+def _as_read(other: Any, model: Ensemble, read_object: Callable[[Any], Ensemble]) -> Ensemble:
     """The other side's splits and names. Where we cannot read them, the model's must do."""
-    from dtviz.loading import read_object
-
     if isinstance(other, Ensemble):
         return other
     try:

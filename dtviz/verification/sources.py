@@ -8,6 +8,7 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Array, Bools
+from dtviz.readers.boosters import FLOAT32_NOTE
 from dtviz.verification.answers import Answers
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Source:
         forms = ["categories", "objects", "objects with None"]
         if self._libraries & {"xgboost", "lightgbm"}:
             forms = ["categories", "codes"]
-        self._numbers: type = np.float64
+        self._numbers = np.float32 if FLOAT32_NOTE in shape.notes else np.float64
         self._ordinary = {feature.name: _ordinary_value(feature) for feature in shape.features}
         for self._form in forms:
             if (error := self._refusal({})) is None:
@@ -39,18 +40,10 @@ class Source:
                 f"This {type(fitted).__name__} does not take the model's columns: {error}"
             )
 
-    def other_habits(self) -> Iterator[str]:
-        """Take on, in turn, other forms of the same rows that scikit-learn answers differently."""
-        if "sklearn" not in self._libraries:
-            return
-        from dtviz.readers.sklearn.precision import FLOAT32_NOTE
-
-        if FLOAT32_NOTE in self._shape.notes:
-            self._numbers = np.float32
-            yield "Numbers were given as float32, as the source was fitted on them."
+    def try_none_for_blanks(self) -> bool:
+        """Give blank categories as None from now on, which scikit-learn tells from NaN."""
         self._form = "objects with None"
-        if self._refusal({}) is None:
-            yield "Blank categories were given as None, as the source knows them."
+        return "sklearn" in self._libraries and self._refusal({}) is None
 
     def acceptable(self, rows: "pd.DataFrame") -> tuple["pd.DataFrame", Bools]:
         """The rows with an ordinary value for each that is refused, and which rows had one."""
@@ -103,10 +96,8 @@ class Source:
             kind = "Exponent" if self._shape.link == "exp" else "RawFormulaVal"
             return fitted.predict(table, kind), None
         if type(fitted).__name__ != "Booster":
-            has_shares = hasattr(fitted, "predict_proba")
-            return np.ravel(fitted.predict(table)), fitted.predict_proba(
-                table
-            ) if has_shares else None
+            shares = fitted.predict_proba(table) if hasattr(fitted, "predict_proba") else None
+            return np.ravel(fitted.predict(table)), shares
         if "xgboost" in self._libraries:
             import xgboost
 
@@ -137,13 +128,15 @@ class Source:
             return cells.astype(object).where(cells.notna(), None)
         if self._form == "objects":
             return cells.astype(object).where(cells.notna(), np.nan)
+        if feature.categories and all(isinstance(each, str) for each in feature.categories):
+            # XGBoost 3.2 mistakes an unseen name for the next one in the alphabet, if there is one.
+            last = max(map(str, feature.categories))
+            cells = cells.where(cells.isna() | cells.isin(feature.categories), f"{last}?")
         known = pd.Index(list(dict.fromkeys([*feature.categories, *cells.dropna().unique()])))
         coded = pd.Series(pd.Categorical(cells, known), cells.index)
-        return (
-            coded.cat.codes.where(cells.notna()).astype(np.float64)
-            if self._form == "codes"
-            else coded
-        )
+        if self._form == "codes":
+            return coded.cat.codes.where(cells.notna()).astype(np.float64)
+        return coded
 
 
 def _ordinary_value(feature: Feature) -> Any:

@@ -3,6 +3,7 @@ import pytest
 
 import dtviz
 from dtviz import DtvizError
+from dtviz.readers.catboost import read_catboost_object
 from tests.libraries.samples import (
     TASKS,
     assert_same_leaves,
@@ -55,6 +56,24 @@ def test_one_hot_splits_need_the_names_of_a_pool(policy, tmp_path):
     assert dtviz.verify(model, fitted)
     assert model.predict(table).tolist() == fitted.predict(table).tolist()
     assert any(text.startswith("colour = ") for text in conditions(model.ensemble))
+
+
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise"])
+def test_given_categories_are_matched_to_their_hashes(policy):
+    table, target = sample("binary", categories=True, blanks=False)
+    table["high"] = target.astype(bool) ^ (table.dose > 0)
+    fitted = estimator("binary", one_hot_max_size=10, iterations=30, grow_policy=policy)
+    fitted.fit(table, target, cat_features=[*CATEGORIES, "high"])
+    model = dtviz.Model(read_catboost_object(fitted, table))
+    assert_is_exact(fitted, model.ensemble, blanks=False)
+    assert dtviz.verify(model, fitted)
+    assert model.predict(table).tolist() == fitted.predict(table).tolist()
+    assert [each.categories for each in model.ensemble.features[-2:]] == [
+        (10, 20, 40),
+        (False, True),
+    ]
+    with pytest.raises(DtvizError, match="hashes of the categories of 'colour'"):
+        read_catboost_object(fitted, table.assign(colour="puce"))
 
 
 @pytest.mark.parametrize(

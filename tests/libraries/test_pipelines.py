@@ -39,6 +39,13 @@ def assert_folds(pipeline, table, target):
     return model
 
 
+def assert_same_shares(pipeline, table, target):
+    model = assert_folds(pipeline, table, target)
+    shares = dtviz.load(pipeline).predict_proba(table)
+    np.testing.assert_allclose(shares, pipeline.predict_proba(table), atol=1e-6)
+    return model
+
+
 @pytest.mark.parametrize(
     "steps",
     [
@@ -131,25 +138,44 @@ def test_a_search_over_a_pipeline_of_unnamed_columns():
     assert_folds(GridSearchCV(pipeline, {}, cv=2), table.to_numpy(), target)
 
 
-def test_to_xgboost_the_zeros_of_a_sparse_matrix_are_missing():
-    table, target = raw_sample()
-    dummies = make_column_transformer((pre.OneHotEncoder(), CATEGORIES), sparse_threshold=1)
-    assert_folds(make_pipeline(dummies, final_step("xgboost")), table, target)
-    mixed = both("passthrough", pre.OneHotEncoder(), sparse_threshold=1)
-    with pytest.raises(DtvizError, match="sparse_threshold=0"):
-        dtviz.load(make_pipeline(mixed, final_step("xgboost")).fit(table, target))
+@pytest.mark.parametrize("missing", [np.nan, 0])
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        "drop",
+        "passthrough",
+        pre.RobustScaler(),
+        make_pipeline(SimpleImputer(add_indicator=True), pre.StandardScaler()),
+        make_pipeline(SimpleImputer(strategy="constant"), pre.MinMaxScaler()),
+    ],
+)
+def test_to_xgboost_the_zeros_of_a_sparse_matrix_are_missing(numbers, missing):
+    steps = both(numbers, pre.OneHotEncoder(), sparse_threshold=1)
+    pipeline = make_pipeline(steps, final_step("xgboost").set_params(missing=missing))
+    assert_same_shares(pipeline, *raw_sample())
 
 
-@pytest.mark.parametrize("scaler", [pre.StandardScaler(), pre.MinMaxScaler(), pre.RobustScaler()])
+@pytest.mark.parametrize(
+    "steps", [[SimpleImputer(), pre.StandardScaler()], [pre.MinMaxScaler()], [pre.RobustScaler()]]
+)
 @pytest.mark.parametrize("precision", ["float64", "float32"])
-def test_xgboost_follows_the_precision_that_the_rows_were_scaled_in(scaler, precision):
+def test_xgboost_follows_the_precision_that_a_step_records(steps, precision):
     table, target = sample("binary")
-    table = (table + 20).astype(precision)
-    pipeline = make_pipeline(scaler, final_step("xgboost").set_params(n_estimators=9))
-    model = assert_folds(pipeline, table, target)
+    pipeline = make_pipeline(*steps, final_step("xgboost").set_params(n_estimators=9))
+    model = assert_same_shares(pipeline, (table + 20).astype(precision), target)
     assert bool(model.notes) == (precision == "float32")
-    shares = dtviz.load(pipeline).predict_proba(table)
-    np.testing.assert_allclose(shares, pipeline.predict_proba(table), atol=1e-6)
+
+
+def test_where_no_step_records_the_precision_it_is_float64():
+    table, target = sample("binary")
+    table = table.astype("float32")
+    pipeline = make_pipeline(pre.StandardScaler(), final_step("xgboost")).fit(table, target)
+    assert "exact for float64" in verified(pipeline).notes[0]
+
+
+def test_an_imputer_whose_most_frequent_value_is_none_keeps_its_column():
+    table = pd.DataFrame({"deck": pd.Series([None, None, None, "A", "B"] * 4, dtype=object)})
+    assert_folds(make_pipeline(imputed(pre.OneHotEncoder()), tree()), table, [0, 0, 0, 1, 2] * 4)
 
 
 @pytest.mark.parametrize("blank", ["?", None])

@@ -195,7 +195,6 @@ def test_names_that_are_not_ascii():
         ({"booster": "gblinear", "max_depth": None}, "gblinear"),
         ({"objective": "binary:hinge"}, "binary:hinge"),
         ({"objective": "reg:quantileerror", "quantile_alpha": [0.1, 0.9]}, "2 targets"),
-        ({"missing": 0}, "missing=0"),
     ],
 )
 def test_refusals_name_their_reason(options, reason):
@@ -218,6 +217,31 @@ def test_what_we_do_not_know_or_is_damaged_is_refused(change, reason, tmp_path):
     fitted = estimator("binary").fit(*sample("binary"))
     with pytest.raises(DtvizError, match=reason):
         dtviz.load(edited(fitted, tmp_path / "model.json", change))
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("missing", [0, -999, 0.1])
+def test_a_number_that_stands_for_a_blank(task, missing):
+    table, target = sample(task, categories=missing < 0)
+    table = table.fillna({"dose": missing, "ratio": missing})
+    fitted = estimator(task, missing=missing).fit(table, target)
+    model = verified(fitted)
+    matrix = dtviz.tables.encode(table, model.features, model.used_features)
+    assert_same_scores(model, matrix, fitted.predict(table, output_margin=True))
+    assert "Extra splits" in model.notes[0]
+
+
+def test_a_number_for_a_blank_is_refused_as_a_code_and_past_a_size(monkeypatch):
+    with pytest.raises(DtvizError, match="a category code"):
+        dtviz.load(estimator("binary", missing=0).fit(*sample("binary", categories=True)))
+    monkeypatch.setattr("dtviz.readers.xgboost.sentinels._MOST_NODES", 10)
+    with pytest.raises(DtvizError, match="over 10 more nodes"):
+        dtviz.load(estimator("binary", missing=0).fit(*sample("binary")))
+
+
+def test_verify_does_not_take_an_unseen_name_for_its_neighbour_in_the_alphabet():
+    table = pd.DataFrame({"wood": pd.Categorical(["ash", "oak", "pine"] * 20)})
+    verified(estimator("regression").fit(table, [1, 5, 9] * 20))
 
 
 def test_unfitted_and_old_binary_models(tmp_path):

@@ -9,10 +9,18 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.arrays import Array, Floats
+from dtviz.readers.boosters import FLOAT32_NOTE
 from dtviz.readers.folding import Derived, fold
 from dtviz.readers.sklearn.columns import column_names, is_a, is_blank
-from dtviz.readers.sklearn.precision import FLOAT32_NOTE, in_float32, was_scaled_in_float32
 from dtviz.readers.sklearn.steps import Column, Table, trace, transformers
+from dtviz.readers.xgboost.sentinels import with_sentinel
+
+_PRECISION_NOTES = {  # By `Column.was_float32`.
+    True: FLOAT32_NOTE,
+    None: "The Pipeline does not record the type of its columns, so it is exact for float64 and "
+    "integers. It may answer a float32 table otherwise.",
+}
+_TINY = float(np.finfo(np.float32).smallest_subnormal)
 
 
 def read_pipeline(pipeline: Any, read_inner: Callable[[Any], Ensemble]) -> Ensemble:
@@ -25,18 +33,16 @@ def read_pipeline(pipeline: Any, read_inner: Callable[[Any], Ensemble]) -> Ensem
     for step in steps:
         table = trace(step, table)
     columns = _columns_read(model, final, table)
-    # To XGBoost, what a sparse matrix leaves out is missing rather than zero.
-    drops_zeros = table.sparse and is_a(final, "XGBModel")
     features = _raw_features(model, names, columns)
-    if drops_zeros:
-        _check_zeros_go_with_blanks(model, features, columns)
     derived = {
-        index: _derived(column, features[column.source], model.features[index], drops_zeros)
+        index: _derived(column, features[column.source], model.features[index])
         for index, column in columns.items()
     }
-    if is_a(final, "XGBModel") and (narrow := _float32_columns(model, features, columns, derived)):
-        derived |= {index: in_float32(derived[index]) for index in narrow}
-        model = replace(model, notes=(*model.notes, FLOAT32_NOTE))
+    if is_a(final, "XGBModel"):
+        model, derived = _in_fitted_precision(model, features, columns, derived)
+        # What a sparse matrix leaves out is missing rather than zero.
+        if table.sparse and final.missing != 0:
+            model, derived = _with_absent_zeros(model, features, derived)
     folded = fold(model, features, derived)
     return replace(folded, source=f"{model.source or 'dtviz'} in a Pipeline")
 
@@ -104,28 +110,10 @@ def _agreed(views: list[Feature]) -> Feature:
     return min(views, key=lambda view: view.complete)
 
 
-def _float32_columns(
-    model: Ensemble, raw: Sequence[Feature], columns: dict[int, Column], derived: dict[int, Derived]
-) -> list[int]:
-    scaled = [
-        index
-        for index in model.used_features
-        if raw[columns[index].source].kind == "number" and not columns[index].keeps_numbers
-    ]
-    unknown = {index: derived[index] for index in scaled if columns[index].was_float32 is None}
-    known = [index for index in scaled if columns[index].was_float32]
-    return [*known, *unknown] if was_scaled_in_float32(model, unknown) else known
-
-
-def _derived(column: Column, raw: Feature, inner: Feature, drops_zeros: bool) -> Derived:
+def _derived(column: Column, raw: Feature, inner: Feature) -> Derived:
     def compute(encoded: Floats) -> Floats:
         values = column.values(raw, encoded)
-        if inner.kind == "category":
-            return _codes(values, inner)
-        numbers = np.asarray(values, np.float64)
-        if drops_zeros and raw.kind == "category":
-            return np.where(numbers == 0, np.nan, numbers)
-        return numbers
+        return _codes(values, inner) if inner.kind == "category" else np.asarray(values, np.float64)
 
     return Derived(column.source, compute, column.keeps_numbers)
 
@@ -135,15 +123,39 @@ def _codes(values: Array, feature: Feature) -> Floats:
     return np.array([np.nan if is_blank(x) else codes.get(x, UNSEEN) for x in values.tolist()])
 
 
-def _check_zeros_go_with_blanks(
-    model: Ensemble, features: Sequence[Feature], columns: dict[int, Column]
-) -> None:
-    for tree in model.trees:
-        differs = (model.boundaries(tree) < 0) != tree.missing
-        for index in np.unique(tree.feature[differs & (tree.n_children > 0)]).tolist():
-            if (raw := features[columns[index].source]).kind != "category":
-                raise DtvizError(
-                    f"The Pipeline hands XGBoost a sparse matrix, so a zero in {raw.name!r} counts "
-                    "as missing, which no threshold can express. Set sparse_threshold=0 on the "
-                    "ColumnTransformer and fit again."
-                )
+def _in_fitted_precision(
+    model: Ensemble, raw: Sequence[Feature], columns: dict[int, Column], derived: dict[int, Derived]
+) -> tuple[Ensemble, dict[int, Derived]]:
+    """XGBoost's thresholds are scaled values of training rows, so the last bit of the arithmetic
+    decides where all such rows go. Other libraries cut between rows.
+    """
+    records = {
+        index: columns[index].was_float32
+        for index in model.used_features
+        if raw[columns[index].source].kind == "number" and not columns[index].keeps_numbers
+    }
+    narrowed = {index: _in_float32(derived[index]) for index in records if records[index]}
+    notes = [note for record, note in _PRECISION_NOTES.items() if record in records.values()]
+    return replace(model, notes=(*model.notes, *notes)), derived | narrowed
+
+
+def _in_float32(column: Derived) -> Derived:
+    return replace(column, compute=lambda values: column.compute(values.astype(np.float32)))
+
+
+def _with_absent_zeros(
+    model: Ensemble, raw: Sequence[Feature], derived: dict[int, Derived]
+) -> tuple[Ensemble, dict[int, Derived]]:
+    numbers = {index for index, column in derived.items() if raw[column.source].kind == "number"}
+    stored = {index: _stored_sparsely(each, index in numbers) for index, each in derived.items()}
+    return with_sentinel(model, 0, numbers), stored
+
+
+def _stored_sparsely(column: Derived, is_number: bool) -> Derived:
+    def compute(encoded: Floats) -> Floats:
+        values = column.compute(encoded)
+        if is_number:  # Only a true zero is left out, and not one that float32 makes.
+            return np.where(abs(values) < _TINY, np.sign(values) * _TINY, values)
+        return np.where(values == 0, np.nan, values)
+
+    return Derived(column.source, compute)

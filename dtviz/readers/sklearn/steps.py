@@ -34,12 +34,11 @@ class Column:
     fills: bool = False  # An imputer has been through it.
     sentinels: tuple[Any, ...] = ()  # Values other than blanks that an imputer replaces.
     only_tells_blanks: bool = False
-    was_float32: bool | None = None  # In training, where a scaler tells.
+    was_float32: bool | None = None  # In training, where a step tells.
     is_narrow: bool = False  # An encoder made it float32 or less.
     blank: float | None = np.nan  # How the training rows spelled a blank.
-    start: Array | None = (
-        None  # What `operations` take for each category, a blank and an unseen one.
-    )
+    # What `operations` take for each category, a blank and an unseen one.
+    start: Array | None = None
 
     def then(self, operation: Operation, **changes: Any) -> "Column":
         changes = {"keeps_numbers": False, **changes}
@@ -87,12 +86,19 @@ def transformers(step: Any) -> list[Any]:
 
 def trace(step: Any, table: Table) -> Table:
     for each in transformers(step):
-        for name in ("data_min_", "max_abs_", "center_"):  # These keep the type of the rows.
-            if (figures := getattr(each, name, None)) is not None:
-                known = [replace(c, was_float32=figures.dtype == np.float32) for c in table.columns]
-                table = Table(known, table.sparse)
+        if (dtype := _fitted_dtype(each)) is not None:
+            known = [replace(column, was_float32=dtype == np.float32) for column in table.columns]
+            table = Table(known, table.sparse)
         table = _TRACERS[_kind(each)](each, table)
     return table
+
+
+def _fitted_dtype(step: Any) -> Any:
+    """The type of the rows in training, where the step keeps it. A StandardScaler does not."""
+    for name in ("data_min_", "max_abs_", "center_"):
+        if (figures := getattr(step, name, None)) is not None:
+            return figures.dtype
+    return getattr(step, "_fit_dtype", None)
 
 
 def _kind(step: Any) -> str:
@@ -224,7 +230,7 @@ def _imputer(step: Any, table: Table) -> Table:
             sentinels=_sentinels(step, column),
         )
         for column, fill in zip(table.columns, step.statistics_.tolist(), strict=True)
-        if step.keep_empty_features or not is_blank(fill)
+        if step.keep_empty_features or fill is None or not is_blank(fill)  # Only NaN marks empty.
     ]
     return Table(columns + (_indicator(step.indicator_, table).columns if step.indicator_ else []))
 

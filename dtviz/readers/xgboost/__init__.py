@@ -22,6 +22,7 @@ from dtviz.readers.boosters import (
     refuse_several_targets,
 )
 from dtviz.readers.strict_json import parse_json
+from dtviz.readers.xgboost.sentinels import with_sentinel
 from dtviz.readers.xgboost.trees import read_features, read_tree
 from dtviz.readers.xgboost.ubjson import parse_ubjson
 
@@ -169,15 +170,13 @@ def _base(text: str, link: Link, n_scores: int, version: tuple[int, ...]) -> tup
 
 
 def _with_missing(model: Ensemble, missing: float | None) -> Ensemble:
-    """A number that stands for a blank is harmless only where every split sends it their way."""
     if missing is None or math.isnan(missing):
         return model
-    for tree in model.trees:
-        differs = (missing > model.boundaries(tree)) != tree.missing
-        if tree.groups or differs[tree.n_children > 0].any():
+    numbers = {index for index in model.used_features if not model.is_category[index]}
+    for feature in (model.features[index] for index in set(model.used_features) - numbers):
+        if missing >= 0 or feature.rounding != "none":  # It could be a code.
             raise DtvizError(
-                f"This model takes {missing} for a missing value (missing={missing}), which no "
-                "threshold can express. Load `model.get_booster()` instead, and give it blanks in "
-                f"place of {missing}."
+                f"With missing={missing}, XGBoost takes a category code of {feature.name!r} for a "
+                "blank. Fit it with NaN for blanks."
             )
-    return model
+    return with_sentinel(model, missing, numbers)
