@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -128,6 +130,20 @@ def test_the_learned_direction_for_blanks_is_kept_and_shown():
     model = dtviz.load(DecisionTreeClassifier().fit(ages, ["child"] * 4 + ["adult"] * 2))
     assert model.predict({"age": None}).tolist() == ["child"]
     assert conditions(model.ensemble) == ["age ≤ 31 or missing", "age > 31"]
+
+
+def test_a_saved_tree_needs_no_library_and_saves_again_unchanged(tmp_path):
+    table, target = sample("multiclass")
+    fitted = DecisionTreeClassifier(max_depth=2).fit(table, np.array([10, 20, 40])[target])
+    first, second = tmp_path / "first.yaml", tmp_path / "second.yaml"
+    dtviz.load(fitted).save(first)
+    script = (
+        "import sys; sys.modules['sklearn'] = None; import dtviz;"
+        "dtviz.load(sys.argv[1]).save(sys.argv[2])"
+    )
+    subprocess.run([sys.executable, "-c", script, first, second], check=True)
+    assert second.read_bytes() == first.read_bytes()
+    assert dtviz.load(second).predict(table).tolist() == fitted.predict(table).tolist()
 
 
 def test_a_split_that_only_tells_present_from_missing(tmp_path):
