@@ -1,15 +1,11 @@
 import os
-from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from dtviz.cli.common import given, load_model, with_flags
 from dtviz.cli.flags import loading, tables
-from dtviz.errors import DtvizError, listing
-
-if TYPE_CHECKING:
-    from dtviz.model import Ensemble
+from dtviz.errors import DtvizError
 
 
 @with_flags(tables.FLAGS, loading.FLAGS)
@@ -35,24 +31,14 @@ def command(
     if not is_table and (row is not None or not all("=" in value for value in values)):
         raise click.UsageError("Give a table and its --row, or values written as COLUMN=VALUE.")
     ensemble = load_model(model, options).ensemble
-    source = values[0] if is_table else _typed_row(ensemble, values)
+    source = values[0] if is_table else _typed_row(values)
     click.echo(explain_row_number(ensemble, source, row, **given(options, tables.FLAGS)).text(tree))
 
 
-def _typed_row(model: "Ensemble", pairs: tuple[str, ...]) -> dict[str, str | None]:
-    from dtviz.tables import read_table
-
+def _typed_row(pairs: tuple[str, ...]) -> dict[str, str | None]:
     row: dict[str, str | None] = {}
     for name, value in (pair.split("=", 1) for pair in pairs):
         if name in row:
             raise DtvizError(f"{name!r} is given twice.")
         row[name] = value or None
-    typed, needed = read_table(row), [model.features[i].name for i in model.used_features]
-    if absent := [name for name in needed if typed.find(name) is None]:
-        strangers = row.keys() - {feature.name for feature in model.features}
-        near = get_close_matches(absent[0], strangers, n=1)
-        raise DtvizError(
-            f"The model also needs {listing(absent)}. "
-            + (f"Is {near[0]!r} misspelt?" if near else "For a missing one, write COLUMN=")
-        )
     return row

@@ -5,6 +5,7 @@ from dtviz.tables.encoder import Encoder, encode
 from dtviz.tables.options import ReadOptions
 from dtviz.tables.reading import read_chunks, read_column, read_table
 from dtviz.tables.table import Table
+from dtviz.tables.truth import read_truth
 from dtviz.tables.words import MISSING_WORDS
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "read_chunks",
     "read_column",
     "read_table",
+    "read_truth",
 ]

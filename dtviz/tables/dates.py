@@ -42,7 +42,17 @@ _CLEAR_DAYS = [
 _UNCLEAR_DAY = re.compile(
     r"\d\d?([-/])\d\d?\1\d\d(?:\d\d)?|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
 )
-
+# Forms that are not read: other languages' months, named time zones, and Jan-15, a day or a year.
+_DATELIKE = re.compile(
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{8})[, t]+\d\d?[:.h\d].*"
+    r"|\d\d?\.? (?:de )?[^\W\d]{3,12}\.? (?:de )?(?:19|20)\d\d(?: .*)?"
+    r"|\w{3} \w{3} +\d\d? \d\d:\d\d.*"
+    rf"|(?:{'|'.join(_MONTH_NUMBERS)})-\d\d|\d\d?-(?:{'|'.join(_MONTH_NUMBERS)})"
+)
+_DOUBTFUL_CENTURY = date_seconds(datetime(2040, 1, 1))  # From here, 1940 is as likely.
+HOW_TO_DATE = (
+    "Write it as 2024-01-31, or give the form with --date-format (date_format=), such as %d/%m/%Y."
+)
 
 _Readings = tuple[float | None, ...]  # Seconds by each of `_ORDERS`; None where it gives no date.
 _NO_DATE: _Readings = (None,) * len(_ORDERS)
@@ -50,6 +60,11 @@ _NO_DATE: _Readings = (None,) * len(_ORDERS)
 
 def is_date(cell: object, date_format: str | None) -> bool:
     return _readings(cell, date_format) != _NO_DATE
+
+
+def resembles_date(cell: object) -> bool:
+    """Whether a person would take the cell for a date, even if it cannot be read as one."""
+    return is_date(cell, None) or _DATELIKE.fullmatch(str(cell).lower()) is not None
 
 
 def plain_dates(raw: RawColumn) -> Floats | None:
@@ -73,11 +88,7 @@ def read_dates(raw: RawColumn) -> Floats:
     whole = {order: seconds for order, seconds in readings.items() if None not in seconds}
     if not whole:
         code = min(readings.values(), key=lambda seconds: seconds.count(None)).index(None)
-        raise raw.refusal(
-            code,
-            "is not a date, or not in the form of the others. Correct it, or give the form with "
-            "--date-format (date_format=), such as %d/%m/%Y.",
-        )
+        raise raw.refusal(code, f"is not a date, or not in the form of the others. {HOW_TO_DATE}")
     first, *others = (np.array(seconds, np.float64) for seconds in whole.values())
     for other in others:
         for code in np.flatnonzero(np.abs(first - other) > 0)[:1].tolist():
@@ -86,6 +97,10 @@ def read_dates(raw: RawColumn) -> Floats:
                 f"could be {date_text(first[code])} or {date_text(other[code])}. Give the order of "
                 "day and month with --date-format (date_format=), such as %d/%m/%Y or %m/%d/%Y.",
             )
+    for code in [] if date_format else np.flatnonzero(first >= _DOUBTFUL_CENTURY).tolist():
+        if not re.search(r"\d{4}", str(coded.plain[code]).partition(":")[0]):
+            year = date_text(first[code])[2:4]
+            raise raw.refusal(code, f"could be in 19{year} or 20{year}. Write the year in full.")
     origin.date_orders[raw.name] = list(whole)
     if len(whole) == 1:
         origin.note(f"Dates in {raw.name!r} are read as {next(iter(whole))}.")

@@ -37,9 +37,7 @@ def encode(
 
     A matrix of floats that needs no change is returned as it is.
     """
-    plan = _plans.get(id(features))
-    if plan is None or (plan.needed is not needed and plan.needed != (needed := tuple(needed))):
-        plan = _plan(features, needed)
+    plan = _plan(features, needed)
     if not options or not any(value is not None for value in options.values()):
         matrix = plan.shortcut(source)
         if matrix is not None:
@@ -144,9 +142,8 @@ _plans: dict[int, _Plan] = {}
 
 def _plan(features: Sequence[Feature], needed: Iterable[int]) -> _Plan:
     """A kept plan holds on to its tuple of features, so no other tuple can take the same id."""
-    needed = tuple(needed)
-    plan = _plans.get(id(features))
-    if plan is None or plan.needed != needed:
+    needed, plan = tuple(needed), _plans.get(id(features))
+    if plan is None or (plan.needed is not needed and plan.needed != needed):
         plan = _Plan(features, needed)
         if len(_plans) >= _MOST_PLANS:
             _plans.clear()
@@ -224,7 +221,8 @@ class Encoder:
                 f"({listing(plan.names)}), but these have {len(table.columns)}."
             )
         if not all(found):
-            raise table.absence(plan.names[plan.needed[found.index(None)]])
+            absent = [plan.names[at] for at, c in zip(plan.needed, found, strict=True) if not c]
+            raise table.absence(absent, [name for name in table.names if name not in reserved])
         return list(filter(None, found))
 
     def _goes_by_position(self, table: Table, names_match: bool) -> bool:

@@ -123,7 +123,7 @@ class Layout:
             return make_table(None, columns, self.origin, numbers)
         if self._names is None:
             self._names = {
-                at: f"column {at + 1}" if name in (None, "") else label_of(name)
+                at: f"column {at + 1}" if name in (None, "") else _on_one_line(label_of(name))
                 for at, name in enumerate(map(plain_cell, self.header))
                 if name not in (None, "") or _holds_anything(columns[at])
             }
@@ -180,6 +180,11 @@ class Layout:
         for row in filter(filled, rows[end:]):
             self.origin.note(f"A row below the table is skipped: {str(row[filled(row)[0]])!r:.60}")
         return end
+
+
+def _on_one_line(name: object) -> str:
+    """People break a long name to fit its column."""
+    return " ".join(line.strip() for line in str(name).split("\n"))
 
 
 def _is_rule(row: Row) -> bool:

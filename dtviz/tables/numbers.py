@@ -1,7 +1,7 @@
 """Read a column as numbers."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def spelled_numbers(raw: RawColumn) -> Floats:
             if one != other and cells[code] is not None:
                 advice = "Name the decimal mark with --decimal (decimal=)."
                 raise raw.refusal(code, f"could be {one:g} or {other:g}. {advice}")
-    _check_one_currency(raw)
+    _check_one_unit(raw, numbers)
     _note_missing_words(raw, set(coded.plain).difference(cells))
     return _without_marks(raw, coded.spread(numbers))
 
@@ -80,7 +80,7 @@ def _without_marks(raw: RawColumn, values: Floats) -> Floats:
     return np.where(np.isin(values, marks), np.nan, values) if marks else values
 
 
-def _check_one_currency(raw: RawColumn) -> None:
+def _check_one_unit(raw: RawColumn, numbers: Sequence[float | None]) -> None:
     texts = [cell if isinstance(cell, str) else "" for cell in raw.cells.coded.plain]
     joined = "".join(texts)
     units = sorted((unit for unit in CURRENCIES + "%" if unit in joined), key=joined.index)
@@ -88,6 +88,9 @@ def _check_one_currency(raw: RawColumn) -> None:
         code = next(code for code, text in enumerate(texts) if units[1] in text)
         raise raw.refusal(code, f"is not in {units[0]}, as earlier rows are. Use one unit.")
     if units == ["%"]:
+        for code, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+            if "%" not in text and abs(number or 0) > 1 and number not in raw.origin.missing:
+                raise raw.refusal(code, "has no %, as other rows have. Use one unit.")
         raw.origin.note(f"Percentages in {raw.name!r} are read as fractions: 50% is 0.5.")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, suggest
+from dtviz.errors import DtvizError, listing, suggest
 from dtviz.limits import MAX_FEATURES, check_limit
 from dtviz.tables.cells import Cells
 from dtviz.tables.column import Column
@@ -45,14 +45,20 @@ class Table:
 
     def column(self, name: object) -> Column:
         if (column := self.find(name)) is None:
-            raise self.absence(name)
+            raise self.absence([name], self.names)
         return column
 
-    def absence(self, name: object) -> DtvizError:
+    def absence(self, names: Sequence[object], spare: Collection[str]) -> DtvizError:
+        """The error for columns that are not here. One of the `spare` ones may be a slip."""
         sheet = self.origin.sheet
         table = "The table" if sheet is None else f"The sheet {sheet!r}"
-        hint = suggest(name, self.names) if self.names else "It has none at all."
-        return DtvizError(f"{table} has no column {name!r}. {hint}")
+        for name in names:
+            if (hint := suggest(name, spare)).endswith("?"):
+                return DtvizError(f"{table} has no column {name!r}. {hint}")
+        has = f"It has {listing(self.names, 20)}." if self.names else "It has none at all."
+        # The cause may be the sheet, the row of names or the encoding that reading chose.
+        hints = ["Give a blank for a missing value."] if self.origin.is_records else self.notes
+        return DtvizError(" ".join([f"{table} has no column {listing(names)}.", has, *hints]))
 
     def take(self, rows: Any) -> "Table":
         """The rows at these positions, or where a mask is true."""

@@ -22,7 +22,14 @@ def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
         ) from None
     origin.is_text = True  # A sheet shows 4 and "4" alike, and people mix them.
     layout = Layout.of(rows[: HEAD_ROWS + (origin.options.get("header") or 0)], origin, keep_gaps)
-    return layout.table(layout.block(rows[layout.n_above :], layout.n_above + 1, is_last=True))
+    body = rows[layout.n_above :]
+    for at in filled(layout.header) if body else ():
+        if all(row[at] == "" for row in body):
+            origin.note(
+                f"{layout.header[at]!r} is empty. If it holds formulas, open and save the "
+                "workbook, so that their values are stored."
+            )
+    return layout.table(layout.block(body, layout.n_above + 1, is_last=True))
 
 
 def _rows(book: Any, name: str) -> list[list[Any]]:

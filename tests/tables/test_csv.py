@@ -131,6 +131,7 @@ def test_absent_file_and_folder(tmp_path):
         ("a,b\n\nx,y\nz,w\n", {}, {"a": ["x", "z"], "b": ["y", "w"]}),
         ("By,Ann\nOn,Monday\n\na,b\n1,x\n2,y\n3,x\n", {}, {"a": [1, 2, 3], "b": ["x", "y", "x"]}),
         ('a,b\n5" disk,"x\ny"\n', {}, {"a": ['5" disk'], "b": ["x\ny"]}),
+        ('"mass \n(kg)",b\n1,x\n', {}, {"mass (kg)": [1], "b": ["x"]}),
         ("a,b\n", {}, {"a": [], "b": []}),
     ],
 )
@@ -169,9 +170,9 @@ def test_what_the_csv_module_writes_comes_back_across_blocks(seed, tmp_path, sma
 
 
 def test_a_late_cell_still_decides_the_type(tmp_path, small_blocks):
-    rows = "".join(f"{i},{i}.5,{i}\n" for i in range(1, 900))
+    rows = "".join(f"{i + 100},{i}.5,{i}\n" for i in range(1, 900))
     table = read_table(saved(tmp_path, f"code,size,n\n{rows}007,big,?\n"))
-    assert cells(table.column("code"))[-2:] == ["899", "007"]
+    assert cells(table.column("code"))[-2:] == ["999", "007"]
     assert cells(table.column("n"))[-2:] == [899, None]
     with pytest.raises(DtvizError, match="'size', row 901: 'big'"):
         cells(table.column("size"))

@@ -127,6 +127,7 @@ def test_a_matrix_passes_untouched(dtype):
         ),
         ({"net_income": "lots", "doors": 2}, FEATURES, "'net_income', row 0 .*'lots' is not a num"),
         ({"NET_income": 1, "Net_Income": 2}, FEATURES, "2 columns are named"),
+        ({"a": 1}, (Feature("a"), Feature("aa"), Feature("b")), "no column 'aa', 'b'. It has 'a'"),
         ({"a": 1}, (Feature("A"), Feature("a")), "no column 'A'"),
         ({"a": 7}, (Feature("a", "category", ("07", "007")),), "could be any of"),
         ({"a": "red"}, (Feature("a", "category", (0, 1), rounding="down"),), "takes codes"),

@@ -150,8 +150,14 @@ def test_sheets(tmp_path):
     assert read_table(path, sheet="second").names == read_table(path, sheet=2).names == ("c", "d")
     with pytest.raises(DtvizError, match="Did you mean 'second'"):
         read_table(path, sheet="secnd")
-    with pytest.raises(DtvizError, match="The sheet 'first' has no column 'c'"):
+    with pytest.raises(DtvizError, match=r"The sheet 'first' has no column 'c'.*--sheet"):
         read_table(path).column("c")
+
+
+def test_formulas_that_were_never_calculated_are_reported(tmp_path):
+    table = read_table(workbook(tmp_path, data=[["a", "twice"], [1, "=2*A2"], [2, "=2*A3"]]))
+    assert cells(table.column("twice")) == [None, None]
+    assert [note[:39] for note in table.notes] == ["'twice' is empty. If it holds formulas,"]
 
 
 def test_merged_cells(tmp_path):

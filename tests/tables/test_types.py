@@ -65,6 +65,21 @@ def test_na_among_text_is_missing_only_where_the_table_uses_it_so():
         ([64, 65, 68, 69, 70, "hot"], "row 7: 'hot'"),
         ([0.5, 1.5, "<0.1", 2.5], "row 4: '<0.1'"),
         (["1.5 kg", "2.5 kg", "3 kg", "4 kg"], "row 2: '1.5 kg' is a number with a unit"),
+        ([*range(300), "05"], "row 302: '05' has a leading zero"),
+        (["05", *(n / 10 for n in range(300))], "row 2: '05' has a leading zero"),
+        ([*range(300), *["<1", "<2", "<5", ">999"] * 20], "row 302: '<1' is not a number"),
+        (
+            [*range(45_000, 45_060), *(f"2024-01-{n}" for n in range(10, 30))],
+            "row 62: .* not a num",
+        ),
+        ([f"{n} {'kg' if n % 2 else 'lb'}" for n in range(40)], "row 2: '0 lb' is a number with"),
+        ([f"CHF {n}" for n in range(40)], "row 2: 'CHF 0' is a number with a unit"),
+        (["5%", "0", "0.5", "60"], "row 5: '60' has no %"),
+        (["31/01/85", "31/01/55"], "row 3: '31/01/55' could be in 1955 or 2055"),
+        *(
+            ([form.format(n) for n in range(10, 29)], "row 2: .* is a date in an unknown form")
+            for form in ("{}. März 2024", "2024-01-{} 10:00 CET", "Mon Jan {} 10:00 2024", "Jan-{}")
+        ),
         (["$1", "€2"], "row 3: '€2' is not in"),
         (["01/02/2024", "03/04/2024"], "row 2: .* could be 2024-02-01 or 2024-01-02"),
         (["13/02/2024", "02/13/2024", "14/02/2024"], "row 3: '02/13/2024' is not a date"),
@@ -95,6 +110,7 @@ def test_a_rare_word_in_a_short_scale_is_a_category_and_is_reported():
         (["1/31/24 12:05 AM", "1/2/24"], [seconds(2024, 1, 31, 0, 5), seconds(2024, 1, 2)]),
         (["31.01.2024", "2024/1/31", "2024年1月31日"], [seconds(2024, 1, 31)] * 3),
         (["31 Jan 2024", "January 31st, 2024", "31-JAN-24"], [seconds(2024, 1, 31)] * 3),
+        (["31/01/2055", "31/01/39"], [seconds(2055, 1, 31), seconds(2039, 1, 31)]),
         (["2024-03", "Mar 2024"], [seconds(2024, 3, 1)] * 2),
     ],
 )
@@ -107,6 +123,22 @@ def test_a_date_format_settles_the_order():
     column = file_column(["01/02/2024", "01/02/2024 10:30"], date_format="%m/%d/%Y")
     assert cells(column) == [seconds(2024, 1, 2), seconds(2024, 1, 2, 10, 30)]
     assert cells(file_column(["20240102"], date_format="%Y%m%d")) == [seconds(2024, 1, 2)]
+
+
+def test_a_date_format_reads_a_form_that_is_not_known():
+    column = file_column([f"Jan-{year}" for year in range(10, 29)], date_format="%b-%y")
+    assert cells(column) == [seconds(year, 1, 1) for year in range(2010, 2029)]
+
+
+def test_many_codes_stay_categories_and_those_mostly_numbers_are_reported():
+    for codes in (
+        ["02134", *map(str, range(90_000, 90_300))],
+        [f"{n // 3}{'ABC'[n % 3]}" for n in range(36)],
+    ):
+        assert cells(file_column(codes)) == codes
+    table = read_table({"ticket": [*map(str, range(90)), *(f"PC {n}" for n in range(30))]})
+    assert table.column("ticket").kind == "category"
+    assert "'PC 0' is not a number" in table.notes[0]
 
 
 def test_numbers():

@@ -1,0 +1,43 @@
+"""A table's true answers, to set beside a model's."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError, listing
+from dtviz.model import UNSEEN, Ensemble, Feature
+from dtviz.model.arrays import Floats
+from dtviz.tables.encoder import Encoder
+from dtviz.tables.reading import read_column
+from dtviz.tables.table import Table
+
+
+def read_truth(
+    model: Ensemble, table: Table, target: Any, option: str
+) -> tuple[Feature, Floats] | None:
+    """The numbers or class positions, with NaN for a blank or for no class of the model.
+
+    `target`, which users know as `option`, names a column or holds its values. By default it is
+    the model's own, and the result is None if the table lacks that.
+    """
+    if target is None and (model.target is None or table.find(model.target) is None):
+        return None
+    if target is None or isinstance(target, str | int):
+        column = table.column(model.target if target is None else target)
+    else:
+        column = read_column(target, str(getattr(target, "name", None) or option))
+    if (n_values := len(column.raw.cells)) != table.n_rows:
+        raise DtvizError(
+            f"The table has {table.n_rows:,} rows, but {option} has {n_values:,} values."
+        )
+    feature = Feature(column.name, "category" if model.classes else "number", model.classes)
+    values = Encoder([feature], [0]).encode(replace(table, columns=(column,), named=True))[:, 0]
+    if not model.classes:
+        return feature, values
+    if (values == UNSEEN).any() and not (values >= 0).any():
+        raise DtvizError(
+            f"{column.name!r} holds none of the model's classes, {listing(model.classes)}. "
+            f"Rename them with class_names when loading, or name another column with {option}."
+        )
+    return feature, np.where(values == UNSEEN, np.nan, values)
