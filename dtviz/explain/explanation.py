@@ -40,7 +40,7 @@ def explain(model: Ensemble, row: Any) -> "Explanation":
     if len(matrix) != 1:
         raise DtvizError(f"explain takes one row, such as table.iloc[0], not {len(matrix):,}.")
     encoded = matrix[0].astype(np.float64)
-    if not _misspelt(model, encoded):
+    if not _inexact_codes(model, encoded):
         return Explanation(model, Row(encoded.tolist(), {}))
     is_flat = isinstance(row, list | tuple | np.ndarray) and is_cell(row[0])
     return _explain_in(model, next(read_chunks([row] if is_flat else row)), encoded)
@@ -64,7 +64,7 @@ def explain_row_number(
     raise DtvizError(f"There is no row {position + 1:,}. The table has {plural(n_rows, 'row')}.")
 
 
-def _misspelt(model: Ensemble, encoded: Floats) -> list[int]:
+def _inexact_codes(model: Ensemble, encoded: Floats) -> list[int]:
     """The features whose codes may not stand for the cell itself."""
     return [
         index
@@ -76,7 +76,7 @@ def _misspelt(model: Ensemble, encoded: Floats) -> list[int]:
 
 def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation":
     spellings = {}
-    for index in _misspelt(model, encoded):
+    for index in _inexact_codes(model, encoded):
         coded = (table.find(model.features[index].name) or table.columns[index]).raw.cells.coded
         cell = coded.plain[coded.codes[0]]
         spellings[index] = cell if isinstance(cell, Label) else str(cell)
@@ -234,7 +234,8 @@ class Explanation:
             if tree.counts is not None and model.values_are_answers:
                 right = tree.counts[node, node_classes(tree)[node]]
                 rows = f"{count_text(right)} of {rows}" if known(right) else rows
-            outcome += f" ({rows})"
+            is_weighted = tree.weight is not None and tree.counts is not None
+            outcome += f" ({rows}{', before weighting' * is_weighted})"
         if tree.feature[node] == LEAF:
             return f"The row ends in node {node}, a leaf that {outcome}."
         return f"The row stops at node {node}, which itself {outcome}."
@@ -264,7 +265,8 @@ class Explanation:
 
     def _score_name(self) -> str:
         model, label = self._model, self.scored_class
-        of = "" if label is None else f" of {label_text(label)}"
+        kind = "" if isinstance(label, str) else "class "  # "The score of 1" would mislead.
+        of = "" if label is None else f" of {kind}{label_text(label)}"
         if model.link != "identity":
             link = model.link.replace("_", " ").replace("normalize", "share of all scores")
             return f"the score{of}, whose {link} is the {'probability' if of else 'prediction'}"

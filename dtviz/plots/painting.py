@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 
 from dtviz.model import Ensemble
-from dtviz.model.arrays import Bools, Floats
+from dtviz.model.arrays import Floats, Ints
 from dtviz.model.wording import label_text
 from dtviz.plots.partition import Partition
 from dtviz.plots.style import GREY, add_legend, as_plain_text
@@ -19,6 +19,7 @@ from dtviz.writers.diagram.lines import shortened
 
 _MARKERS = "os^Dv<>ph"
 _MOST_KEYS, _KEYS_PER_COLUMN = 40, 20
+_MOST_LAYERS = 24
 _MOST_OUTLINED = 300  # With more rectangles than this, their outlines would hide them.
 
 
@@ -36,7 +37,10 @@ class Painter:
             self._fills[:, 3] = 0.1 + 0.2 * partition.leads  # A near tie is paler.
         else:
             limits = Normalize()
-            limits.autoscale(np.ma.masked_invalid(np.concatenate((partition.values, truth))))
+            # A few far values would leave one colour for all the regions.
+            known = truth[~np.isnan(truth)]
+            usual = np.quantile(known, [0.05, 0.95]) if len(known) else known
+            limits.autoscale(np.ma.masked_invalid(np.concatenate((partition.values, usual))))
             scale = LinearSegmentedColormap.from_list("", scale_stops(colors))
             self._scale = ScalarMappable(limits, scale)
             self._fills = self._scale.to_rgba(values, alpha=0.5)
@@ -62,24 +66,29 @@ class Painter:
         size = float(np.clip(6 * (200 / max(len(xs), 1)) ** 0.25, 2, 7))
         layer: dict[str, Any] = {"rasterized": len(xs) > 5000, "zorder": 2}
 
-        def draw(among: Bools, color: str, marker: str) -> Any:
+        def draw(rows: Ints, color: str, marker: str) -> Any:
             rim = {"markeredgecolor": "white", "markeredgewidth": size / 12, **layer}
-            return ax.plot(xs[among], ys[among], marker, color=color, markersize=size, **rim)[0]
+            return ax.plot(xs[rows], ys[rows], marker, color=color, markersize=size, **rim)[0]
 
         known = ~np.isnan(self._truth)
         if not known.all():
-            draw(~known, GREY, "o")
+            draw(np.flatnonzero(~known), GREY, "o")
         if self._classes:
-            keys = [
-                draw(self._truth == index, hue, _MARKERS[index % len(_MARKERS)])
-                for index, hue in enumerate(self._hues)
-            ]
+            # In rounds, since a class that was drawn last of all would hide the others.
+            n_rounds = max(_MOST_LAYERS // len(self._hues), 1)
+            for rows in np.array_split(np.arange(len(xs)), n_rounds):
+                keys = [
+                    draw(rows[self._truth[rows] == index], hue, _MARKERS[index % len(_MARKERS)])
+                    for index, hue in enumerate(self._hues)
+                ]
             self._add_keys(ax, keys[:_MOST_KEYS], size)
             return
         fills = self._scale.to_rgba(self._truth[known])
-        layer |= {"edgecolors": "white", "linewidths": size / 12}
+        layer |= {"edgecolors": GREY, "linewidths": size / 12}
         ax.scatter(xs[known], ys[known], size**2, facecolors=fills, **layer)
-        bar = ax.figure.colorbar(self._scale, ax=ax, aspect=30, pad=0.02)
+        places = np.asarray(self._scale.norm(self._truth[known]))
+        extend = ("neither", "min", "max", "both")[any(places < 0) + 2 * any(places > 1)]
+        bar = ax.figure.colorbar(self._scale, ax=ax, aspect=30, pad=0.02, extend=extend)
         bar.set_label(shortened(target, 60), **as_plain_text(target))
         bar.ax.spines[:].set_visible(False)
 

@@ -1,26 +1,22 @@
 """Decision regions over two columns, with a table's rows on top."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from dtviz.errors import DtvizError, suggest
-from dtviz.learn.problem import column_of
-from dtviz.model import LEAF, Ensemble, Feature, statistics
+from dtviz.model import LEAF, Ensemble, statistics
 from dtviz.model.arrays import Ints
-from dtviz.model.features import date_text
-from dtviz.model.thresholds import exact_text
-from dtviz.model.wording import label_text, plural
+from dtviz.model.wording import plural
 from dtviz.plots.painting import Painter
 from dtviz.plots.partition import MOST_CUTS, ensemble_grid, tree_rectangles
 from dtviz.plots.style import ensemble_of, titled_axes
 from dtviz.plots.variables import Variable
-from dtviz.tables import ReadOptions, Table, encode, read_table
+from dtviz.tables import ReadOptions, encode, read_table, read_truth
 from dtviz.writers.colors import Colors
-from dtviz.writers.diagram.lines import shortened
+from dtviz.writers.diagram.lines import cell_text, shortened
 
 _MOST_POINTS = 20_000
 _MOST_NAMED = 4
@@ -45,7 +41,10 @@ def regions(
     the colour of `target`, by default the column that the model was trained on.
     """
     model, table = ensemble_of(model), read_table(table, **options)
-    truth = _truth(model, table, target)
+    if not table.n_rows:
+        raise DtvizError("The table has no rows.")
+    known = read_truth(model, table, target, "target")
+    truth = Variable.of(None, *known) if known else None
     held = dict(_encoded(model, name, value) for name, value in (at or {}).items())
     chosen = _choose_features(model, x, y, set(held))
     others = sorted(set(model.used_features) - {*chosen, *held})
@@ -87,17 +86,6 @@ def regions(
     return ax
 
 
-def _truth(model: Ensemble, table: Table, target: Any) -> Variable | None:
-    if not table.n_rows:
-        raise DtvizError("The table has no rows.")
-    if target is None and (model.target is None or table.find(model.target) is None):
-        return None
-    column = column_of(table, model.target if target is None else target, "target")
-    feature = Feature(column.name, "category" if model.classes else "number", model.classes)
-    alone = replace(table, columns=(column,), named=True)
-    return Variable.of(None, feature, encode(alone, [feature], [0])[:, 0])
-
-
 def _position(model: Ensemble, name: object) -> int:
     names = [feature.name for feature in model.features]
     if str(name) not in names:
@@ -129,15 +117,14 @@ def _choose_features(model: Ensemble, x: str | None, y: str | None, held: set[in
 def _rows_to_draw(
     across: Variable, up: Variable, random: np.random.Generator
 ) -> tuple[Ints, list[str]]:
-    """The rows, and notes on those that are left out."""
+    """The rows, shuffled, and notes on those that are left out."""
     rows, notes = np.flatnonzero(~np.isnan(across.values) & ~np.isnan(up.values)), []
     if n_absent := len(across.values) - len(rows):
         names = [shortened(v.feature.name, 24) for v in (across, up) if np.isnan(v.values).any()]
         notes.append(f"Not drawn: {plural(n_absent, 'row')} with no known {' or '.join(names)}.")
     if len(rows) > _MOST_POINTS:
         notes.append(f"A random {_MOST_POINTS:,} of {len(rows):,} rows are drawn.")
-        rows = random.choice(rows, _MOST_POINTS, replace=False)
-    return rows, notes
+    return random.permutation(rows)[:_MOST_POINTS], notes
 
 
 def _slice_notes(model: Ensemble, held: dict[int, float], followed: list[int]) -> list[str]:
@@ -149,19 +136,10 @@ def _slice_notes(model: Ensemble, held: dict[int, float], followed: list[int]) -
 
     notes = []
     if held:
-        values = [_held_text(model.features[index], x) for index, x in held.items()]
+        pairs = ((model.features[index], x) for index, x in held.items())
+        values = [f"{feature.name} = {cell_text(feature, x, 7)}" for feature, x in pairs]
         notes.append(f"Regions where {some(values)}; points of all rows.")
     if followed:
         names = [model.features[index].name for index in followed]
         notes.append(f"At splits on {some(names)}, regions follow most rows.")
     return notes
-
-
-def _held_text(feature: Feature, x: float) -> str:
-    if np.isnan(x):
-        return f"{feature.name} is missing"
-    if feature.kind == "category":
-        text = label_text(feature.categories[int(x)]) if x >= 0 else "a new category"
-    else:
-        text = date_text(x) if feature.kind == "date" else exact_text(float(f"{x:.7g}"))
-    return f"{feature.name} = {text}"

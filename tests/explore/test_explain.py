@@ -182,8 +182,8 @@ def test_the_command_takes_a_row_number_or_values(run):
         ([PENGUINS], "Choose one with --row"),
         ([PENGUINS, "--row", 345], "no row 345. The table has 344 rows"),
         ([PENGUINS, "--row", 0], "1 or more"),
-        (["island=Dream"], "also needs 'flipper_length_mm'"),
-        (["iland=Dream", "flipper_length_mm=1"], "Is 'iland' misspelt"),
+        (["island=Dream"], "no column 'flipper_length_mm'. It has 'island'. Give a blank"),
+        (["iland=Dream", "flipper_length_mm=1"], "no column 'island'. Did you mean 'iland'"),
         (["island=Dream", "flipper_length_mm=long"], "'long'"),
         (["island=Dream", "island=Biscoe"], "twice"),
     ],
@@ -192,3 +192,10 @@ def test_the_command_says_what_is_wrong(run, words, message):
     error = run(*words).exception
     assert isinstance(error, dtviz.DtvizError)
     assert message in str(error)
+
+
+def test_counts_that_differ_from_the_weighted_probability_say_why():
+    table = {"x": [1, 1, 1, 2], "y": list("aabb")}
+    text = str(dtviz.fit(table, "y", class_weights={"b": 6}).explain({"x": 1}))
+    assert "b (probability 75%)" in text
+    assert "(1 of 3 training rows, before weighting)" in text

@@ -58,7 +58,30 @@ def test_a_tree_has_one_exact_rectangle_per_leaf(ax):
     assert [color_at(ax, x, y) for x, y in zip(table.x, table.y, strict=True)] == [
         hues[m] for m in table.moon
     ]
-    assert [len(line.get_xdata()) for line in ax.lines] == [125, 125]
+    for moon, hue in enumerate(hues):
+        drawn = np.hstack([line.get_xdata() for line in ax.lines if line.get_color() == hue])
+        assert sorted(drawn) == sorted(table.x[table.moon == moon])
+
+
+def test_a_rare_class_does_not_hide_a_common_one(ax):
+    table = {
+        "x": [0, 1] * 500,
+        "z": np.random.default_rng(0).random(1000),
+        "y": list("aaaab") * 200,
+    }
+    plots.regions(dtviz.fit(table, "y", max_depth=1), table, colors=["#ff0000", "#0000ff"], ax=ax)
+    for artist in (*ax.collections, ax.get_legend()):
+        artist.remove()
+    ax.figure.savefig(picture := io.BytesIO())
+    red, _, blue = np.asarray(Image.open(picture), int)[..., :3].T
+    assert (red - blue > 100).sum() > (blue - red > 100).sum() > 0
+
+
+def test_a_far_target_leaves_regions_their_own_colours(ax):
+    table = {"x": range(100), "y": [1.5] * 50 + [2.5] * 50}
+    model = dtviz.fit(table, "y")
+    plots.regions(model, table | {"y": [1e6, *table["y"][1:]]}, ax=ax)
+    assert color_at(ax, 10, 2) != color_at(ax, 90, 2)
 
 
 @pytest.mark.parametrize("seed", range(30))

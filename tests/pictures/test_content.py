@@ -80,6 +80,7 @@ def test_weights_are_shown_apart_from_rows():
     table = {"x": [1, 2, 3, 4], "y": list("aabb"), "w": [1, 1, 2.5, 4]}
     picture = picture_of(dtviz.fit(table, target="y", weights="w"))
     assert words(picture.cards[0]) == ["x", "4 rows", "weight 8.5"]
+    assert "class mix by weight" in picture.notes[0]
 
 
 def test_a_single_leaf():

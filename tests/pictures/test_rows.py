@@ -59,6 +59,12 @@ def test_no_bar_straddles_the_threshold(values):
     assert "0.5" in [tick.text for tick in chart.ticks]
 
 
+def test_years_on_an_axis_read_as_years():
+    table = {"year": [2015, 2020, 2021, 2024], "y": list("aabb")}
+    chart = picture_of(fit(**table), data=table).cards[0].chart
+    assert [tick.text for tick in chart.ticks] == ["2015", "2020.5", "2024"]
+
+
 def test_missing_values_and_categories_are_charted(penguins):
     cards = picture_of(penguins, data=PENGUINS).cards
     assert cards[0].chart.ticks[-1].text == "2 missing"

@@ -137,6 +137,20 @@ class Cards:
             keys.append(Key(ramp, self._number(self._high), self._number(self._low)))
         return keys
 
+    def guide(self, has_lines: bool) -> str:
+        """How to read the cards. Call it once they are made."""
+        rows, weight, counts, *_ = self._top
+        guide = []
+        if rows is not None:
+            guide.append(plural(rows, "row") + " of the given table" * self._recounted)
+        if self.has_mix and weight is not None and self._classifies:
+            guide.append("bar and % = class mix by weight")
+        elif self.has_mix:
+            guide.append(f"bar = {'class mix' if rows or counts else 'probabilities'}")
+        if has_lines and (rows or weight):
+            guide.append(f"line width = {'weight' if rows is None else 'rows'}")
+        return " · ".join(guide)
+
     def _class_keys(self) -> list[Key]:
         counts = self._top.counts
         shares = counts or self._top.value or [0] * len(self._names)
@@ -236,6 +250,11 @@ class Cards:
     def _number(self, value: float) -> str:
         sign = "+" if value > 0 and not self._model.values_are_answers else ""
         return sign + number_text(value)
+
+
+def title_of(model: Ensemble, given: object) -> str:
+    default = f"Predicting {model.target}" if model.target else "Decision tree"
+    return default if given is None else str(given)
 
 
 def _class_names(model: Ensemble) -> list[str]:

@@ -71,7 +71,8 @@ class Charts:
         width = max(_WIDTH // bins.size, _DOT)
         columns = [(width, strip) for strip in strips[:-1]]
         full = width * bins.size + 1
-        ticks = [_tick(0, bins.low, full), _tick(full, bins.high, full)]
+        ends = (width // 2, bins.low), (full - width // 2, bins.high)
+        ticks = [_tick(centre, text, full) for centre, text in ends if text != threshold]
         if math.isfinite(boundary):
             columns.insert(bins.n_low, (1, ((0, _HEIGHT + 3, self._theme.text),)))
             cut = _tick(width * bins.n_low, threshold, full)._replace(font=CUT)
@@ -86,7 +87,7 @@ class Charts:
     def of_category(self, node: int) -> tuple[Row, ...]:
         """A bar by class, or a box plot of the target, for each category or else each branch."""
         index = int(self._tree.feature[node])
-        names = {_MISSING: "missing", UNSEEN: "new"}
+        names = {_MISSING: "missing", UNSEEN: "a new category"}
         names |= enumerate(map(label_text, self._model.features[index].categories))
         values = np.nan_to_num(self._observed.column(node, index), nan=_MISSING).astype(np.int64)
         codes, places = np.unique(values, return_inverse=True)
@@ -208,7 +209,7 @@ def _short(number: float) -> str:
     for size, unit in (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"):
         if max(size, 1e4) <= abs(number) < size * 999.5:
             return f"{number / size:.3g}{unit}"
-    return number_text(number)
+    return number_text(number).replace(",", "")  # It may be a year.
 
 
 def _tick(centre: int, text: str, axis: int) -> Tick:

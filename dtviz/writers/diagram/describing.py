@@ -10,9 +10,9 @@ from dtviz.model import LEAF, STOP, Ensemble
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.selection import check_node, check_whole, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities, without_stale_statistics
-from dtviz.model.wording import Wording, impurity_name, known, number_text, plural, tree_title
+from dtviz.model.wording import Wording, impurity_name, known, number_text, tree_title
 from dtviz.writers.colors import theme_named
-from dtviz.writers.diagram.cards import Cards, Facts, facts_of
+from dtviz.writers.diagram.cards import Cards, Facts, facts_of, title_of
 from dtviz.writers.diagram.folding import open_splits
 from dtviz.writers.diagram.highlight import light
 from dtviz.writers.diagram.lines import printable, shortened, wrapped
@@ -73,16 +73,13 @@ class _Description:
             self.tree, self.criterion = self.observed.recount(model, tree)
 
     def picture(self, with_bars: bool) -> Picture:
-        title = self.options.get("title")
-        if title is None:
-            title = f"Predicting {self.model.target}" if self.model.target else "Decision tree"
         parents = self.tree.parent[self.nodes[1:]].tolist()
         picture = Picture(
             names=list(map(str, self.nodes)),
             parents=[-1, *(self.places[parent] for parent in parents)],
             cards=self._cards(),
             links=self._links(),
-            title=shortened(str(title), 100),
+            title=shortened(title_of(self.model, self.options.get("title")), 100),
             notes=[],
             legend=[],
             theme=self.theme,
@@ -208,7 +205,9 @@ class _Description:
         if len(model.trees) > 1 or not model.values_are_answers:
             notes.append(tree_title(model, self.options.get("tree") or 0))
         if with_guide:
-            notes.append(self._guide())
+            has_means = self.observed is not None and self.criterion == "squared_error"
+            guide = self.cards.guide(has_lines=bool(self.opened))
+            notes.append(guide + " · charts = target and its mean" * has_means)
         if self.root:
             notes.append(f"From node {self.root}, where {self._way_to_root()}")
         n_nodes = int(tree.sizes[self.root]) if self.root else tree.n_nodes
@@ -219,20 +218,6 @@ class _Description:
             notes.append(f"Folded: the {which}, {n_shown:,} of {n_nodes:,} nodes")
         notes += [*(self.observed.notes if self.observed else ()), *model.notes]
         return [printable(note) for note in notes if note]
-
-    def _guide(self) -> str:
-        """How to read the picture."""
-        rows, weight, counts, *_ = self.facts[self.root]
-        guide = []
-        if rows is not None:
-            guide.append(plural(rows, "row") + (" of the given table" if self.observed else ""))
-        if self.cards.has_mix:
-            guide.append(f"bar = {'class mix' if rows or weight or counts else 'probabilities'}")
-        if self.observed and self.criterion == "squared_error":
-            guide.append("charts = target and its mean")
-        if self.opened and (rows or weight):
-            guide.append(f"line width = {'weight' if rows is None else 'rows'}")
-        return " · ".join(guide)
 
     def _way_to_root(self) -> str:
         path = self.tree.path_to(self.root)

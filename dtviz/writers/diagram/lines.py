@@ -1,22 +1,37 @@
 """Break users' text into the short lines that cards hold."""
 
+import math
 import re
 import unicodedata
 from functools import lru_cache
 
-from dtviz.model.wording import one_line
+from dtviz.model import UNSEEN, Feature
+from dtviz.model.features import date_text
+from dtviz.model.thresholds import exact_text
+from dtviz.model.wording import label_text, one_line
 
 _NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
-_UNSEEN = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.
+_WIDTHLESS = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.
 # Where to break, best first: between the items of a list, between words, inside a compound such
 # as leaf-spot or bodyMass, and anywhere.
 _PLACES = "(?<=, )|(?<= )(?=or )", "(?<=[ _/])(?! )", r"(?<=\w[-.])(?=\D)|(?<=[a-z])(?=[A-Z])", ""
 _BREAKS = tuple(map(re.compile, _PLACES))
 
 
+def cell_text(feature: Feature, x: float, digits: int | None = None) -> str:
+    """An encoded value in words. By default a number has the digits of its own precision."""
+    if math.isnan(x):
+        return "missing"
+    if feature.kind == "category":
+        return "a new category" if x == UNSEEN else label_text(feature.categories[int(x)])
+    if feature.kind == "date":
+        return date_text(float(x))
+    return exact_text(float(f"{x:.{digits}g}" if digits else str(x)))
+
+
 def printable(text: str) -> str:
     """Spell out the characters that no picture can hold."""
-    if not text.isascii() and all(unicodedata.category(c) in _UNSEEN for c in text):
+    if not text.isascii() and all(unicodedata.category(c) in _WIDTHLESS for c in text):
         return ascii(text)[1:-1]
     if text.isprintable():
         return text
@@ -57,7 +72,7 @@ def wrapped(
     for piece in filter(None, pieces):
         if (
             span((lines[-1] + piece).rstrip()) > width
-            and unicodedata.category(piece[0]) not in _UNSEEN
+            and unicodedata.category(piece[0]) not in _WIDTHLESS
         ):
             lines.append("")
         lines[-1] += piece

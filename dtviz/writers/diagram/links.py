@@ -21,8 +21,6 @@ class Links:
 
     def to(self, facts: Facts, condition: Condition) -> Link:
         look, width = self._empty if facts.rows == 0 else self._plain, self._width(facts)
-        if condition.fallbacks and condition.operator not in ("always", "never"):
-            condition = condition._replace(missing=False)  # A stand-in column decides first.
         text, aside = self._wording.answer(condition)
         if not condition.codes:
             return Link(look, (text,), aside, width)

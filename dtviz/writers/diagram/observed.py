@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, DtvizWarning, listing
-from dtviz.model import LEAF, UNSEEN, Ensemble, Feature, Tree
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
-from dtviz.model.features import date_text
 from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import entropy_of, gini_of
-from dtviz.model.thresholds import exact_text
-from dtviz.model.wording import label_text, plural
-from dtviz.tables import Encoder, Table, encode, read_column, read_table
+from dtviz.model.wording import plural
+from dtviz.tables import Table, encode, read_table, read_truth
+from dtviz.writers.diagram.lines import cell_text
 
 
 class Observed:
@@ -84,17 +83,9 @@ def row_path(model: Ensemble, tree: Tree, row: Any) -> dict[int, str]:
         raise DtvizError("The model gives no answer for this row, so it has no path to highlight.")
     columns = {node: tree.feature[node] for node in tree.path_to(int(ends[0]))}
     return {
-        node: "" if column == LEAF else _value_text(model.features[column], matrix[0, column])
+        node: "" if column == LEAF else cell_text(model.features[column], matrix[0, column])
         for node, column in columns.items()
     }
-
-
-def _value_text(feature: Feature, value: np.floating[Any]) -> str:
-    if np.isnan(value):
-        return "missing"
-    if feature.kind == "category":
-        return "a new category" if value == UNSEEN else label_text(feature.categories[int(value)])
-    return date_text(float(value)) if feature.kind == "date" else exact_text(float(str(value)))
 
 
 def _walk(model: Ensemble, tree: Tree, source: Any) -> tuple[Array, Ints]:
@@ -104,36 +95,16 @@ def _walk(model: Ensemble, tree: Tree, source: Any) -> tuple[Array, Ints]:
 
 
 def _truth(model: Ensemble, table: Table, target: Any) -> Floats | None:
-    """The table's target, NaN where it is missing or is no class of the model."""
-    if target is None and (model.target is None or table.find(model.target) is None):
+    truth = read_truth(model, table, target, "data_target")
+    if truth is None:
         warnings.warn(
             "The picture counts rows only, since data has no column known to hold the true "
-            "answers. Name one with data_target.",
+            "answers. Name one with --data-target (data_target=).",
             DtvizWarning,
             stacklevel=2,
         )
-        return None
-    if target is None or isinstance(target, str):
-        column = table.column(model.target if target is None else target)
-    else:
-        column = read_column(target, "data_target")
-    if len(column.values) != table.n_rows:
-        raise DtvizError(
-            f"data has {table.n_rows:,} rows, but data_target has {len(column.values):,} values."
-        )
-    feature = Feature(column.name, "category" if model.classes else "number", model.classes)
-
-    truth = Encoder([feature], [0]).encode(replace(table, columns=(column,), named=True))[:, 0]
-    if np.isnan(truth).all():  # As in a table of new rows, still to be answered.
-        return None
-    if not model.classes:
-        return np.asarray(truth, np.float64)
-    if not (truth >= 0).any():
-        raise DtvizError(
-            f"{column.name!r} holds none of the model's classes, {listing(model.classes)}. "
-            "Rename them with class_names when loading, or name another column with data_target."
-        )
-    return np.where(truth == UNSEEN, np.nan, truth)
+    # A table of new rows may have the column, still blank.
+    return None if truth is None or np.isnan(truth[1]).all() else truth[1]
 
 
 def _by_subtree(tree: Tree, amounts: Array) -> Floats:

@@ -10,7 +10,7 @@ from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import node_classes
 from dtviz.model.rules import Clause, paths
 from dtviz.model.statistics import node_gains, node_impurities
-from dtviz.model.wording import Answer, Wording, known, plural, tree_title
+from dtviz.model.wording import Answer, Wording, tree_title
 from dtviz.writers.colors import THEMES, Colors
 from dtviz.writers.diagram.cards import Cards, facts_of
 from dtviz.writers.diagram.lines import span
@@ -30,7 +30,6 @@ def describe_tree(
     facts = facts_of(tree, range(tree.n_nodes))
     maker = Cards(model, tree, facts, THEMES["light"], colors, recounted=False)
     amounts = tree.weight if tree.rows is None else tree.rows
-    has_traffic = amounts is not None and amounts[0] > 0
     columns = {
         "parent": tree.parent,
         "size": tree.sizes,
@@ -44,7 +43,7 @@ def describe_tree(
         **_card_columns(model, tree, maker, facts),
         **_branch_columns(model, tree),
     }
-    if amounts is not None and has_traffic:
+    if amounts is not None and amounts[0] > 0:
         columns["traffic"] = np.nan_to_num(amounts / amounts[0]).clip(0, 1)
     if maker.has_mix and model.values_are_answers:
         columns["shares"] = tree.value
@@ -53,15 +52,9 @@ def describe_tree(
             with np.errstate(over="ignore"):
                 columns[name] = columns[name].astype(np.float32)
 
-    guide = []
-    if tree.rows is not None and known(tree.rows[0]):
-        guide.append(plural(tree.rows[0], "row"))
-    if maker.has_mix:
-        guide.append("bar = class mix")
-    if has_traffic and tree.n_nodes > 1:
-        guide.append(f"line width = {'weight' if tree.rows is None else 'rows'}")
+    guide = maker.guide(has_lines=tree.n_nodes > 1)
     is_member = len(model.trees) > 1 or not model.values_are_answers
-    subtitle = [tree_title(model, index)] * is_member + [" · ".join(guide)] * bool(guide)
+    subtitle = [tree_title(model, index)] * is_member + [guide] * bool(guide)
     return {"subtitle": subtitle, "legend": maker.legend()}, columns
 
 

@@ -13,6 +13,7 @@ from dtviz.limits import check_limit
 from dtviz.model import Ensemble
 from dtviz.model.selection import check_whole, pick_tree
 from dtviz.writers.colors import THEMES, Colors, theme_named
+from dtviz.writers.diagram.cards import title_of
 from dtviz.writers.diagram.lines import printable
 from dtviz.writers.diagram.options import chosen_font
 from dtviz.writers.html.payload import pack
@@ -52,8 +53,6 @@ def write_html(
         depth = check_whole("depth", depth)
     elif fold is False:
         depth = max(int(each.depths.max()) for each in model.trees)
-    if title is None:
-        title = f"Predicting {model.target}" if model.target else "Decision tree"
 
     description, arrays = pack(model, colors)
     description |= {"tree": first, "depth": depth, "theme": theme, "font": font}
@@ -61,7 +60,7 @@ def write_html(
     template, parts = _fixed_parts()
     return template.substitute(
         parts,
-        title=escape(printable(str(title))),
+        title=escape(printable(title_of(model, title))),
         # With no "<", nothing in the JSON can end its element.
         model=json.dumps(description, separators=(",", ":")).replace("<", "\\u003c"),
         arrays=b64encode(arrays).decode(),
