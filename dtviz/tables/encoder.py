@@ -53,7 +53,8 @@ class _Plan:
 
     def __init__(self, features: Sequence[Feature], needed: tuple[int, ...]) -> None:
         self.features, self.needed, self.width = features, needed, len(features)
-        self.only_numbers = all(features[at].kind == "number" for at in needed)
+        self.has_order = not any(feature.by_name for feature in features)
+        self.takes_arrays = self.has_order and all(features[at].kind == "number" for at in needed)
         self.names = [feature.name for feature in features]
         self.matchers = {
             at: Matcher(features[at]) for at in needed if features[at].kind == "category"
@@ -68,7 +69,7 @@ class _Plan:
         if type(source) is not np.ndarray and is_instance(source, "pandas", "Series"):
             row = dict(zip(source.index.tolist(), source.tolist(), strict=True))
             return self._rows([row])
-        if not self.only_numbers:
+        if not self.takes_arrays:
             return None
         if type(source) is not np.ndarray:
             source = self._as_array(source)
@@ -210,6 +211,11 @@ class Encoder:
     def _columns(self, table: Table) -> list[Column]:
         """The table's column for each needed feature."""
         plan = self._plan
+        if not table.named and not plan.has_order:
+            raise DtvizError(
+                "The order of this model's columns is unknown, so give rows with names: "
+                f"{listing(plan.names)}."
+            )
         reserved = set(map(clean, plan.names))
         found = [table.find(plan.names[at], reserved) for at in plan.needed]
         if len(table.columns) == plan.width and self._goes_by_position(table, all(found)):
@@ -228,7 +234,7 @@ class Encoder:
     def _goes_by_position(self, table: Table, names_match: bool) -> bool:
         if not table.named:
             return True
-        if names_match or not _are_made_up(self._plan.names):
+        if names_match or not (self._plan.has_order and _are_made_up(self._plan.names)):
             return False
         if _are_made_up(table.names):
             return True

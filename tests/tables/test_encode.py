@@ -134,6 +134,8 @@ def test_a_matrix_passes_untouched(dtype):
         ({"a": 45_000}, (Feature("a", "date"),), "not a date"),
         ({"a": "01/02/2024"}, (Feature("a", "date"),), "--date-format"),
         ({"a": date(2024, 1, 1)}, (Feature("a"),), "not a number"),
+        (np.ones((2, 2)), (Feature("a"), Feature("b", by_name=True)), "order .* is unknown"),
+        ([1.0, 2.0], (Feature("a"), Feature("b", by_name=True)), "order .* is unknown"),
         (np.ones((2, 2)), FEATURES, "3 columns in order"),
         (np.ones((2, 3)), NUMBERS, "2 columns in order"),
         ({"b": 1, "a": 2}, NUMBERS, "no column 'x0'"),
