@@ -2,10 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
+
 from dtviz import formats, tables
+from dtviz.errors import listing
 from dtviz.files import AnyPath, write_file
 from dtviz.loading import read_file, read_object
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
@@ -82,27 +86,36 @@ class Model:
 
     def predict(self, table: Any, **options: Unpack["ReadOptions"]) -> Array:
         """A label or a number for each row. Columns are matched by name."""
-        model = self.ensemble
-        matrix = tables.encode(table, model.features, model.used_features, **options)
-        return predict.predict(model, matrix)
+        return predict.predict(self.ensemble, self._encoded(table, options))
 
     def predict_proba(self, table: Any, **options: Unpack["ReadOptions"]) -> Floats:
         """Rows × classes, in the order of `classes`."""
+        return predict.probabilities(self.ensemble, self._encoded(table, options))
+
+    def _encoded(self, table: Any, options: "ReadOptions") -> Array:
         model = self.ensemble
-        matrix = tables.encode(table, model.features, model.used_features, **options)
-        return predict.probabilities(model, matrix)
+        return tables.encode(self._dense(table), model.features, model.used_features, **options)
+
+    def _dense(self, table: Any) -> Any:
+        """To XGBoost alone, what a sparse matrix leaves out is missing rather than zero."""
+        source = self.ensemble.source or ""
+        if not (hasattr(table, "tocoo") and source.startswith("XGBoost")) or "Pipeline" in source:
+            return table
+        stored, dense = table.tocoo(), np.full(table.shape, np.nan)
+        dense[stored.row, stored.col] = stored.data
+        return dense
 
     def explain(self, row: Any) -> "Explanation":
         """Why one row gets its prediction."""
         from dtviz.explain import explain
 
-        return explain(self.ensemble, row)
+        return explain(self.ensemble, self._dense(row))
 
     def score(self, table: Any, target: Any = None, **options: Any) -> "Scores":
         """How well the model predicts `target`, by default the column that it was trained on."""
         from dtviz.learn import score
 
-        return score(self.ensemble, table, target, **options)
+        return score(self.ensemble, self._dense(table), target, **options)
 
     def gains(self, table: Any, target: Any = None, **options: Any) -> "pd.DataFrame":
         """Each column's best split at `node`, or with `column` its gain at every threshold."""
@@ -143,9 +156,9 @@ class Model:
 
     def interactive(self, **options: Any) -> object:
         """The interactive page, to display in a notebook."""
-        from dtviz.writers.html import notebook_view
+        from dtviz.writers.html import NotebookView
 
-        return notebook_view(str(self.export("html", **options)))
+        return NotebookView(str(self.export("html", **options)))
 
     def __str__(self) -> str:
         return str(self.export("text")).removesuffix("\n")
@@ -179,7 +192,12 @@ def fit(table: Any, target: Any, **options: Any) -> Model:
     from dtviz.learn import fit_tree
 
     fitted = fit_tree(table, target, **options)
-    return Model(fitted.model, fitted.report)
+    model = fitted.model
+    if (marks := options.get("missing")) is not None:
+        marks = listing([marks] if isinstance(marks, str | int | float) else marks)
+        note = f"In training, {marks} meant a missing value. Give blanks, or set `missing` again."
+        model = replace(model, notes=(note,))
+    return Model(model, fitted.report)
 
 
 def load(
@@ -188,24 +206,27 @@ def load(
     format: str | None = None,
     feature_names: Sequence[str] | Mapping[str, str] | None = None,
     class_names: Mapping[Any, Label] | None = None,
-    category_names: Mapping[str, Mapping[Any, Label]] | None = None,
+    category_names: Mapping[str, Any] | None = None,
     allow_pickle: bool = False,
 ) -> Model:
     """Load a model file, or another library's fitted model.
 
     `format` overrides what the content suggests. `feature_names` lists every column in order, or
     maps old names to new. `class_names` maps old labels to new, and `category_names` does so for
-    each column that it names. A pickle runs code when opened, so it needs `allow_pickle`.
+    each column that it names; for CatBoost it may be the training table, or list the categories.
+    A pickle runs code when opened, so it needs `allow_pickle`.
     """
     if isinstance(source, str | os.PathLike):
-        model = read_file(Path(source).expanduser(), format, allow_pickle)
+        model = read_file(Path(source).expanduser(), format, allow_pickle, category_names)
     else:
-        model = read_object(source)
+        model = read_object(source, category_names)
     if feature_names is not None:
         model = renaming.rename_features(model, feature_names)
     if class_names is not None:
         model = renaming.rename_classes(model, class_names)
     if category_names is not None:
+        if str(model.source).startswith("CatBoost"):  # Its reader has used the plain lists.
+            category_names = {c: x for c, x in category_names.items() if isinstance(x, Mapping)}
         model = renaming.rename_categories(model, category_names)
     return Model(model)
 

@@ -17,8 +17,11 @@ _SIGNATURE_BYTES = 16_384
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, struct.error)
 
 
-def read_object(fitted: Any) -> Ensemble:
-    """A model of any library. Wrappers such as a Pipeline come back here for what they hold."""
+def read_object(fitted: Any, categories: Any = None) -> Ensemble:
+    """A model of any library. Wrappers such as a Pipeline come back here for what they hold.
+
+    `categories` has each column's labels, for CatBoost, which keeps only their hashes.
+    """
     for base in type(fitted).__mro__:
         library = base.__module__.partition(".")[0]
         if library == "dtviz":
@@ -28,9 +31,11 @@ def read_object(fitted: Any) -> Ensemble:
             return own
         if library in formats.OBJECT_READERS:
             reader = formats.function("readers", formats.OBJECT_READERS[library])
-            model: Ensemble = (
-                reader(fitted, read_object) if library == "sklearn" else reader(fitted)
-            )
+            extras = {
+                "sklearn": [lambda inner: read_object(inner, categories)],
+                "catboost": [categories],
+            }
+            model: Ensemble = reader(fitted, *extras.get(library, ()))
             return model
     raise DtvizError(
         f"A {type(fitted).__name__} is not a tree model. Give a path, or a fitted model from "
@@ -38,13 +43,15 @@ def read_object(fitted: Any) -> Ensemble:
     )
 
 
-def read_file(path: Path, format: str | None = None, allow_pickle: bool = False) -> Ensemble:
+def read_file(
+    path: Path, format: str | None = None, allow_pickle: bool = False, categories: Any = None
+) -> Ensemble:
     try:
         content = b"" if path.is_dir() else _read_bytes(path)
         chosen = formats.named(format, formats.readable()) if format else _recognise(path, content)
         if chosen.reader is None:
-            return read_object(unpickle(path, allow_pickle))
-        return _run_reader(chosen, path, content)
+            return read_object(unpickle(path, allow_pickle), categories)
+        return _run_reader(chosen, path, content, categories)
     except OSError as error:
         raise DtvizError(f"Cannot read {path}: {error.strerror or error}.") from None
     except DtvizError as error:
@@ -76,12 +83,13 @@ def _recognise(path: Path, content: bytes) -> formats.Format:
 
 
 @collection_paused()
-def _run_reader(format: formats.Format, path: Path, content: bytes) -> Ensemble:
+def _run_reader(format: formats.Format, path: Path, content: bytes, categories: Any) -> Ensemble:
     assert format.reader
     reader = formats.function("readers", format.reader)
     try:
         source = decode(content) if format.takes == "text" else content
-        model: Ensemble = reader(path if format.takes == "path" else source)
+        extras = [categories] if format.name == "catboost" else []
+        model: Ensemble = reader(path if format.takes == "path" else source, *extras)
     except DtvizError:
         raise
     except (*_DAMAGE, RecursionError) as error:

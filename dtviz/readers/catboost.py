@@ -210,9 +210,9 @@ class _Columns:
         label = self._labels[column["feature_index"]].get(split["value"] & _HASH_MASK)
         if label is None:
             raise DtvizError(
-                f"CatBoost keeps only hashes of the categories of {_name(column)!r}. Export their "
-                "names with a table that has each of them, and load that file: model.save_model("
-                "'model.json', format='json', pool=Pool(X, cat_features=...))."
+                f"CatBoost keeps only hashes of the categories of {_name(column)!r}. Give "
+                "each of them: load(model, category_names=training_table), or in the shell "
+                f"--category-names {_name(column)}:NAME=NAME."
             )
         codes = self._codes[column["feature_index"]]
         groups = ((), (codes.setdefault(label, len(codes)),))

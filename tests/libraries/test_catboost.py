@@ -3,7 +3,6 @@ import pytest
 
 import dtviz
 from dtviz import DtvizError
-from dtviz.readers.catboost import read_catboost_object
 from tests.libraries.samples import (
     TASKS,
     assert_same_leaves,
@@ -48,7 +47,7 @@ def test_one_hot_splits_need_the_names_of_a_pool(policy, tmp_path):
     table, target = sample("binary", categories=True, blanks=False)
     pool = catboost.Pool(table, target, cat_features=CATEGORIES)
     fitted = estimator("binary", one_hot_max_size=10, iterations=9, grow_policy=policy).fit(pool)
-    with pytest.raises(DtvizError, match="pool=Pool"):
+    with pytest.raises(DtvizError, match="category_names="):
         dtviz.load(fitted)
     fitted.save_model(str(tmp_path / "model.json"), format="json", pool=pool)
     model = dtviz.load(tmp_path / "model.json")
@@ -59,12 +58,12 @@ def test_one_hot_splits_need_the_names_of_a_pool(policy, tmp_path):
 
 
 @pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise"])
-def test_given_categories_are_matched_to_their_hashes(policy):
+def test_given_categories_are_matched_to_their_hashes(policy, tmp_path):
     table, target = sample("binary", categories=True, blanks=False)
     table["high"] = target.astype(bool) ^ (table.dose > 0)
     fitted = estimator("binary", one_hot_max_size=10, iterations=30, grow_policy=policy)
     fitted.fit(table, target, cat_features=[*CATEGORIES, "high"])
-    model = dtviz.Model(read_catboost_object(fitted, table))
+    model = dtviz.load(fitted, category_names=table)
     assert_is_exact(fitted, model.ensemble, blanks=False)
     assert dtviz.verify(model, fitted)
     assert model.predict(table).tolist() == fitted.predict(table).tolist()
@@ -73,7 +72,10 @@ def test_given_categories_are_matched_to_their_hashes(policy):
         (False, True),
     ]
     with pytest.raises(DtvizError, match="hashes of the categories of 'colour'"):
-        read_catboost_object(fitted, table.assign(colour="puce"))
+        dtviz.load(fitted, category_names=table.assign(colour="puce"))
+    fitted.save_model(str(tmp_path / "model.json"), format="json")
+    from_file = dtviz.load(tmp_path / "model.json", category_names=table)
+    assert from_file.predict(table).tolist() == fitted.predict(table).tolist()
 
 
 @pytest.mark.parametrize(

@@ -258,3 +258,12 @@ def test_a_dump_says_how_to_save_instead(format, tmp_path):
     booster.dump_model(tmp_path / "dump", dump_format=format)
     with pytest.raises(DtvizError, match="save_model"):
         dtviz.load(tmp_path / "dump")
+
+
+def test_what_a_sparse_matrix_leaves_out_is_missing():
+    sparse = need_module("scipy.sparse")
+    rng = np.random.default_rng(0)
+    dense = rng.integers(-2, 3, (300, 3)).astype(float)
+    matrix = sparse.csr_matrix(dense)
+    fitted = estimator("binary").fit(matrix, dense[:, 0] == 0)
+    assert dtviz.load(fitted).predict(matrix).tolist() == fitted.predict(matrix).tolist()
