@@ -84,7 +84,7 @@ def _announce_compiling() -> None:
     """Tell a terminal why it waits. Numba signals only real compiling, not a cached load."""
     from numba.core import event
 
-    class Announcer(event.Listener):  # type: ignore[misc]
+    class Announcer(event.Listener):
         told = False
 
         def on_start(self, signal: Any) -> None:
@@ -96,7 +96,7 @@ def _announce_compiling() -> None:
         def on_end(self, signal: Any) -> None:
             pass
 
-    event.register("numba:compile", Announcer())
+    event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]
 
 
 def thread_count(threads: int | None = None) -> int:

@@ -4,10 +4,10 @@ import click
 
 from dtviz.cli import outputs
 from dtviz.cli.common import load_model, with_flags
-from dtviz.cli.flags import loading
+from dtviz.cli.flags import loading, tables
 
 
-@with_flags(outputs.FLAGS, loading.FLAGS)
+@with_flags(outputs.FLAGS, loading.FLAGS, tables.FLAGS)
 @click.command("convert")
 @click.argument("model")
 def command(model: str, **options: Any) -> None:

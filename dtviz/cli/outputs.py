@@ -9,7 +9,7 @@ import click
 
 from dtviz import formats
 from dtviz.cli.common import given, print_output, refuse_overwriting
-from dtviz.cli.flags import code, pictures
+from dtviz.cli.flags import code, pictures, tables
 from dtviz.errors import DtvizError
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Outputs:
     def __init__(self, options: Mapping[str, Any], inputs: Iterable[object]) -> None:
         self._paths = [Path(path) for path in options["output"]]
         self._options = given(options, _WRITER_FLAGS)
+        self._read_options = given(options, tables.FLAGS)
         refuse_overwriting([*inputs, self._options.get("data")], self._paths)
         if options["to"] or not self._paths:
             chosen = formats.named(options["to"] or "text", formats.writable())
@@ -53,7 +54,10 @@ class Outputs:
         """Each format takes the options that apply to it. A refusal leaves no file written."""
         from dtviz.files import write_file
         from dtviz.saving import render
+        from dtviz.tables import read_table
 
+        if "data" in self._options:
+            self._options["data"] = read_table(self._options["data"], **self._read_options)
         contents = []
         for format, path in zip_longest(self._formats, self._paths):
             accepted = formats.writer_options(format)

@@ -24,7 +24,7 @@ def rename_features(model: Ensemble, names: Sequence[str] | Names) -> Ensemble:
         )
     if model.open_ended and len(new) > len(old):
         unused = tuple(Feature(str(name)) for name in new[len(old) :])
-        named = rename_features(model, new[: len(old)])
+        named = rename_features(model, list(map(str, new[: len(old)])))
         return replace(named, features=named.features + unused, open_ended=False)
     if len(new) != len(old):
         raise DtvizError(

@@ -177,7 +177,8 @@ def tree_title(model: Ensemble, index: int) -> str:
         return f"{title}: the trees {'vote' if model.combine == 'vote' else 'are averaged'}"
     score = "the score"
     if model.classes and tree.value.shape[1] == 1:
-        score += f" of {label_text(model.classes[1 if model.shares_score else tree.output])}"
+        label = model.classes[1 if model.shares_score else tree.output]
+        score += f" of {'' if isinstance(label, str) else 'class '}{label_text(label)}"
     return f"{title}: leaves are contributions to {score}"
 
 

@@ -159,3 +159,12 @@ def test_an_ascii_locale_changes_nothing(tmp_path):
     process(*arguments, "-o", "树.svg", "-o", "tree.yaml", env=os.environ | ascii_only, check=True)
     assert "纹理" in (tmp_path / "树.svg").read_text(encoding="utf-8")
     assert dtviz.load("tree.yaml").target == "类别"
+
+
+def test_a_pictures_data_is_read_as_the_table_is(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1.5,a\n2.5,a\n-999,b\n7.5,b\n")
+    result = invoke(
+        "fit", "t.csv", "-t", "y", "--missing", "-999", "--data", "t.csv", "--to", "svg"
+    )
+    assert "1 missing" in result.stdout
+    assert "meant a missing" in result.stdout
