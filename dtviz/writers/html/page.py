@@ -98,7 +98,3 @@ class NotebookView:
 
     def __repr__(self) -> str:
         return "<An interactive tree for a notebook. Elsewhere, use model.save('tree.html').>"
-
-
-def notebook_view(page: str) -> NotebookView:
-    return NotebookView(page)
