@@ -125,6 +125,44 @@ def test_a_cell_gets_the_librarys_answer_or_an_error(model):
     assert found.count(ERROR) < len(CELLS)
 
 
+def test_cells_as_a_csv_reader_gives_them_are_no_error():
+    for model, cells in [
+        (one_split(Feature("x"), threshold=3.0, missing=1), ["2", " 4.5", "", "NA"]),
+        (one_split(Feature("x", "date"), threshold=1.0, missing=0), ["2024-03-01", ""]),
+        (category_model(("male", "female")), ["MALE", " female", "?", ""]),
+        (category_model((1, 2)), ["1", "2.0", "3", ""]),
+        (category_model((False, True)), ["TRUE", "false", ""]),
+    ]:
+        assert answers(model, cells) == Cells(model, cells).expected
+
+
+def test_a_wide_tree_reads_only_the_numbers_on_a_rows_path():
+    node = Node(label=0)
+    for index in reversed(range(10)):
+        node = Node([Node(label=index + 1), node], index, 0.1, missing=index % 2)
+    features = [Feature(name) for name in ("predict", *"abcdefghi")]
+    model = Ensemble(features, (tree_from_nodes(node, 11),), range(11))
+    module, ones = load_python(model), {feature.name: 1 for feature in features}
+    assert module["predict"]({"predict": 0}) == 1
+    for blank in [*NULLS, "", "NA"]:
+        row = ones | {"predict": np.float32(0.1), "a": blank, "b": blank}
+        assert module["predict"](row) == 3
+        assert module["predict_proba"](pd.Series(row, dtype=object))[3] == 1
+    with pytest.raises(ValueError, match="many"):
+        module["predict"](ones | {"a": "many"})
+    with pytest.raises(KeyError, match="a"):
+        module["predict"]({"predict": 1})
+
+
+def test_a_split_that_changes_only_probabilities_is_left_out_of_predict():
+    alike = Node([Node(value=[0.9, 0.1]), Node(value=[0.6, 0.4])], 0, -2.0, missing=0)
+    root = Node([alike, Node(value=[0.0, 1.0])], 0, 5.0, missing=0)
+    model = Ensemble((Feature("x"),), (tree_from_nodes(root, 2),), ("a", "b"))
+    predict, predict_proba = write_python(model).split("def predict_proba")
+    assert "-2.0" not in predict and "-2.0" in predict_proba
+    assert [load_python(model)["predict"]({"x": x}) for x in (-3, 0, 6)] == ["a", "a", "b"]
+
+
 def test_a_new_category_is_no_error():
     assert answers(category_model(("bus", "train")), ["ferry", "unknown", "7"]) == [3, 3, 3]
     assert answers(category_model((1, 2)), [7, 1.5, np.int64(9)]) == [3, 3, 3]

@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+import dtviz
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
 from dtviz.writers.code import write_sql
@@ -57,12 +58,35 @@ def test_big_models_run_and_agree(database):
             case.check(database.predict(case.model))
 
 
-def test_an_untidy_cell_gets_the_librarys_answer_or_null(database):
+def test_an_untidy_cell_gets_the_librarys_answer(database):
     for case in models.untidy_text():
         found = answers(database, case.model, "TEXT", case.cells)
         for cell, answer, expected in zip(case.cells, found, case.expected, strict=True):
-            is_known = cell in case.model.features[0].categories
-            assert answer == expected or (answer is None and not is_known), cell
+            assert answer == expected, cell
+
+
+def test_a_table_loaded_from_the_training_csv_gets_the_models_answers(tmp_path):
+    columns = [
+        ["1.5", "10", "", "NA", "9"],
+        ["oak", " Oak", "elm", "?"],
+        ["TRUE", "FALSE", ""],
+        ["yes", "no"],
+        ["2024-01-05", "2024-03-01", ""],
+        ["a", "b", "c"],
+    ]
+    rng = np.random.default_rng(0)
+    rows = [[str(rng.choice(cells)) for cells in columns] for _ in range(300)]
+    names, path = ["size", "wood", "dry", "sawn", "day", "y"], tmp_path / "rows.csv"
+    path.write_text("\n".join(map(",".join, [names, *rows])))
+    model = dtviz.fit(path, target="y", max_depth=9)
+    assert len(model.ensemble.used_features) == 5
+    with connect("sqlite") as database:  # As the shell's .import leaves it.
+        database.load(dict.fromkeys(names, "TEXT"), rows)
+        assert database.predict(model.ensemble) == list(model.predict(path))
+    with connect("duckdb") as database:  # It takes yes and no for booleans.
+        source = f"read_csv('{path}', nullstr = ['', 'NA'])"
+        database.connection.execute(f"CREATE TABLE probes AS SELECT 0 AS id, * FROM {source}")
+        assert database.predict(model.ensemble) == list(model.predict(path))
 
 
 def test_fractions_are_rounded_to_codes(database):
@@ -86,12 +110,12 @@ def test_columns_of_other_types_compare_as_doubles(database):
     assert answers(database, split("date", 1709251200.0), "DATE", days) == [0, 1, 0]
 
 
-def test_sqlite_gives_null_for_text_among_numbers_and_an_error_for_an_absent_column():
+def test_sqlite_gives_null_for_words_among_numbers_and_an_error_for_an_absent_column():
     number = models.one_split(Feature("x"), threshold=5.0, missing=0)
     day = models.one_split(Feature("x", "date"), threshold=1709251200.0, missing=0)
     with connect("sqlite") as database:
-        assert answers(database, number, DOUBLE, [7, "", "NA"]) == [1, None, None]
-        assert answers(database, number, "TEXT", ["10"]) == [None]
+        assert answers(database, number, DOUBLE, [7, "", "NA", "7,5"]) == [1, 0, 0, None]
+        assert answers(database, number, "TEXT", ["10", " 4.5", "1e1", "ten"]) == [1, 0, 1, None]
         cells = ["2024-03-01T00:30+01:00", "2024-03-01 00:00:00.0001", "01/03/2024", 2024]
         assert answers(database, day, "DATE", cells) == [0, 1, None, None]
         with pytest.raises(sqlite3.OperationalError, match="no such column"):

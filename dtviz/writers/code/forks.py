@@ -6,7 +6,8 @@ branch goes last: it then follows the others instead of nesting inside them, and
 with the logarithm of the tree's size.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -66,6 +67,34 @@ def make_forks(model: Ensemble, tree: Tree, plain_height: int = PLAIN_HEIGHT) ->
             way = fork(condition, then, way)
         ways[node] = way
     return Forks(ways[0], stranded, not (blanks or stranded))
+
+
+def bottom_up(root: Way) -> list[Fork]:
+    """Every fork, each after those below it."""
+    order = [root] if isinstance(root, Fork) else []
+    for _, then, otherwise, _, _ in order:
+        if isinstance(then, Fork):
+            order.append(then)
+        if isinstance(otherwise, Fork):
+            order.append(otherwise)
+    return order[::-1]
+
+
+def deciding(forks: Forks, classes: Sequence[int]) -> Forks:
+    """Without the forks whose two ways end in the same one of the nodes' `classes`."""
+
+    def has_class(way: Way) -> TypeGuard[int]:
+        return isinstance(way, int) and way >= 0 and way not in forks.stranded
+
+    changed: dict[int, Way] = {}
+    for way in bottom_up(forks.root):
+        then = changed.get(id(way.then), way.then)
+        otherwise = changed.get(id(way.otherwise), way.otherwise)
+        if has_class(then) and has_class(otherwise) and classes[then] == classes[otherwise]:
+            changed[id(way)] = then
+        elif then is not way.then or otherwise is not way.otherwise:
+            changed[id(way)] = fork(way.condition, then, otherwise)
+    return forks._replace(root=changed.get(id(forks.root), forks.root))
 
 
 def _can_hold(condition: Condition) -> bool:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from dtviz.model import NO_ANSWER, Ensemble, Label
 from dtviz.model.conditions import Condition
 from dtviz.model.features import date_text
-from dtviz.writers.code.forks import PLAIN_HEIGHT, Fork, Forks, Way, fork
+from dtviz.writers.code.forks import PLAIN_HEIGHT, Fork, Forks, Way, bottom_up, fork
 from dtviz.writers.code.inputs import Input
 from dtviz.writers.code.language import Language, Result
 from dtviz.writers.code.literals import comma_list
@@ -89,14 +89,12 @@ class Functions(Speller):
     def categories(self, column: Input) -> str:
         """Declare what a column's cells are looked up in."""
         language, names = self.language, {"id": column.identifier, "ID": column.identifier.upper()}
-        if not language.spelling:
-            return self.fill(language.categories, self.labels(column.categories), **names)
         known, blank = language.spelling
         pairs = [
             blank.format(self.label(text))
             if category is None
             else known.format(self.label(text), self.label(category))
-            for text, category in spellings(column).items()
+            for text, category in spellings(column.feature, column.categories).items()
         ]
         self._n_spellings += len(pairs)
         if self._n_spellings <= _MOST_SPELLINGS or not language.long_categories:
@@ -197,25 +195,15 @@ def _size(condition: Condition) -> int:
 
 def _cut(root: Way, width: int, most: int, cut_off: Callable[[Way, int], str]) -> tuple[Way, int]:
     """Replace subtrees by calls, from the bottom up, until each function is small enough."""
-    order = [root]
-    for way in order:
-        if isinstance(way, Fork):
-            order += (way.then, way.otherwise)
-    # Breadth first, so in reverse each fork finds its two branches next in line.
-    done: list[tuple[Way, int]] = []
-    taken = 0
-    for way in reversed(order):
-        if not isinstance(way, Fork):
-            done.append((way, width))
-            continue
-        sides = [done[taken + 1], done[taken]]
-        taken += 2
+    done: dict[int, tuple[Way, int]] = {}
+    for way in bottom_up(root):
+        sides = [done.pop(id(side), (side, width)) for side in (way.then, way.otherwise)]
         size = _size(way.condition)
         for side in (0, 1) if sides[0][1] > sides[1][1] else (1, 0):
             if size + sides[0][1] + sides[1][1] > most and sides[side][1] > width:
                 sides[side] = cut_off(*sides[side]), 1
         (then, then_size), (otherwise, other_size) = sides
-        if then is not way.then or otherwise is not way.otherwise:
-            way = fork(way.condition, then, otherwise)
-        done.append((way, size + then_size + other_size))
-    return done[-1]
+        is_same = then is way.then and otherwise is way.otherwise
+        rebuilt = way if is_same else fork(way.condition, then, otherwise)
+        done[id(way)] = rebuilt, size + then_size + other_size
+    return done.get(id(root), (root, width))

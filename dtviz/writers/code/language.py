@@ -22,6 +22,15 @@ class Result(NamedTuple):
     something: str = "{}"
 
 
+class OnDemand(NamedTuple):
+    """How a lone tree of many columns reads only the numbers on a row's path."""
+
+    value: str  # Takes a column's name. It may fail on a blank.
+    names: str  # Declares the columns that are read so.
+    attempt: str  # Opens the block that holds the tree.
+    retry: Sequence[str]  # Calls the function {} again with the row's blanks mended.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Language(Syntax):
     # The file. `frame` takes $header, $imports, $fields, $constants, $public, $private, $helpers.
@@ -50,12 +59,13 @@ class Language(Syntax):
     # What tidies one input, by its type or its rounding. Takes {id}, {ID} in capitals, and {key}.
     reads: Mapping[str, str]
     copy: str = ""  # What `reader` does with the other inputs.
-    categories: str  # Declares a column's `spellings` or, with no `spelling`, just its categories.
-    spelling: tuple[str, str] | None = None  # Some text with its category, and with none.
+    categories: str  # Declares a column's `spellings`.
+    spelling: tuple[str, str]  # Some text with its category, and with none.
     # Where that can be too long: a part of the list, and the declaration that joins the parts.
     long_categories: tuple[str, str] | None = None
     reader: str = ""  # Holds the $reads; without it, they open each function that takes a row.
     read_row: Sequence[str] = ()  # The statements that call `reader`.
+    on_demand: OnDemand | None = None
     ignore_row: str = ""  # Keeps the compiler quiet where a function has no use for the row.
 
     # Statements.

@@ -7,13 +7,15 @@ from string import Template
 from dtviz.model import Ensemble, Label
 from dtviz.writers.code.answers import needs_arithmetic, node_answers
 from dtviz.writers.code.arithmetic import Arithmetic, vector
-from dtviz.writers.code.forks import Forks, make_forks
+from dtviz.writers.code.forks import Forks, deciding, make_forks
 from dtviz.writers.code.functions import Functions
 from dtviz.writers.code.header import header_lines
 from dtviz.writers.code.inputs import Input, column_type, identifiers, typed_labels
 from dtviz.writers.code.language import Language, Result
 from dtviz.writers.code.literals import comma_list, indented
 from dtviz.writers.code.spellings import BLANK_WORDS
+
+_MOST_READ_FIRST = 6  # Numbers that a lone tree reads before it starts; it is easier to follow so.
 
 
 def write_program(model: Ensemble, language: Language, name: str = "") -> str:
@@ -22,6 +24,8 @@ def write_program(model: Ensemble, language: Language, name: str = "") -> str:
     classes, label_type = _classes(model, language)
     result = language.results[label_type]
     inputs = make_inputs(model, language)
+    on_demand = _read_on_demand(model, language, inputs, forks)
+    inputs |= on_demand
     added = " + ".join(language.item.format(vector, "i") for vector in ("scores", "parts"))
     code = Functions(
         model,
@@ -39,9 +43,12 @@ def write_program(model: Ensemble, language: Language, name: str = "") -> str:
     labels = [code.label(label) for label in classes]
 
     constants = [code.fill(language.classes, code.labels(classes))] if classes else []
-    reader = _read_inputs(code, constants)
+    reader = _read_inputs(code, [c for i, c in inputs.items() if i not in on_demand], constants)
+    if on_demand and language.on_demand:
+        names = [column.feature.name for column in on_demand.values()]
+        constants.append(language.on_demand.names.format(code.labels(names)))
     if not needs_arithmetic(model):
-        predict, predict_proba = _lone_tree(code, forks[0], result, labels)
+        predict, predict_proba = _lone_tree(code, forks[0], result, labels, bool(on_demand))
     elif classes:
         arithmetic = Arithmetic(code, forks)
         predict, predict_proba = arithmetic.label(result, labels), arithmetic.probabilities()
@@ -96,16 +103,31 @@ def make_inputs(model: Ensemble, language: Language) -> dict[int, Input]:
     return inputs
 
 
-def _read_inputs(code: Functions, constants: list[str]) -> list[str]:
+def _read_on_demand(
+    model: Ensemble, language: Language, inputs: Mapping[int, Input], forks: Sequence[Forks]
+) -> dict[int, Input]:
+    """The inputs to read where they are tested, since one path asks about few of many."""
+    numbers = {index: column for index, column in inputs.items() if column.type == "number"}
+    # A stranded row raises an error of its own, which no retry would mend.
+    is_worthwhile = len(numbers) > _MOST_READ_FIRST and not forks[0].stranded
+    if not (language.on_demand and is_worthwhile) or needs_arithmetic(model):
+        return {}
+    for index, column in numbers.items():
+        value = language.on_demand.value.format(language.text(column.feature.name))
+        numbers[index] = column._replace(cell=value, value=value)
+    return numbers
+
+
+def _read_inputs(code: Functions, columns: Sequence[Input], constants: list[str]) -> list[str]:
     """Work out how a caller's row is tidied. Returns the function that does so, if there is one."""
     language, reads, copies = code.language, [], []
-    for column in code.inputs.values():
+    for column in columns:
         rounds = column.feature.rounding != "none" and column.type == "code"
         template = language.reads.get(column.feature.rounding if rounds else column.type)
         if not template:
             copies += [language.copy.format(id=column.identifier)] if language.copy else []
             continue
-        if column.type == "text" or (language.mixes_types and column.feature.kind == "category"):
+        if column.type == "text":
             constants.append(code.categories(column))
         key = language.text(column.feature.name) if language.by_name else ""
         reads.append(
@@ -120,21 +142,28 @@ def _read_inputs(code: Functions, constants: list[str]) -> list[str]:
 
 
 def _lone_tree(
-    code: Functions, forks: Forks, result: Result, labels: Sequence[str]
+    code: Functions, forks: Forks, result: Result, labels: Sequence[str], retries: bool
 ) -> tuple[list[str], list[str]]:
     """The bodies of `predict` and `predict_proba`."""
     language = code.language
     rows, classes = node_answers(code.model)
+
+    def whole(body: list[str], function: str = "predict") -> list[str]:
+        if retries and language.on_demand:
+            body = [language.on_demand.attempt, *(language.indent + line for line in body)]
+            body += [code.fill(line, function) for line in language.on_demand.retry]
+        return [*code.opening, *body]
+
     if not labels:
         body, _ = code.tree(forks, result, lambda node: code.number(rows[node][0]))
-        return [*code.opening, *body], []
-    predict, _ = code.tree(forks, result, lambda node: labels[classes[node]])
+        return whole(body), []
+    predict, _ = code.tree(deciding(forks, classes), result, lambda node: labels[classes[node]])
     vectors = language.results["vector"]
     body, size = code.tree(forks, vectors, lambda node: vector(code, rows[node]), len(labels))
     if language.keyed == "{}":
-        return [*code.opening, *predict], [*code.opening, *body]
-    call = code.define("probabilities", vectors, [*code.opening, *body], size)
-    return [*code.opening, *predict], [language.last.format(code.fill(language.keyed, call))]
+        return whole(predict), whole(body)
+    call = code.define("probabilities", vectors, whole(body, "_probabilities"), size)
+    return whole(predict), [language.last.format(code.fill(language.keyed, call))]
 
 
 def _header(code: Functions, classes: Sequence[Label], forks: Sequence[Forks]) -> str:

@@ -2,15 +2,14 @@
 
 import math
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from dtviz.errors import DtvizError
-from dtviz.model import UNSEEN
+from dtviz.model import UNSEEN, Feature, Label
 from dtviz.tables.matching import Matcher
 from dtviz.tables.raw import Origin
 from dtviz.tables.words import DOUBTFUL_WORDS, ERROR_WORDS, MISSING_WORDS, clean
-from dtviz.writers.code.inputs import Input
 
 
 def _cases(text: str) -> tuple[str, ...]:
@@ -21,15 +20,15 @@ def _cases(text: str) -> tuple[str, ...]:
 BLANK_WORDS = sorted(ERROR_WORDS.union(*map(_cases, DOUBTFUL_WORDS)))
 
 
-def spellings(column: Input) -> dict[str, str | None]:
+def spellings(feature: Feature, categories: Sequence[Label]) -> dict[Label, Label | None]:
     """Each category, then other text for one, then text beyond `BLANK_WORDS` for a missing value.
 
+    `categories` are the feature's, in the type that the target gives them.
     The library's own matcher is asked about every likely variant, so its rules are not repeated.
     """
-    categories = [str(category) for category in column.categories]
-    found: dict[str, str | None] = dict(zip(categories, categories, strict=True))
-    matcher, origin = Matcher(column.feature), Origin({})
-    for text in dict.fromkeys(_variants(categories)):
+    found: dict[Label, Label | None] = dict(zip(categories, categories, strict=True))
+    matcher, origin = Matcher(feature), Origin({})
+    for text in dict.fromkeys(_variants(map(str, categories))):
         if text in found:
             continue
         with suppress(DtvizError):  # It could be either of two categories.
@@ -41,7 +40,7 @@ def spellings(column: Input) -> dict[str, str | None]:
     return found
 
 
-def _variants(categories: list[str]) -> Iterator[str]:
+def _variants(categories: Iterable[str]) -> Iterator[str]:
     for text in map(clean, categories):
         yield from (text, *_cases(text), unicodedata.normalize("NFD", text))
         yield text.removesuffix(".0") if text.endswith(".0") else f"{text}.0"

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label
-from dtviz.model.conditions import Condition, exact_comparison
+from dtviz.model.conditions import Condition, Operator, exact_comparison
 from dtviz.model.precision import ZERO_BAND
 from dtviz.writers.code.inputs import Input, Type
 from dtviz.writers.code.literals import comma_list
+
+_OPPOSITES: dict[Operator, Operator] = {"<=": ">", "<": ">=", ">": "<=", ">=": "<"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,7 @@ class Syntax:
     both: str = " && "
     either: str = " || "
     negation: str = "!({})"
+    has_unknown: bool = False  # A comparison with a missing value fails even when it is negated.
     low: str = "{0} {1} {2}"  # The value, `<` or `<=`, and a number.
     high: str = "{0} {1} {2}"
     absolute: str
@@ -87,9 +90,12 @@ class Speller:
         return known[1]
 
     def _whole_test(self, condition: Condition) -> Test:
-        plain = not (condition.missing or condition.fallbacks or condition.zero_missing)
-        if plain and condition.operator[0] in "<>":
-            return self._test(*self._comparison(condition))
+        if condition.operator in _OPPOSITES and not (condition.fallbacks or condition.zero_missing):
+            if not condition.missing:
+                return self._test(*self._comparison(condition))
+            if not self.syntax.has_unknown:
+                opposite = condition._replace(operator=_OPPOSITES[condition.operator])
+                return self._not(self._test(*self._comparison(opposite)))
         both, either = self.syntax.both, self.syntax.either
         # Surrogates are listed side by side, since some parsers have no room to nest them.
         ways: list[Test] = []

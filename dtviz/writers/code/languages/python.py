@@ -4,11 +4,9 @@ import keyword
 import re
 from collections.abc import Sequence
 
-from dtviz.tables import MISSING_WORDS
 from dtviz.writers.code.answers import rounded
-from dtviz.writers.code.language import Language, Result
+from dtviz.writers.code.language import Language, OnDemand, Result
 from dtviz.writers.code.literals import comma_list, quoted, wide_escape
-from dtviz.writers.code.spellings import BLANK_WORDS
 from dtviz.writers.code.syntax import Speller
 
 
@@ -63,17 +61,20 @@ $private
 $helpers
 """
 
-_NUMBER = '''
+_NUMBER = """
 def _number(value):
-    """A float, even for a NumPy float32, which would compare in single precision."""
-    if isinstance(value, (int, float)):
+    try:
         return float(value)
-    if _is_missing(value):
-        return math.nan
-    if isinstance(value, Decimal) or (hasattr(value, "dtype") and value.dtype.kind in "biuf"):
-        return float(value)
-    raise TypeError(f"Expected a number, not {value!r}.")
-'''
+    except (TypeError, ValueError):
+        if _is_missing(value):
+            return math.nan
+        raise
+"""
+
+_WITH_FLOATS = """
+def _with_floats(row):
+    return {**row, **{name: _number(row[name]) for name in _NUMBERS}}
+"""
 
 _SECONDS = '''
 def _seconds(value):
@@ -97,45 +98,37 @@ def _whole(value, rounding):
 
 _FLAG = """
 def _flag(value):
-    return {0: False, 1: True}.get(value, value)
+    number = _number({"true": 1, "false": 0}.get(str(value).strip().lower(), value))
+    return None if math.isnan(number) else {0: False, 1: True}.get(number, number)
 """
 
 _CATEGORY = '''
-def _category(value, known):
-    """None if it is missing. A new category passes; what may be a known one misspelt does not."""
-    if value in known:
-        return value
-    if _is_missing(value) or value in _BLANKS:
-        return None
-    if isinstance(value, str):
-        meaning, meanings = _meaning(value), set(map(_meaning, known))
-        blanks = _BLANKS if str in map(type, meanings) else _BLANKS | _BLANKS_AMONG_NUMBERS
-        is_alike = meaning in meanings or str(meaning) in map(str.casefold, blanks)
-        is_new = not is_alike and str in map(type, known)
-    else:
-        is_new = isinstance(value, numbers.Real) and str not in map(type, known)
-    if is_new:
-        return value
-    raise ValueError(f"{value!r} is not spelt like the categories {sorted(known, key=str)[:9]}.")
+def _category(value, spellings):
+    """As the model spells it, or None if missing. A new one passes; a near miss does not."""
+    if value not in spellings and isinstance(value, str):
+        value = value.strip()
+    if value in spellings or _is_missing(value):
+        return spellings.get(value)
+    is_alike = _meaning(value) in map(_meaning, [*spellings, *_BLANKS])
+    if is_alike or not isinstance(value, (str, type(next(iter(spellings), "")))):
+        raise ValueError(f"{value!r} is not spelt like the categories {list(spellings)[:9]}.")
+    return value
 
 
 def _meaning(value):
-    text = unicodedata.normalize("NFKC", str(value)).strip().strip("\\0\\ufeff\\u200b").casefold()
+    text = unicodedata.normalize("NFKC", str(value)).strip(" \\0\\x1a\\ufeff\\u200b").casefold()
     try:
-        return float({"true": 1, "false": 0}.get(text, text))
+        return float({"true": 1, "false": 0}.get(text, text)).hex()
     except ValueError:
         return text
-
-
-_BLANKS = {$blanks}
-_BLANKS_AMONG_NUMBERS = {MORE}
-'''.replace(
-    "MORE", comma_list(map(_text, sorted(MISSING_WORDS - set(map(str.lower, BLANK_WORDS)))))
-)
+'''
 
 _IS_MISSING = """
 def _is_missing(value):
-    return value is None or type(value).__name__ == "NAType" or value != value
+    return value is None or str(value).strip() in _BLANKS
+
+
+_BLANKS = {$blanks}
 """
 
 _ADD = """
@@ -154,8 +147,9 @@ def _exp(number):
     return math.inf if number > 709.78 else math.exp(number)
 """
 
-_KNOWN = "{id} = _x if (_x := row[{key}]) in _{id}_values else _category(_x, _{id}_values)"
-_OWN_NAMES = "row score scores i math type float abs range ValueError CLASSES"
+# A float costs no call. Any other number is converted, as a NumPy float32 compares in float32.
+_FLOAT = "{id} = _x if type(_x := row[{key}]) is float else _number(_x)"
+_OWN_NAMES = "row score scores i math type float abs range predict TypeError ValueError CLASSES"
 
 PYTHON = Language(
     title="Python",
@@ -165,12 +159,7 @@ PYTHON = Language(
     either=" or ",
     negation="not ({})",
     absolute="abs({})",
-    missing={
-        "number": "math.isnan({})",
-        "text": "{} is None",
-        "code": "{} is None",
-        "flag": "{} is None",
-    },
+    missing={"number": "math.isnan({})", "text": "{} is None", "flag": "{} is None"},
     equals={"flag": "{} is {}"},
     one_of={"text": "{} in {{{}}}", "code": "{} in {{{}}}"},
     frame=_FRAME,
@@ -184,13 +173,12 @@ PYTHON = Language(
     date_words="date, datetime or ISO text",
     imports={
         "math.": "import math",
-        "numbers.": "import numbers",
         "unicodedata.": "import unicodedata",
         "array(": "from array import array",
         "timezone.": "from datetime import date, datetime, timezone",
-        "Decimal": "from decimal import Decimal",
     },
     helpers={
+        "_with_floats(": _WITH_FLOATS,
         "_number(": _NUMBER,
         "_seconds(": _SECONDS,
         "_whole(": _WHOLE,
@@ -210,16 +198,25 @@ PYTHON = Language(
     by_name=True,
     access="{}",
     reads={
-        # The usual value, a float or a known category, costs no call.
-        "number": "{id} = _x if type(_x := row[{key}]) is float else _number(_x)",
+        "number": _FLOAT,
+        "code": _FLOAT,
         "date": "{id} = _seconds(row[{key}])",
-        "text": _KNOWN,
-        "code": _KNOWN,
-        "flag": "{id} = _flag(_category(row[{key}], _{id}_values))",
-        "down": "{id} = _category(_whole(row[{key}], math.floor), _{id}_values)",
-        "toward_zero": "{id} = _category(_whole(row[{key}], math.trunc), _{id}_values)",
+        "text": "{id} = _category(row[{key}], _{id}_spellings)",
+        "flag": "{id} = _flag(row[{key}])",
+        "down": "{id} = _whole(row[{key}], math.floor)",
+        "toward_zero": "{id} = _whole(row[{key}], math.trunc)",
     },
-    categories="_{id}_values = {{{}}}",
+    categories="_{id}_spellings = {{{}}}",
+    spelling=("{}: {}", "{}: None"),
+    on_demand=OnDemand(
+        value="float(row[{}])",
+        names="_NUMBERS = [{}]",
+        attempt="try:",
+        retry=(
+            "except (TypeError, ValueError):  # A blank, such as None.",
+            "    return {}(_with_floats(row))",
+        ),
+    ),
     opens=":",
     closes="",
     if_="if {}",

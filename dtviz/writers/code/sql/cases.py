@@ -1,4 +1,4 @@
-"""A tree as a CASE expression, and the tests for rows that SQL cannot read as the model does."""
+"""A tree as a CASE expression, over cells that are first read as the library reads them."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,8 +9,10 @@ from dtviz.writers.code.forks import Fork, Forks, Way
 from dtviz.writers.code.inputs import Input, column_type
 from dtviz.writers.code.literals import comma_list, indented
 from dtviz.writers.code.spellings import BLANK_WORDS, spellings
-from dtviz.writers.code.sql.dialects import Dialect
+from dtviz.writers.code.sql.dialects import Dialect, switch
 from dtviz.writers.code.syntax import Speller, Test, join
+
+_TRUTHS = {"t": True, "yes": True, "f": False, "no": False}
 
 
 class Cases(Speller):
@@ -19,11 +21,17 @@ class Cases(Speller):
         self.dialect = dialect
         self.most_nested = dialect.most_nested[needs_arithmetic(model)]
         self.is_large = sum(tree.n_nodes for tree in model.trees) > dialect.large_nodes
-        self.wrapper = dialect.large_wrapper if self.is_large else "{}"
         self.guards = list(self._guards())
+        self.tidied = ",\n".join(self._tidied_columns())
+
+    def wrapped(self, expression: str) -> str:
+        """Give an expression of trees its tidied columns."""
+        if self.tidied:
+            return self.dialect.with_tidied.format(indented(self.tidied), expression)
+        return self.dialect.large_wrapper.format(expression) if self.is_large else expression
 
     def tree(self, forks: Forks, value: Callable[[int], str], guarded: bool = False) -> str:
-        """An expression for `value(node)`. If it is `guarded`, untidy rows get NULL."""
+        """An expression for `value(node)`. If it is `guarded`, unreadable rows get NULL."""
 
         def end(way: Way) -> str:
             assert isinstance(way, int)
@@ -67,17 +75,41 @@ class Cases(Speller):
         for column in columns:
             if column.type == "date" and dialect.not_a_date:
                 yield dialect.not_a_date.format(column.cell)
-            elif column.type == "text":
-                yield self._is_untidy(column)
 
-    def _is_untidy(self, column: Input) -> str:
-        """Whether the library would read the cell as missing, or as a category spelt otherwise."""
-        cell, categories = self.dialect.as_text.format(column.cell), set(column.categories)
-        test = f"{cell} <> {self.dialect.trimmed.format(cell)}"
-        if padded := [text for text in column.categories if text != str(text).strip()]:
-            test = f"({test} AND {cell} NOT IN ({self.labels(padded)}))"
-        others = sorted({*spellings(column), *BLANK_WORDS} - categories)
-        return f"{test} OR {cell} IN ({self.labels(others)})" if others else test
+    def _tidied_columns(self) -> Iterator[str]:
+        dialect = self.dialect
+        for column in self.inputs.values():
+            name = dialect.identifier(column.feature.name)
+            if column.type == "text":
+                yield dialect.named.format(name=name, value=self._category(column, name))
+            elif column.type in dialect.from_text:
+                yield dialect.named.format(
+                    name=name, value=dialect.from_text[column.type].format(name)
+                )
+
+    def _category(self, column: Input, name: str) -> str:
+        """The category as the model spells it, or NULL if it is missing."""
+        dialect = self.dialect
+        cell = dialect.as_text.format(name)
+        words = {_TRUTHS.get(str(label).lower()): label for label in column.categories}
+        if dialect.from_boolean and words.keys() == {True, False}:
+            cell = dialect.from_boolean.format(name, *map(self.label, (words[True], words[False])))
+        trimmed, known = dialect.trimmed.format(cell), set(column.categories)
+        found = spellings(column.feature, column.categories)
+        blanks = [text for text in dict.fromkeys([*BLANK_WORDS, *found]) if found.get(text) is None]
+        whens = [
+            f"WHEN {self.label(text)} THEN {self.label(category)}"
+            for text, category in found.items()
+            if category is not None and text not in known
+        ]
+        lines = [" ".join(whens[i : i + 2]) for i in range(0, len(whens), 2)]
+        spelt = switch(trimmed, [*lines, f"ELSE {trimmed}"]) if whens else trimmed
+        exact = [f"WHEN {cell} IN ({self.labels(column.categories)}) THEN {cell}"] if known else []
+        if blanks:
+            return switch(
+                "", [*exact, f"WHEN {trimmed} NOT IN ({self.labels(blanks)})\nTHEN {spelt}"]
+            )
+        return switch("", [*exact, f"ELSE {spelt}"])
 
 
 def _inputs(model: Ensemble, dialect: Dialect) -> dict[int, Input]:
@@ -94,6 +126,7 @@ def _inputs(model: Ensemble, dialect: Dialect) -> dict[int, Input]:
         type, categories = column_type(feature)
         if all(isinstance(label, int) for label in feature.categories) and type == "text":
             type, categories = ("code", feature.categories) if categories else (type, categories)
+        cell = dialect.tidied_cell.format(cell) if type == "text" else cell
         value = dialect.values.get(feature.rounding if type == "code" else type, "{}").format(cell)
         inputs[index] = Input(feature, type, repr(feature.name), cell, value, categories)
     return inputs

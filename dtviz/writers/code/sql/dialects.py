@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dtviz.errors import DtvizError
 from dtviz.writers.code.inputs import Type
@@ -23,6 +23,7 @@ class Dialect(Syntax):
     both: str = " AND "
     either: str = " OR "
     negation: str = "NOT ({})"
+    has_unknown: bool = True
     equal: str = "{} = {}"
     absolute: str = "abs({})"
     date_words: str = "DATE or TIMESTAMP"
@@ -36,6 +37,13 @@ class Dialect(Syntax):
     values: Mapping[str, str]
     trimmed: str
     as_text: str = "{}"  # Where an enum cannot be compared with other text.
+    # Where a CSV reader takes yes and no for booleans: takes the column and the two words.
+    from_boolean: str = ""
+    from_text: Mapping[Type, str] = field(default_factory=dict)  # Where any column may hold text.
+    # Names the tidied columns for an expression, which reads each as `tidied_cell`.
+    with_tidied: str = "(WITH dtviz_tidy AS (SELECT\n{}\nLIMIT 1)\nSELECT {} FROM dtviz_tidy)"
+    named: str = "{value} AS {name}"
+    tidied_cell: str = "{}"
     # Tests for what a column that is not text should not hold, where the database lets it.
     not_numbers: str = ""  # Takes a list of `type_of`.
     type_of: str = ""
@@ -121,6 +129,10 @@ def switch(subject: str, branches: Sequence[str]) -> str:
 _LISTS: dict[Type, str] = {"text": "{} IN ({})", "code": "{} IN ({})"}
 _NULLS: dict[Type, str] = dict.fromkeys(("text", "flag", "date"), "{} IS NULL")
 _ROUNDINGS = {"down": "floor({})", "toward_zero": "trunc({})"}
+# Text that is neither a value nor a blank stays text, for `not_numbers` or `not_a_date` to find.
+_UNLESS_BLANK = "WHEN lower(trim({0})) NOT IN ('', '?', 'na', 'n/a', 'nan', 'null') THEN {0}"
+_NUMBER_TEXT = "WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL)"
+_FLAG_TEXT = "WHEN lower(trim({0})) IN ('true', 'false') THEN lower(trim({0})) = 'true'"
 
 SQLITE = Dialect(
     title="SQLite",
@@ -141,10 +153,16 @@ SQLITE = Dialect(
         ),
     },
     trimmed="trim({}, char(9, 10, 13, 32, 160))",
+    from_text={
+        "number": f"CASE {_NUMBER_TEXT}\n  {_UNLESS_BLANK}\nEND",
+        "code": f"CASE {_NUMBER_TEXT}\n  {_UNLESS_BLANK}\nEND",
+        "flag": f"CASE {_NUMBER_TEXT}\n  {_FLAG_TEXT}\n  {_UNLESS_BLANK}\nEND",
+        "date": f"CASE {_UNLESS_BLANK}\nEND",
+    },
     not_numbers="'text' IN ({})",
     type_of="typeof({})",
     not_a_date="{0} IS NOT NULL AND ({0} NOT LIKE '____-__-__%' OR julianday({0}) IS NULL)",
-    most_nested=(12, 6),  # Before 3.46 its parser has room for 18, and the caller needs some.
+    most_nested=(10, 4),  # Before 3.46 its parser has room for 18, and the caller needs some.
     fold=_sqlite_fold,
     # Veltkamp's splitting by 2^29 + 1 keeps the upper 24 bits, rounding ties to even.
     single="(SELECT x * 536870913 - (x * 536870913 - x) FROM (SELECT {} AS x))",
@@ -163,6 +181,10 @@ DUCKDB = Dialect(
     one_of=_LISTS,
     values={**_ROUNDINGS, "date": "(epoch_us({}) / 1e6)"},
     trimmed=r"trim({}, chr(9) || chr(10) || chr(13) || ' ' || chr(160))",
+    from_boolean="if(typeof({0}) = 'BOOLEAN', if({0}::BOOLEAN, {1}, {2}), {0}::TEXT)",
+    with_tidied="list_transform([struct_pack(\n{}\n)], lambda dtviz_tidy: {})[1]",
+    named="{name} := {value}",
+    tidied_cell="dtviz_tidy.{}",
     most_terms=30,  # Planning a longer chain takes quadratic time.
     fold=lambda terms, _, finish: finish(f"list_reduce([{_listed(terms)}], lambda a, b: a + b)"),
     as_single="CAST({} AS FLOAT)",
@@ -228,6 +250,8 @@ SPARK = Dialect(
         ),
     },
     trimmed=r"btrim({}, ' \t\n\r\u00a0')",
+    with_tidied="transform(array(struct(\n{}\n)), dtviz_tidy -> {})[0]",
+    tidied_cell="dtviz_tidy.{}",
     most_terms=100,
     fold=_spark_fold,
     as_single="CAST({} AS FLOAT)",

@@ -95,13 +95,12 @@ def _distinct(cases: Cases, names: Sequence[str]) -> Iterator[str]:
 def _header(cases: Cases, classes: Sequence[Label], usage: str, always_answers: bool) -> str:
     dialect = cases.dialect
     remarks = [f"For {dialect.title}. NULL or NaN is a missing value."]
+    if cases.tidied:
+        remarks.append("Cells are tidied first, so '' and 'NA' are missing too.")
     if cases.is_large and dialect.large_advice:
         remarks.append(dialect.large_advice)
     if cases.guards:
-        remarks.append(
-            "The first tests give NULL for an untidy row, such as one with spaces around a "
-            "category, or with text such as '' or 'NA' in place of a number or a NULL."
-        )
+        remarks.append("A row gets NULL if it has other text in place of a number or a date.")
     if not always_answers:
         remarks.append("Where the model has no answer for a row, the result is NULL.")
     lines = header_lines(cases.model, classes, usage, cases.inputs.values(), dialect, remarks)

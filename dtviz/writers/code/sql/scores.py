@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dtviz.model import Label
 from dtviz.writers.code.answers import addends, needs_arithmetic, node_answers, rounded
-from dtviz.writers.code.forks import Forks
+from dtviz.writers.code.forks import Forks, deciding
 from dtviz.writers.code.formulas import Formulas
 from dtviz.writers.code.literals import indented
 from dtviz.writers.code.sql.cases import Cases
@@ -29,13 +29,15 @@ def results(cases: Cases, forks: Sequence[Forks], classes: Sequence[Label], prob
 
     def column(index: int) -> str:
         numbers = [row[index] for row in rows]
-        return cases.wrapper.format(cases.numbers_tree(forks[0], numbers, guarded=True))
+        return cases.wrapped(cases.numbers_tree(forks[0], numbers, guarded=True))
 
     if not classes:
         return Results([], column(0), [])
-    prediction = cases.tree(forks[0], lambda node: labels[chosen[node]], guarded=True)
+    prediction = cases.tree(
+        deciding(forks[0], chosen), lambda node: labels[chosen[node]], guarded=True
+    )
     shares = [*map(column, range(len(classes)))] if proba else []
-    return Results([], cases.wrapper.format(prediction), shares)
+    return Results([], cases.wrapped(prediction), shares)
 
 
 class _Scores:
@@ -94,7 +96,7 @@ class _Scores:
         def finish(total: str) -> str:
             return self.formulas.finished(total, index)
 
-        return cases.wrapper.format(self._sum(terms, finish, model.precision == "float32"))
+        return cases.wrapped(self._sum(terms, finish, model.precision == "float32"))
 
     def _sum(self, terms: Sequence[str], finish: Step, is_single: bool) -> str:
         dialect = self.dialect
