@@ -5,11 +5,8 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.precision import ZERO_BAND
-from dtviz.tables.words import ERROR_WORDS, MISSING_WORDS
+from dtviz.writers.code.spellings import BLANK_WORDS, spellings
 from dtviz.writers.onnx.graph import Graph, label_array
-
-# A tensor of strings has no null, and onnxruntime spells None as "None".
-_BLANKS = sorted(ERROR_WORDS.union(*({w, w.upper(), w.title()} for w in MISSING_WORDS)))
 
 
 class Inputs:
@@ -56,8 +53,14 @@ class Inputs:
         return False
 
     def _encoded(self, feature: Feature) -> str:
-        codes = {str(category): float(code) for code, category in enumerate(feature.categories)}
-        codes |= {word: np.nan for word in _BLANKS if word not in codes}
+        places = {category: float(code) for code, category in enumerate(feature.categories)}
+        # A tensor of strings has no null, and onnxruntime spells None as "None".
+        found = spellings(feature, feature.categories)
+        found |= {word: None for word in (*BLANK_WORDS, "None") if word not in found}
+        codes = {str(text): np.nan if c is None else places[c] for text, c in found.items()}
+        # The opset cannot trim text, so the usual padding is listed.
+        padded = {pad.format(text): code for pad in (" {}", "{} ") for text, code in codes.items()}
+        codes |= {text: code for text, code in padded.items() if text not in codes}
         encoded = self._graph.apply(
             "LabelEncoder",
             feature.name,
