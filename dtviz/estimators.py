@@ -82,7 +82,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         table = read_table(self._checked(X, reset=True))
         weights = None if sample_weight is None else np.asarray(sample_weight)
         fitted = fit_tree(table, y, weights=weights, **(self.get_params() | options))
-        ensemble = replace(fitted.model, target=name if isinstance(name, str) and name else None)
+        is_own = isinstance(name, str) and name and name not in table.names
+        ensemble = replace(fitted.model, target=str(name) if is_own else None)
         self.model_ = Model(ensemble, fitted.report)
         positions = {column: position for position, column in enumerate(table.names)}
         self._positions = np.array([positions[each] for each in self.model_.features], int)

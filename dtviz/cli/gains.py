@@ -24,7 +24,7 @@ def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
     from dtviz.learn.working import gains_text
 
     model, table = model_and_table(paths, target, options)
-    of_loading = given(options, loading.FLAGS) if model else {}
+    of_loading = given(options, loading.FLAGS)
     chosen = {name: value for name, value in given(options).items() if name not in of_loading}
     frame = model.gains(table, target, **chosen) if model else gains(table, target, **chosen)
     click.echo(gains_text(frame))

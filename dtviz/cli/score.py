@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,11 +31,11 @@ def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
     if model is None:
         scores = cross_validate(table, target, **given(options))
     else:
-        for name in given(options).keys() - {flag.name for flag in tables.FLAGS + loading.FLAGS}:
-            raise click.UsageError(
-                f"--{name.replace('_', '-')} applies to fitting. Leave it out to score the model, "
-                "or leave the model out to cross-validate."
-            )
+        _refuse(
+            given(options).keys() - given(options, [*tables.FLAGS, *loading.FLAGS]).keys(),
+            "applies to fitting. Leave it out to score the model, "
+            "or leave the model out to cross-validate.",
+        )
         scores = model.score(table, target, **given(options, tables.FLAGS))
     click.echo(scores)
 
@@ -45,6 +46,14 @@ def model_and_table(
     """For a command that takes [MODEL] TABLE."""
     if len(paths) > 2:
         raise click.UsageError("Give a table, or a model and a table.")
-    if len(paths) == 1 and target is None:
+    if len(paths) == 1 and (target is None or paths[0].lower().endswith((".yaml", ".yml"))):
         raise click.UsageError("Give a model and a table, or a table and its --target.")
-    return load_model(paths[0], options) if paths[1:] else None, paths[-1]
+    if len(paths) == 2:
+        return load_model(paths[0], options), paths[1]
+    _refuse(given(options, loading.FLAGS), "applies to a model. Give one before the table.")
+    return None, paths[0]
+
+
+def _refuse(names: Iterable[str], why: str) -> None:
+    for name in names:
+        raise click.UsageError(f"--{name.replace('_', '-')} {why}")

@@ -113,7 +113,7 @@ class Grower:
         if held_out is None:
             return n_rows
         np.asarray(self.data.branch)[:] = held_out
-        self._partition(Node(0, n_rows, -2, 2, 0.0, 0.0, 0.0, 0.0, 0.0), 2)
+        self._partition(Node(0, n_rows, -2, 2, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0), 2)
         return n_rows - int(np.count_nonzero(held_out))
 
     def measure(self, span: Span) -> Node:

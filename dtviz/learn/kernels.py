@@ -82,6 +82,7 @@ class Node(NamedTuple):
     max_branches: int
     weight: float
     mean: float  # Of the target, or the share of the second class.
+    residue: float  # What rounding took from the mean. It would decide ties in a narrow target.
     impurity: float
     luck: float  # What one more branch gains on average from a column of pure noise.
     tolerance: float  # Gains this close are tied.
@@ -105,7 +106,7 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
     for c in range(n_classes):
         counts[c] = 0.0
     first = targets[keys[0] & ROW_MASK] if len(targets) else 0.0
-    weight = squares = total = impurity = noise = least_luck = 0.0
+    weight = squares = total = residue = impurity = noise = least_luck = 0.0
     for key in keys:
         w = weights[key & ROW_MASK] if len(weights) else 1.0
         weight += w
@@ -119,7 +120,10 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
         for key in keys:
             w = weights[key & ROW_MASK] if len(weights) else 1.0
             deviation = targets[key & ROW_MASK] - mean
+            residue += w * deviation
             impurity += w * deviation * deviation
+        residue /= weight
+        impurity -= weight * residue * residue
     else:
         mean = counts[min(1, n_classes - 1)] / weight
         for c in range(n_classes):
@@ -131,7 +135,7 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
                 noise = 8 * _EPSILON * (weight + abs(_xlogx(weight)))
     luck = max(impurity / weight, least_luck) * squares / weight
     tolerance = impurity * (len(keys) + 4096) * _EPSILON + noise
-    return Node(start, end, depth, MAX_BRANCHES, weight, mean, impurity, luck, tolerance)
+    return Node(start, end, depth, MAX_BRANCHES, weight, mean, residue, impurity, luck, tolerance)
 
 
 @inline
@@ -141,14 +145,18 @@ def _measure_record(data: Data, counts: Array, records: Array, i: int) -> Node:
     return measure(data, counts, start + 0, end + 0, depth + 0)
 
 
-def _scan_evenly(keys: Array, targets: Array, mean: float, min_rows: int, curve: Array) -> float:
+def _scan_evenly(keys: Array, targets: Array, node: Node, min_rows: int, curve: Array) -> float:
     """`_scan` in one pass, for unweighted rows and a target that is a number or two classes."""
-    n = len(keys)
+    n, mean, residue = len(keys), node.mean, node.residue
     scale = float(n if len(targets) else 2 * n)
     best, total, low, high = NO_SPLIT, 0.0, 0.0, float(n)
     for i in range(n - min_rows):
         key = keys[i]
-        total += (targets[key & ROW_MASK] if len(targets) else key >> CLASS_SHIFT & 1) - mean
+        total += (
+            targets[key & ROW_MASK] - mean - residue
+            if len(targets)
+            else (key >> CLASS_SHIFT & 1) - mean
+        )
         low += 1.0
         high -= 1.0
         gain = total * total * scale / (low * high)
@@ -173,7 +181,7 @@ def _scan(data: Data, counts: Array, keys: Array, node: Node, curve: Array) -> f
             w = weights[key & ROW_MASK] if len(weights) else 1.0
             c = key >> CLASS_SHIFT & CLASS_MASK
             if data.impurity == SQUARED_ERROR:
-                total += w * (targets[key & ROW_MASK] - node.mean)
+                total += w * (targets[key & ROW_MASK] - node.mean - node.residue)
                 cost = -total * total / (weight + w)
             elif data.impurity == GINI:
                 total += 2 * w * (weight - counts[c])
@@ -220,7 +228,7 @@ def _split_numbers(data: Data, work: Work, keys: Array, node: Node, locate: bool
             for i in range(n):
                 arranged[i] = keys[i - n_missing if i >= n_missing else i + n_present]
         if even:
-            best = max(best, _scan_evenly(arranged, data.targets, node.mean, data.min_rows, curve))
+            best = max(best, _scan_evenly(arranged, data.targets, node, data.min_rows, curve))
         else:
             best = max(best, _scan(data, work.counts, arranged, node, curve))
     if locate and best >= 0:
@@ -257,7 +265,7 @@ def _add(tallies: Array, to: int, a: int, b: int) -> None:
         tallies[to, c] = tallies[a, c] + tallies[b, c]
 
 
-def _tally(data: Data, work: Work, keys: Array, mean: float) -> int:
+def _tally(data: Data, work: Work, keys: Array, node: Node) -> int:
     """Sum up each category's run of keys, and return the number of runs."""
     targets, weights, tallies = data.targets, data.weights, work.tallies
     n_runs = i = 0
@@ -275,7 +283,7 @@ def _tally(data: Data, work: Work, keys: Array, mean: float) -> int:
             w = weights[keys[i] & ROW_MASK] if len(weights) else 1.0
             weight += w
             if len(targets):
-                total += w * (targets[keys[i] & ROW_MASK] - mean)
+                total += w * (targets[keys[i] & ROW_MASK] - node.mean - node.residue)
             else:
                 tallies[n_runs, SUMS + (keys[i] >> CLASS_SHIFT & CLASS_MASK)] += w
             i += 1
@@ -291,13 +299,8 @@ def _merge_runs(data: Data, work: Work, n_runs: int, lodger: int, node: Node, fr
 
     A branch must join another if it is too small, or holds only the run `lodger`.
     """
-    tallies, branches, costs, zero = (
-        work.tallies,
-        work.run_branches,
-        work.places,
-        len(work.tallies) - 1,
-    )
-    lost = 0.0
+    tallies, branches, costs = work.tallies, work.run_branches, work.places
+    zero, lost = len(tallies) - 1, 0.0
     for n_branches in range(n_runs, 1, -1):
         urgent = lodger if n_branches > 2 else -1
         fewest = max(data.min_rows, _FEWEST_ALIKE if free > 0 and n_branches > 2 else 1)
@@ -369,26 +372,33 @@ def _order_runs(work: Work, n_runs: int) -> None:
             order[j] = run
 
 
-def _halve_runs(data: Data, work: Work, n_runs: int, n_rows: int, node: Node) -> float:
-    """Put the runs into the two sets with the least impurity, and return that."""
-    tallies, order, costs, branches = work.tallies, work.order, work.places, work.run_branches
-    zero = len(tallies) - 1
+def _try_all_sets(data: Data, work: Work, n_runs: int, node: Node) -> float:
+    """`_halve_runs` for a few runs, by brute force."""
+    tallies, zero = work.tallies, len(work.tallies) - 1
     least, choice, low, high = math.inf, 0, zero - 1, zero - 2
-    if tallies.shape[1] > SUMS + 2 and n_runs <= MAX_BRANCHES:
-        for subset in range(2, 1 << n_runs, 2):
-            _add(tallies, low, zero, zero)
-            _add(tallies, high, zero, zero)
-            for run in range(n_runs):
-                side = high if subset >> run & 1 else low
-                _add(tallies, side, side, run)
-            if min(tallies[low, ROWS], tallies[high, ROWS]) >= data.min_rows:
-                cost = _cost(data.impurity, tallies, low, zero)
-                cost += _cost(data.impurity, tallies, high, zero)
-                if cost < least - node.tolerance:
-                    least, choice = cost, subset
+    for subset in range(2, 1 << n_runs, 2):
+        _add(tallies, low, zero, zero)
+        _add(tallies, high, zero, zero)
         for run in range(n_runs):
-            branches[run] = choice >> run & 1
-        return least
+            side = high if subset >> run & 1 else low
+            _add(tallies, side, side, run)
+        if min(tallies[low, ROWS], tallies[high, ROWS]) >= data.min_rows:
+            cost = _cost(data.impurity, tallies, low, zero)
+            cost += _cost(data.impurity, tallies, high, zero)
+            if cost < least - node.tolerance:
+                least, choice = cost, subset
+    for run in range(n_runs):
+        work.run_branches[run] = choice >> run & 1
+    return least
+
+
+def _halve_runs(data: Data, work: Work, n_runs: int, kind: int, node: Node) -> float:
+    """Put the runs into the two sets with the least impurity, and return that."""
+    tallies, order, costs = work.tallies, work.order, work.places
+    if tallies.shape[1] > SUMS + 2 and (kind == SUBSET or n_runs <= MAX_BRANCHES):
+        return _try_all_sets(data, work, n_runs, node)
+    zero, most_rows = len(tallies) - 1, node.end - node.start - data.min_rows
+    least, least_forbidden, choice, low, high = math.inf, math.inf, 0, zero - 1, zero - 2
     _order_runs(work, n_runs)
     _add(tallies, low, zero, zero)
     _add(tallies, high, zero, zero)
@@ -398,11 +408,14 @@ def _halve_runs(data: Data, work: Work, n_runs: int, n_rows: int, node: Node) ->
     for i in range(1, n_runs):
         _add(tallies, low, low, order[i - 1])
         cost = costs[i] + _cost(data.impurity, tallies, low, zero)
-        large_enough = data.min_rows <= tallies[low, ROWS] <= n_rows - data.min_rows
-        if large_enough and cost < least - node.tolerance:
+        if not data.min_rows <= tallies[low, ROWS] <= most_rows:
+            least_forbidden = min(least_forbidden, cost)
+        elif cost < least - node.tolerance:
             least, choice = cost, i
+    if kind == SUBSET and least_forbidden < least:  # The runner-up need not be a cut in the order.
+        return _try_all_sets(data, work, n_runs, node)
     for i in range(n_runs):
-        branches[order[i]] = i >= choice
+        work.run_branches[order[i]] = i >= choice
     return least
 
 
@@ -416,7 +429,7 @@ def _split_categories(
     data: Data, work: Work, keys: Array, kind: int, node: Node, rival: float
 ) -> tuple[float, float, int]:
     """Group a column's categories as runs. Return the gain, the score and the number of runs."""
-    n_runs = _tally(data, work, keys, node.mean)
+    n_runs = _tally(data, work, keys, node)
     whole = apart = 0.0 if len(data.targets) else node.impurity
     for run in range(n_runs):
         work.places[run] = _cost(data.impurity, work.tallies, run, len(work.tallies) - 1)
@@ -432,7 +445,7 @@ def _split_categories(
         free = _ALIKE_WITHIN * node.luck if kind == ALIKE else 0.0
         gain = apart - _merge_runs(data, work, n_runs, lodger, node, free)
     else:
-        gain = whole - _halve_runs(data, work, n_runs, len(keys), node)
+        gain = whole - _halve_runs(data, work, n_runs, kind, node)
     if gain == -math.inf:
         return NO_SPLIT, NO_SPLIT, 0
     gain = max(gain, 0.0)

@@ -1,9 +1,9 @@
 """The options of a fit, their defaults and their checks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, get_args
 
 from dtviz.errors import DtvizError, check_choice, suggest
@@ -95,8 +95,8 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
         raise DtvizError(f"There is no option {name!r} for a fit. {suggest(name, known)}")
     given = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() & {"features", "ignore", "categorical"}:
-        names = [given[name]] if isinstance(given[name], str | Integral) else given[name]
-        given[name] = tuple(map(str, names))
+        several = isinstance(given[name], Iterable) and not isinstance(given[name], str)
+        given[name] = tuple(map(str, given[name] if several else [given[name]]))
     return Settings(**{name: given[name] for name in given.keys() - read_options(given).keys()})
 
 

@@ -95,13 +95,15 @@ def pose(source: Any, target: Any, options: Mapping[str, Any]) -> tuple[Problem,
 
     # An array's columns have no names to be found by, so all of them keep their places.
     listed = [column for column in table.columns if not table.named or column.name in names]
+    target_name = answers.name if isinstance(target, str | Integral) else _name_of(target)
     default_criterion = "gini" if is_classification else "squared_error"
     problem = Problem(
         features=tuple(c.feature if c.name in names else Feature(c.name) for c in listed),
         columns={i: _narrowed(c.values) for i, c in enumerate(listed) if c.name in names},
         targets=answers.values,
         classes=classes,
-        target_name=answers.name if isinstance(target, str | Integral) else _name_of(target),
+        # A series such as `frame.age > 40` keeps the name of the column that it was made from.
+        target_name=None if target_name in names else target_name,
         criterion=default_criterion if settings.criterion == "auto" else settings.criterion,
         weights=row_weights,
     )
@@ -113,6 +115,10 @@ def column_of(table: Table, given: Any, role: str) -> Column:
     """The column that `given` names, or whose values it holds."""
     if isinstance(given, str | Integral):
         return table.column(given)
+    if isinstance(given, tuple | list) and len(given) != table.n_rows:
+        name = " ".join(map(str, given))  # As a table names a column with several header rows.
+        if name in table.names:
+            raise DtvizError(f"Give {role} as the one name {name!r}.")
     if not hasattr(given, "__len__"):
         raise DtvizError(
             f"Give {role} as a column's name or as a value for each row, not {given!r}. "
@@ -148,7 +154,9 @@ def _narrowed(values: Array) -> Array:
 
 
 def _name_of(values: Any) -> str | None:
-    name = getattr(values, "name", None)
+    """The name of a series, or of a frame's only column."""
+    columns = list(getattr(values, "columns", ()))
+    name = columns[0] if len(columns) == 1 else getattr(values, "name", None)
     return name if isinstance(name, str) and name else None
 
 
@@ -160,7 +168,9 @@ def _candidates(
     if settings.features is not None:
         names = {table.column(name).name for name in settings.features} - ignored
         for name in names.intersection(roles):
-            raise DtvizError(f"{name!r} is the target or the weights. Take it out of features.")
+            raise DtvizError(
+                f"{name!r} is the target or the weights, so a tree cannot split on it."
+            )
     else:
         names = {table.column(name).name for name in table.names} - ignored - set(roles)
     if not names:
@@ -190,8 +200,8 @@ def _infer_task(answers: Column, settings: Settings) -> tuple[bool, str]:
         wishes.setdefault(True, "there are class weights")
     if len(wishes) > 1:
         raise DtvizError(
-            f"It cannot be regression because {wishes[True]}, nor classification because "
-            f"{wishes[False]}. Change one of them."
+            f"The task is unclear: {wishes[True]}, which means classification, but "
+            f"{wishes[False]}, which means regression. Change one of them."
         )
     if answers.kind == "date":
         raise DtvizError(f"The target {name} holds dates. Turn them into numbers or categories.")
@@ -235,7 +245,7 @@ def _class_factors(wanted: ClassWeights, answers: Column, row_weights: Floats | 
     if isinstance(wanted, str) and wanted == "balanced":
         totals = np.bincount(answers.values, row_weights, len(classes))
         return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1))
-    if not isinstance(wanted, Mapping):
+    if not hasattr(wanted, "items"):
         raise DtvizError(f"class_weights is 'balanced' or a weight by class, not {wanted!r}.")
     # In the shell every class is spelt as text.
     positions = {key: i for i, label in enumerate(classes) for key in (label_text(label), label)}

@@ -133,11 +133,14 @@ def _held_out_losses(problem: Problem, tree: Tree, rows: Ints, scale: float) -> 
     return changes
 
 
-def _choose_size(losses: Floats, leaves: Ints, n_rows: float, by_classes: bool) -> int:
+def _choose_size(
+    losses: Floats, errors: Floats, leaves: Ints, n_rows: float, by_classes: bool
+) -> int:
     """The best held-out loss, with a handicap for size.
 
     Twice the leaves must lower the loss by 1.4%, and each leaf must save a part of one row's loss.
-    So that a lucky dip far out cannot win, the mean loss of similar sizes sets the largest allowed.
+    So that a lucky dip far out cannot win, the mean loss of similar sizes sets the largest allowed,
+    unless a larger one is better by two standard errors.
     """
     per_leaf = (0.25 if by_classes else max(losses.min(), losses[0] * 1e-12)) / n_rows
     first = np.searchsorted(leaves, leaves / _SIMILAR_SIZES)
@@ -145,7 +148,8 @@ def _choose_size(losses: Floats, leaves: Ints, n_rows: float, by_classes: bool) 
     sums = np.append(0, np.cumsum(losses))
     smoothed = (sums[end] - sums[first]) / (end - first)
     steady, actual = np.array([smoothed, losses]) * leaves**0.02 + per_leaf * leaves
-    return int(actual[: steady.argmin() + 1].argmin())
+    modest, best = actual[: steady.argmin() + 1].argmin(), actual.argmin()
+    return int(best if actual[best] + 2 * errors[best] < actual[modest] else modest)
 
 
 def prune_by_folds(grower: Grower, folds: list[Bools], n_folds: int) -> tuple[Tree, Curve]:
@@ -175,7 +179,7 @@ def prune_by_folds(grower: Grower, folds: list[Bools], n_folds: int) -> tuple[Tr
     n_rows = problem.n_rows if problem.weights is None else weights.sum() ** 2 / (weights @ weights)
     error = np.sqrt(np.maximum(squares - loss * loss, 0) / n_rows)
     leaves = 1 + _sums_above(alphas, np.maximum(tree.n_children - 1, 0), prices).astype(int)
-    chosen = _choose_size(loss, leaves, n_rows, bool(problem.classes))
+    chosen = _choose_size(loss, error, leaves, n_rows, bool(problem.classes))
 
     training = training_losses(problem, tree)
     training = training[0] - _sums_above(alphas, _falls(tree, training), prices)

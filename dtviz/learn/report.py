@@ -9,6 +9,12 @@ from dtviz.learn.pruning import Curve
 from dtviz.model.wording import number_text, one_line, plural
 
 
+def left_out_lines(left_out: Mapping[str, str]) -> list[str]:
+    columns = one_line(", ".join(f"{name} ({reason})" for name, reason in left_out.items()))
+    line = f"Left out as identifiers: {columns}. Name them in features to use them."
+    return [line] if left_out else []
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """Scores are accuracy or R², weighted where the rows are."""
@@ -44,9 +50,7 @@ class Report:
             lines.append(f"Dropped {plural(self.rows_without_target, 'row')} with no target.")
         if self.rows_without_weight:
             lines.append(f"Dropped {plural(self.rows_without_weight, 'row')} with a weight of 0.")
-        if self.left_out:
-            columns = ", ".join(f"{name} ({reason})" for name, reason in self.left_out.items())
-            lines.append(f"Left out as identifiers: {columns}. Name them in features to use them.")
+        lines += left_out_lines(self.left_out)
         size = f"{plural(self.leaves, 'leaf', 'leaves')}, depth {self.depth}"
         lines.append(f"Tree: {size}; {self.size_reason}.")
         return "\n".join(map(one_line, lines + self._quality()))

@@ -13,6 +13,7 @@ from dtviz.learn.options import FitOptions
 from dtviz.learn.problem import column_of, is_present, pose
 from dtviz.learn.progress import progress
 from dtviz.learn.pruning import deal_folds
+from dtviz.learn.report import left_out_lines
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import UNSEEN, Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
@@ -129,6 +130,7 @@ def cross_validate(
             advance(1)
     method = f"Held-out scores on {plural(problem.n_rows, 'row')}, by {folds}-fold cross-validation"
     method += f" repeated {repeats} times" if repeats > 1 else ""
+    method = "\n".join([*left_out_lines(choices.left_out), method])
     actual, predicted = map(np.concatenate, zip(*pairs, strict=True))
     by_fold = [np.mean(a == p) if problem.classes else _rmse(a - p) for a, p in pairs]
     pooled = _compare(method, actual, predicted, problem.classes)

@@ -11,6 +11,7 @@ from dtviz.learn.assembly import cuts_between
 from dtviz.learn.growing import Grower
 from dtviz.learn.options import FitOptions, read_options
 from dtviz.learn.problem import Problem, pose
+from dtviz.learn.report import left_out_lines
 from dtviz.learn.scoring import answers_for, frame_text
 from dtviz.learn.workspace import unit_of
 from dtviz.model import Ensemble
@@ -40,16 +41,16 @@ def gains(
     """Each column's best split and its gain or, with `column`, that one's gain at each threshold.
 
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
-    The frame's `attrs` hold the `criterion` and the node's `rows` and `impurity`.
+    The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
     """
     table = read_table(table, **read_options(options))
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if model is not None:
         answers_for(model, table, target)
         target = model.target if target is None else target
-        given = _options_of(model, table, given) | given
+        given = _options_of(model, table, [target, given.get("weights")]) | given
     elif node != 0:
-        raise DtvizError("Only a model has nodes. Fit or load one, and ask it for its gains.")
+        raise DtvizError("Only a model has nodes. Give one as well as the table.")
     if column is not None:
         column = table.column(column).name
         given |= {"features": [column], "ignore": None}
@@ -68,6 +69,7 @@ def gains(
         frame = working.by_column() if column is None else working.by_threshold()
     impurity = working.node.impurity * working.scale
     frame.attrs = {"criterion": problem.criterion, "rows": problem.n_rows, "impurity": impurity}
+    frame.attrs["left_out"] = choices.left_out
     return frame
 
 
@@ -82,18 +84,18 @@ def gains_text(frame: "pd.DataFrame") -> str:
     elif frame["threshold"].dtype == float:
         frame = frame.assign(threshold=frame["threshold"].map("{:.15g}".format))
     body = frame_text(frame, index=False) if len(frame) else "There is nothing to split."
-    return f"{title}\n{body}"
+    return "\n".join([title, body, *left_out_lines(about["left_out"])])
 
 
-def _options_of(model: Ensemble, table: Table, given: dict[str, Any]) -> dict[str, Any]:
+def _options_of(model: Ensemble, table: Table, roles: list[Any]) -> dict[str, Any]:
     """The options of a fit that can be read off a model."""
     present = {name.casefold() for name in table.names}
     features = [each for each in model.features if each.name.casefold() in present]
-    roles = [role for role in (model.target, given.get("weights")) if isinstance(role, str)]
+    taken = [role for role in (model.target, *roles) if isinstance(role, str)]
     return {
         "task": "classification" if model.classes else "regression",
         "criterion": model.criterion if model.criterion in _CLASS_CRITERIA else None,
-        "features": [each.name for each in features if each.name not in roles],
+        "features": [each.name for each in features if each.name not in taken],
         "categorical": [each.name for each in features if each.kind == "category"],
     }
 

@@ -276,6 +276,7 @@ def test_a_tree_with_no_split(table):
     [
         ("yy", {}, "Did you mean 'y'"),
         ([1, 2], {}, "3 rows, but target has 2 values"),
+        (["y"], {}, "the one name 'y'"),
         (None, {}, "column's name"),
         ([None] * 3, {}, "nothing to learn"),
         ([0.5, np.inf, 1], {}, "reaches inf"),
@@ -286,6 +287,7 @@ def test_a_tree_with_no_split(table):
         ("y", {"prune": True}, "an alpha"),
         ("y", {"task": "regression"}, "holds categories"),
         ("y", {"features": ["y"]}, "is the target"),
+        ("y", {"features": 3.5}, "no column '3.5'"),
         ("y", {"ignore": "x"}, "No column is left"),
         ("y", {"weights": [1, -1, 1]}, "-1 in row 2"),
         ("y", {"weights": [1, 1, None]}, "blank in row 3"),
@@ -296,6 +298,43 @@ def test_a_tree_with_no_split(table):
 def test_mistakes_are_named(target, options, message):
     with pytest.raises(dtviz.DtvizError, match=message):
         dtviz.fit({"x": [1, 2, 3], "y": list("aab")}, target, **options)
+
+
+@pytest.mark.parametrize("n_values", range(3, 12))
+def test_pruning_keeps_every_leaf_of_a_rule_without_noise(n_values):
+    x = np.random.default_rng(n_values).integers(0, n_values, 300)
+    for y in (x % 2, x * 1.5):
+        assert dtviz.fit({"x": x}, y).n_leaves == n_values
+
+
+@pytest.mark.parametrize("weights", [None, np.tile([1, 2.5], 30)])
+def test_an_offset_in_the_target_changes_no_split(weights):
+    random = np.random.default_rng(0)
+    table = {"a": random.integers(0, 9, 60), "b": random.choice(list("pqr"), 60)}
+    table |= {"c": random.normal(size=60), "d": random.normal(size=60)}
+    y = random.integers(0, 5, 60) + 0.5
+    near, far = (tree_of(dtviz.fit(table, y + offset, weights=weights)) for offset in (0, 1e12))
+    assert far.feature.tolist() == near.feature.tolist()
+    assert far.impurity == approx(near.impurity, abs=1e-12)
+
+
+def test_the_best_two_sets_are_found_where_the_leaf_size_forbids_every_ordered_cut():
+    table = {"x": list("abbbbc"), "y": [0.5, 1, 1, 1, 1, 9]}
+    model = dtviz.fit(table, "y", category_splits="binary", min_samples_leaf=2)
+    assert tree_of(model).groups == {0: ((0, 2), (1,))}
+
+
+def test_a_target_made_from_a_column_does_not_take_its_name():
+    frame = pd.DataFrame({"age": [20, 30, 50, 60], "y": list("abab")})
+    model = dtviz.fit(frame, frame.age > 40)
+    assert model.target is None
+    assert model.score(frame, frame.age > 40).accuracy == 1
+    assert dtviz.fit(frame, frame[["y"]]).features == ["age"]
+
+
+def test_class_weights_may_be_a_series():
+    model = dtviz.fit({"x": [1, 1, 1]}, list("aab"), class_weights=pd.Series({"b": 3}))
+    assert model.predict({"x": 1}) == ["b"]
 
 
 def test_a_small_fit_imports_no_heavy_library():

@@ -143,3 +143,15 @@ def test_score_and_gains_commands(tmp_path):
     rows = int(dtviz.load(saved).ensemble.trees[0].rows[1])
     assert run("gains", saved, MOONS, "--node", 1).stdout.startswith(f"{rows} rows")
     assert "not 99" in run("gains", saved, MOONS, "--node", 99).stderr
+
+
+@pytest.mark.parametrize("name", ["fit", "score", "gains"])
+def test_every_command_says_what_it_left_out(name):
+    result = run(name, EXAMPLES / "watermelon.csv", "--target", "类别")
+    assert "Left out as identifiers: 编号" in result.output
+
+
+@pytest.mark.parametrize("name", ["score", "gains"])
+def test_what_needs_a_model_is_refused_without_one(name):
+    assert "applies to a model" in run(name, MOONS, "-t", "moon", "--allow-pickle").output
+    assert "a model and a table" in run(name, EXAMPLES / "play_tennis.yaml", "-t", "play").output
