@@ -68,9 +68,8 @@ def _tree_lines(
     columns = nodes, levels[nodes], is_last, tree.sizes[nodes] - 1
 
     lines = []
-    margins = [""] * (
-        int(levels.max()) + 2
-    )  # By level, what the latest node's children start with.
+    # By level, what the latest node's children start with.
+    margins = [""] * (int(levels.max()) + 2)
     for node, level, last, n_below in zip(*(column.tolist() for column in columns), strict=True):
         margin = margins[level]
         if level > _DEEPEST_INDENT:

@@ -65,7 +65,13 @@ def test_booleans_and_numbers_keep_their_type_unless_among_text(load, keys, cate
 
 @pytest.mark.parametrize(
     ("low", "high", "task"),
-    [("0", "1", "classification"), ("100", "2.50", "regression"), ("010", "020", "classification")],
+    [
+        ("0", "1", "classification"),
+        ("100", "2.50", "regression"),
+        ("010", "020", "classification"),
+        (".5", "+2", "regression"),
+        ("4E2", "5E1", "classification"),
+    ],
 )
 def test_the_task_follows_from_the_answers(load, low, high, task):
     assert load(f"dtviz: 1\ntree: {{split: x, below: 1, then: {low}, else: {high}}}").task == task
@@ -101,6 +107,11 @@ def test_files_as_editors_save_them(load, encoding):
         ("{predict: high, counts: [0, 4]}", "", "Line 9: This branch is empty"),
         ("{predict: high, counts: [0, 4]}", "{rows: 4}", "Line 9: A leaf needs `predict`"),
         ("{predict: high, counts: [0, 4]}", "{subtree: x}", "Line 9: .*not under `subtrees`"),
+        ("{predict: high, counts: [0, 4]}", "hihg", "Line 9: .*Did you mean 'high'"),
+        ("{predict: high, counts: [0, 4]}", "predict:high", "Line 9: Put a space after"),
+        ("predict: high", "predict: ", "Line 9: 'predict' must be .*not nothing"),
+        ("classes: [low, high]", "", "Line 8: 'counts' needs a list of `classes`"),
+        ("  else", "  no", "Line 9: A node has no 'no'. .*`then` and `else`"),
         ("  else", "  then", "Line 9: 'then' is given twice"),
         ("  else", "\telse", "Line 9: this is not valid YAML"),
         ("  else: {", "  else: &a {x: *a, ", "Line 9: aliases"),
@@ -118,6 +129,27 @@ def test_a_mistake_is_reported_with_its_line(load, old, new, message):
 def test_a_category_cannot_have_two_branches(load):
     with pytest.raises(DtvizError, match="Line 6: 'a' has a branch already"):
         load(BRANCHES + "  - {is: [a, b], predict: p}\n  - {is: a, predict: q}\n")
+
+
+@pytest.mark.parametrize("word", ["else", "predict", "or_other"])
+def test_a_keyword_under_branches_is_not_taken_for_a_category(load, word):
+    with pytest.raises(DtvizError, match=f"Line 6: '{word}' would be read as a category"):
+        load(f"{BRANCHES}    a: p\n    {word}: q\n")
+    assert load(f"{BRANCHES}  - {{is: {word}, predict: q}}\n").predict({"x": word}) == ["q"]
+
+
+def test_a_leaf_cannot_hold_two_numbers(load):
+    with pytest.raises(DtvizError, match=r"Line 2: .*Keep one"):
+        load("dtviz: 1\ntree: {predict: 7, value: 3}")
+
+
+def test_the_last_line_may_be_capitalised(load):
+    saved = load(STUMP).export("yaml")
+    assert load(saved.replace("end: true", "end: True")).export("yaml") == saved
+
+
+def test_dashes_may_enclose_the_document(load):
+    assert str(load(f"---\n{STUMP}---\n")) == str(load(STUMP))
 
 
 def test_subtrees_cannot_form_a_cycle(load):

@@ -1,6 +1,8 @@
 import json
+import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -58,3 +60,19 @@ def test_a_file_rewritten_by_pyyaml_is_the_same_model(seed, tmp_path):
     document = json.loads(dtviz.Model(model).export("json"))
     (tmp_path / "tree.yaml").write_text(yaml.safe_dump(document), encoding="utf-8")
     assert_same(model, dtviz.load(tmp_path / "tree.yaml").ensemble)
+
+
+@pytest.mark.parametrize("format", ["yaml", "json", "python"])
+def test_numpy_names_and_labels_are_written_as_plain_values(format):
+    frame = pd.DataFrame({np.str_("dose"): np.float32([1, 2, 3])})
+    model = dtviz.fit(frame, pd.Series(np.int64([10, 20, 40]), name=np.str_("y")))
+    assert repr(model.classes) == "[10, 20, 40]"
+    assert not re.search(r"np\.(str|int|float)|!!", model.export(format))
+
+
+def test_small_thresholds_stay_apart(tmp_path):
+    doses = {"dose": [0.000002, 0.000004, 0.000006]}
+    dtviz.fit(doses, list("abc")).save(tmp_path / "tree.yaml")
+    model = dtviz.load(tmp_path / "tree.yaml")
+    assert model.predict(doses).tolist() == list("abc")
+    assert model.rules().conditions[1] == "0.000003 < dose ≤ 0.000005"

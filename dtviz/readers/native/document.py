@@ -31,17 +31,8 @@ _SETTINGS: dict[str, Any] = {
     "open_ended": fields.flag,
     "stale": fields.flag,
 }
-_STRUCTURE = [
-    "dtviz",
-    "checksum",
-    "task",
-    "classes",
-    "features",
-    "tree",
-    "trees",
-    "subtrees",
-    "end",
-]
+_HEADER = ["dtviz", "checksum", "task", "classes", "features", *_SETTINGS]
+_KEYS = frozenset([*_HEADER, "tree", "trees", "subtrees", "end"])
 
 
 def from_document(document: object) -> Ensemble:
@@ -52,7 +43,9 @@ def from_document(document: object) -> Ensemble:
     if "tree" in document:
         reader.add_tree(document, "tree")
     else:
-        for index in range(len(fields.items(document, "trees"))):
+        if not fields.items(document, "trees"):
+            raise Mistake("`trees` is empty. List at least one.", document, "trees")
+        for index in range(len(document["trees"])):
             reader.add_tree(document["trees"], index)
     if "task" in document:
         classifies = fields.choice(document, "task", {"classification": True, "regression": False})
@@ -78,11 +71,11 @@ def _check_header(document: Entry) -> None:
         advice = "Upgrade dtviz" if version > FORMAT_VERSION else f"Write `dtviz: {FORMAT_VERSION}`"
         fault = f"This is format version {version:g}, and this dtviz reads {FORMAT_VERSION}."
         raise Mistake(f"{fault} {advice}.", document, "dtviz")
-    if "checksum" in document and document.get("end") is not True:
+    if "checksum" in document and str(document.get("end")).lower() != "true":
         raise DtvizError(
             "The file is cut short: a saved model's last line is `end: true`. Save it again, or "
             "put that line back if you removed it."
         )
-    fields.check_keys(document, frozenset([*_STRUCTURE, *_SETTINGS]), "A model")
+    fields.check_keys(document, _KEYS, "A model", "Its nodes go under `tree`, indented.")
     if ("tree" in document) == ("trees" in document):
         raise Mistake("A model needs either `tree` or a list of `trees`.", document)

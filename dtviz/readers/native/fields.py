@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from dtviz.errors import DtvizError, suggest
@@ -24,10 +25,13 @@ class Mistake(DtvizError):
         self.holder, self.key = holder, key
 
 
-def check_keys(entry: Entry, allowed: frozenset[str], what: str) -> None:
+def check_keys(entry: Entry, allowed: frozenset[str], what: str, usage: str = "") -> None:
+    """Where no key is spelt much like the unknown one, `usage` helps more than a list of all."""
     if not allowed.issuperset(entry):
         key = next(key for key in entry if key not in allowed)
-        raise Mistake(f"{what} has no {key!r}. {suggest(key, sorted(allowed))}", entry, key)
+        misspelt = get_close_matches(as_text(key).lower(), allowed, cutoff=0.7)
+        advice = usage if usage and not misspelt else suggest(key, sorted(allowed))
+        raise Mistake(f"{what} has no {as_text(key)!r}. {advice}", entry, key)
 
 
 def required(entry: Entry, key: str, what: str) -> Any:

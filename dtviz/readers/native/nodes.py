@@ -22,7 +22,14 @@ _CATEGORY_KEYS = _SPLIT_KEYS | {"branches", "other"}
 _SURROGATE_KEYS = frozenset(["split", "at_most", "below", "flipped", "groups", "other"])
 _EXITS = {word: route for route, word in EXIT_WORDS.items()}
 _NUMBER_ROUTES = {word: route for route, word in SIDE_WORDS.items()} | _EXITS
-_DECIMAL = re.compile(r"-?\d+\.\d+|-?\d(\.\d+)?e[+-]?\d+")
+_DECIMAL = re.compile(r"[+-]?(\d*\.\d+|\d+\.)([eE][+-]?\d+)?|[+-]?\de[+-]?\d+|\+\d+")
+_UNSPACED_KEY = re.compile(r"(predict|split|value|subtree):")
+# Under `branches`, these are a slip of indentation or a guess at the syntax, not a category.
+_NO_CATEGORIES = frozenset(["predict", "else", "or_other", "or_missing"])
+_USAGE = (
+    "A leaf has `predict`. A split has `split` with `at_most`, `then` and `else`, or with "
+    "`branches`, under which its categories are indented."
+)
 
 # A node, the mapping that describes it, and where that stands in the document.
 Found = tuple[Node, Entry, Any, Any]
@@ -48,11 +55,7 @@ class NodeReader:
             node, holder, key, extra_keys = pending.pop()
             entry = holder[key]
             if type(entry) is not dict:
-                if entry == "":
-                    raise Mistake(
-                        "This branch is empty. Give it `predict` or `split`.", holder, key
-                    )
-                entry = {"predict": fields.label(holder, key)}
+                entry = _bare_leaf(holder, key)
             elif "subtree" in entry:
                 fields.check_keys(entry, frozenset(["subtree", *extra_keys]), "A link")
                 pending.append((node, self._subtrees, self._claim_subtree(entry), ()))
@@ -61,8 +64,7 @@ class NodeReader:
             if "split" in entry:
                 pending += reversed(self._read_split(node, entry, extra_keys))
             elif not _LEAF_KEYS.issuperset(entry):
-                fields.check_keys(entry, _NUMBER_KEYS.union(_CATEGORY_KEYS, extra_keys), "A node")
-                fields.check_keys(entry, _LEAF_KEYS.union(extra_keys), "A node with no `split`")
+                _check_node(entry, _LEAF_KEYS, extra_keys, "A node with no `split`")
         self._trees.append((found, output))
 
     def _claim_subtree(self, entry: Entry) -> Any:
@@ -78,8 +80,7 @@ class NodeReader:
         by_number = "branches" not in entry
         allowed = _NUMBER_KEYS if by_number else _CATEGORY_KEYS
         if not allowed.issuperset(entry):
-            fields.check_keys(entry, _NUMBER_KEYS.union(_CATEGORY_KEYS, extra_keys), "A node")
-            fields.check_keys(entry, allowed.union(extra_keys), "This kind of split")
+            _check_node(entry, allowed, extra_keys, "This kind of split")
         if "missing" in entry:
             node.missing = fields.choice(entry, "missing", _NUMBER_ROUTES if by_number else _EXITS)
         if by_number:
@@ -129,6 +130,14 @@ class NodeReader:
                 if getattr(node, route) != STOP:
                     raise Mistake(f"Only one branch can have `or_{route}`.", branch, f"or_{route}")
                 setattr(node, route, way)
+            if by_name and key in _NO_CATEGORIES:
+                raise Mistake(
+                    f"{key!r} would be read as a category. For all other categories, give the "
+                    "split a `predict` beside `branches`, or give one branch `or_other: true`. "
+                    "For a category of that name, list the branches with `is`.",
+                    branches,
+                    key,
+                )
             if by_name:
                 listed.append(([key], branches, key))
             elif "is" in branch or flags:
@@ -184,7 +193,12 @@ class NodeReader:
         n_declared = len(self.classes.all())
         for found, _ in self._trees:
             for node, entry, holder, key in found:
-                self._read_values(node, entry, classifies, n_declared)
+                try:
+                    self._read_values(node, entry, classifies, n_declared)
+                except Mistake as mistake:
+                    if type(holder[key]) is not dict:  # A bare leaf has no mapping in the file.
+                        mistake.holder, mistake.key = holder, key
+                    raise
                 if not node.children and node.value is None and node.label < 0:
                     raise Mistake("A leaf needs `predict`.", holder, key)
         n_classes = len(self.classes.all())
@@ -201,6 +215,8 @@ class NodeReader:
         if "predict" in entry:
             if classifies:
                 node.label = self.classes.code(fields.label(entry, "predict"), entry, "predict")
+            elif "value" in entry:
+                raise Mistake("`predict` and `value` say the same thing. Keep one.", entry, "value")
             else:
                 node.value = [fields.number(entry, "predict")]
         for key in ("value", "probabilities"):
@@ -209,6 +225,20 @@ class NodeReader:
         for key in _STATISTICS:
             if key in entry:
                 setattr(node, key, fields.number(entry, key, 0 if key == "rows" else -math.inf))
+
+
+def _bare_leaf(holder: Any, key: Any) -> Entry:
+    if holder[key] in (None, ""):
+        raise Mistake("This branch is empty. Give it `predict` or `split`.", holder, key)
+    label = fields.label(holder, key)
+    if unspaced := _UNSPACED_KEY.match(str(label)):
+        raise Mistake(f"Put a space after `{unspaced[0]}`.", holder, key)
+    return {"predict": label}
+
+
+def _check_node(entry: Entry, keys: frozenset[str], extra_keys: tuple[str, ...], what: str) -> None:
+    fields.check_keys(entry, _NUMBER_KEYS.union(_CATEGORY_KEYS, extra_keys), "A node", _USAGE)
+    fields.check_keys(entry, keys.union(extra_keys), what, _USAGE)
 
 
 def _threshold(entry: Entry, key: str, kind: Kind) -> float:
@@ -228,7 +258,11 @@ def _explicit_value(entry: Entry, key: str, n_classes: int) -> list[float] | Non
 
 def _per_class(entry: Entry, key: str, n_classes: int) -> list[float]:
     values = fields.numbers(entry, key, least=0)
-    if len(values) != n_classes or not values:
+    if not n_classes:
+        raise Mistake(
+            f"{key!r} needs a list of `classes` above the tree, for its order.", entry, key
+        )
+    if len(values) != n_classes:
         fault = f"lists {len(values)} numbers for {n_classes} classes"
         raise Mistake(f"{key!r} {fault}. Give one for each of the model's `classes`.", entry, key)
     return values

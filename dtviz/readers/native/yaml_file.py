@@ -28,7 +28,8 @@ def read_yaml(text: str) -> Ensemble:
         mark = error.problem_mark or error.context_mark
         raise DtvizError(
             f"Line {mark.line + 1 if mark else 1}: this is not valid YAML ({error.problem}). "
-            "Indent with spaces, and quote text that holds a colon or starts with a sign."
+            "Indent with plain spaces, not tabs, put one after each key's colon, and quote text "
+            "that holds a colon or starts with a sign."
         ) from None
     except yaml.YAMLError as error:
         raise DtvizError(f"This is not valid YAML: {str(error).splitlines()[0]}.") from None
@@ -38,7 +39,7 @@ def read_yaml(text: str) -> Ensemble:
         raise with_line(mistake, document, text) from None
 
 
-class _PlainScalars(dict[str, Label]):
+class _PlainScalars(dict[str, Label | None]):
     """Unquoted text is a number or a boolean only where dtviz would spell it that way itself."""
 
     def __missing__(self, text: str) -> Label:
@@ -53,7 +54,7 @@ class _PlainScalars(dict[str, Label]):
 
 def _parse(text: str) -> Any:
     next_event: Any = yaml.CBaseLoader(text).get_event
-    plain = _PlainScalars(true=True, false=False)
+    plain = _PlainScalars({"true": True, "false": False, "": None})
     documents: list[Any] = []
     holder: Any = documents
     key: Any = _NO_KEY
@@ -81,7 +82,7 @@ def _parse(text: str) -> Any:
         elif key is not _NO_KEY:
             holder[key] = value
             key = _NO_KEY
-        elif kind is not yaml.ScalarEvent:
+        elif kind is not yaml.ScalarEvent or value is None:
             raise _fault(event, "a key must be one word. For several categories, use `is: [a, b]`")
         elif value in holder:
             raise _fault(event, f"{event.value!r} is given twice. Remove one")
@@ -92,6 +93,7 @@ def _parse(text: str) -> Any:
             holder = value
             if len(outer) > MAX_NESTING:
                 raise _fault(event, f"nesting is limited to {MAX_NESTING} levels. Use `subtrees`")
+    documents = [each for each in documents if each is not None]  # As after a closing `---`.
     if len(documents) > 1:
         raise DtvizError("The file holds more than one YAML document. Keep one model in a file.")
     return documents[0] if documents else None
