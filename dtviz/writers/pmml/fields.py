@@ -58,8 +58,8 @@ class Fields:
             else:
                 data_type = "dateTime" if feature.kind == "date" else "double"
                 fields += _data_field(feature.name, data_type)
-        classes = (self.target_type, self.classes) if self.classes else ("double", None)
-        fields += _data_field(self.target, *classes, is_input=False)
+        data_type, classes = (self.target_type, self.classes) if self.classes else ("double", None)
+        fields += _data_field(self.target, data_type, classes, is_input=False)
         derived = element("TransformationDictionary", self._derived) if self._derived else []
         return element("DataDictionary", fields) + derived
 

@@ -163,6 +163,7 @@ SQLITE = Dialect(
     type_of="typeof({})",
     not_a_date="{0} IS NOT NULL AND ({0} NOT LIKE '____-__-__%' OR julianday({0}) IS NULL)",
     most_nested=(10, 4),  # Before 3.46 its parser has room for 18, and the caller needs some.
+    most_terms=200,  # Of the 1,000 levels it allows, each enclosing subquery counts them again.
     fold=_sqlite_fold,
     # Veltkamp's splitting by 2^29 + 1 keeps the upper 24 bits, rounding ties to even.
     single="(SELECT x * 536870913 - (x * 536870913 - x) FROM (SELECT {} AS x))",
