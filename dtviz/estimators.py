@@ -125,8 +125,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         names = [each if isinstance(each, Label) else str(each) for each in self.classes_.tolist()]
-        weights = self.class_weights
-        if isinstance(weights, Mapping):
+        weights: Any = self.class_weights
+        if hasattr(weights, "items"):
+            weights = dict(weights.items())
             for label in weights.keys() - set(names):
                 raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, names)}")
             weights = {names.index(label): weight for label, weight in weights.items()}

@@ -108,7 +108,10 @@ def pose(source: Any, target: Any, options: Mapping[str, Any]) -> tuple[Problem,
         weights=row_weights,
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
-    return problem, Choices(settings, reason, left_out, kept, *n_dropped, table.notes)
+    notes = table.notes
+    if options.get("missing") is not None:
+        notes += ("The model does not keep the missing option. Give it again when predicting.",)
+    return problem, Choices(settings, reason, left_out, kept, *n_dropped, notes)
 
 
 def column_of(table: Table, given: Any, role: str) -> Column:
@@ -119,7 +122,7 @@ def column_of(table: Table, given: Any, role: str) -> Column:
         name = " ".join(map(str, given))  # As a table names a column with several header rows.
         if name in table.names:
             raise DtvizError(f"Give {role} as the one name {name!r}.")
-    if not hasattr(given, "__len__"):
+    if not hasattr(given, "__len__") or getattr(given, "shape", None) == ():
         raise DtvizError(
             f"Give {role} as a column's name or as a value for each row, not {given!r}. "
             f"{suggest(given, table.names)}"
@@ -157,7 +160,7 @@ def _name_of(values: Any) -> str | None:
     """The name of a series, or of a frame's only column."""
     columns = list(getattr(values, "columns", ()))
     name = columns[0] if len(columns) == 1 else getattr(values, "name", None)
-    return name if isinstance(name, str) and name else None
+    return str(name) if isinstance(name, str) and name else None
 
 
 def _candidates(
@@ -200,8 +203,7 @@ def _infer_task(answers: Column, settings: Settings) -> tuple[bool, str]:
         wishes.setdefault(True, "there are class weights")
     if len(wishes) > 1:
         raise DtvizError(
-            f"The task is unclear: {wishes[True]}, which means classification, but "
-            f"{wishes[False]}, which means regression. Change one of them."
+            f"The task is unclear: {wishes[True]}, but {wishes[False]}. Change one of them."
         )
     if answers.kind == "date":
         raise DtvizError(f"The target {name} holds dates. Turn them into numbers or categories.")

@@ -159,10 +159,14 @@ class _Working:
         low = along(work.curve_missing_low, cuts + n_missing) if n_missing else high
         thresholds = self._thresholds(0, keys, cuts)[0]
         frame = pd.DataFrame({"threshold": thresholds, "gain": np.maximum(low, high) * self.scale})
-        frame["rows_low"] = cuts + 1 + n_missing * (low > high)
+        # As in the builder, a tie sends missing values to the larger side.
+        n_present, margin = len(keys) - n_missing, self.node.tolerance
+        goes_low = low > high + np.where(2 * cuts + 2 < n_present, margin, -margin)
+        goes_low &= cuts + 1 < n_present
+        frame["rows_low"] = cuts + 1 + n_missing * goes_low
         frame["rows_high"] = len(keys) - frame["rows_low"]
         if n_missing:
-            frame["missing"] = np.where(low > high, "low", "high")
+            frame["missing"] = np.where(goes_low, "low", "high")
         if feature.kind == "date":
             frame["threshold"] = pd.to_datetime(
                 frame["threshold"].replace(np.inf, np.nan), unit="s"

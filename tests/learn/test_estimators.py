@@ -59,3 +59,9 @@ def test_without_scikit_learn_only_the_estimators_are_missing():
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout == "2\n"
     assert "pip install scikit-learn" in result.stderr
+
+
+def test_class_weights_go_by_label_not_position():
+    for weights in ({1: 5}, pd.Series({1: 5})):
+        fitted = dtviz.TreeClassifier(class_weights=weights).fit([[0]] * 3, [1, 2, 2])
+        assert fitted.predict([[0]]) == [1]

@@ -291,6 +291,7 @@ def test_a_tree_with_no_split(table):
         ("y", {"ignore": "x"}, "No column is left"),
         ("y", {"weights": [1, -1, 1]}, "-1 in row 2"),
         ("y", {"weights": [1, 1, None]}, "blank in row 3"),
+        ("y", {"weights": np.array(2)}, "a value for each row"),
         ("y", {"weights": [0, 0, 0]}, "zero"),
         ("y", {"class_weights": {"c": 2}}, "no class 'c'"),
     ],
@@ -330,6 +331,11 @@ def test_a_target_made_from_a_column_does_not_take_its_name():
     assert model.target is None
     assert model.score(frame, frame.age > 40).accuracy == 1
     assert dtviz.fit(frame, frame[["y"]]).features == ["age"]
+
+
+def test_the_report_says_that_the_missing_option_is_not_kept():
+    model = dtviz.fit({"x": [1, 2, -999]}, list("aab"), missing=[-999])
+    assert "Give it again when predicting" in str(model.report)
 
 
 def test_class_weights_may_be_a_series():

@@ -155,3 +155,9 @@ def test_every_command_says_what_it_left_out(name):
 def test_what_needs_a_model_is_refused_without_one(name):
     assert "applies to a model" in run(name, MOONS, "-t", "moon", "--allow-pickle").output
     assert "a model and a table" in run(name, EXAMPLES / "play_tennis.yaml", "-t", "play").output
+
+
+def test_gains_and_the_builder_send_tied_missing_values_the_same_way():
+    table = {"a": [1, 2, None, None], "y": list("abab")}
+    assert dtviz.gains(table, "y", column="a").missing.tolist() == ["low", "high"]
+    assert "a ≤ 1.5 or missing" in str(dtviz.fit(table, "y", max_depth=1))
