@@ -13,7 +13,7 @@ from dtviz.explain.paths import Narrator, Path, Row, Step, value_of, value_text
 from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree, predict
 from dtviz.model.arrays import Floats
 from dtviz.model.ensemble import node_classes
-from dtviz.model.outcomes import outcome_texts
+from dtviz.model.outcomes import outcome_texts, value_speller
 from dtviz.model.selection import check_whole, pick_tree
 from dtviz.model.statistics import without_stale_statistics
 from dtviz.model.wording import (
@@ -216,7 +216,8 @@ class Explanation:
         if not self._answered.all():
             return f"{name}: no answer"
         if self._class is None:
-            return f"{name}: {number_text(predict.predict(self._model, self._matrix)[0])}"
+            spell = value_speller(self._model) if self._model.values_are_answers else number_text
+            return f"{name}: {spell(predict.predict(self._model, self._matrix)[0])}"
         share = self.probabilities[self._class]
         # A tree typed with bare labels makes no claim to be sure.
         is_bare = share == 1 and self._model.is_plain_tree and self._model.trees[0].counts is None

@@ -1,5 +1,8 @@
 """What a model and each of its nodes predict, in words."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble, node_classes
@@ -12,7 +15,7 @@ def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
     if model.classes and model.values_are_answers:
         names = [*map(label_text, model.classes), ""]
         return [names[index] for index in node_classes(tree).tolist()]
-    spell = number_text if model.values_are_answers else _signed
+    spell = value_speller(model)
     if tree.value.shape[1] == 1:
         texts = list(map(spell, tree.value[:, 0].tolist()))
     else:
@@ -22,8 +25,19 @@ def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
     return texts
 
 
+def value_speller(model: Ensemble) -> Callable[[float], str]:
+    """Spells a node's number: a contribution with its sign, and a prediction with enough digits
+    to tell apart values that lie close together, as years and latitudes do."""
+    if not model.values_are_answers:
+        return _signed
+    low, high = np.nanmin(model.trees[0].value), np.nanmax(model.trees[0].value)
+    shared = math.log10(max(-low, high) / (high / 2 - low / 2) / 2) if high / 2 > low / 2 else 0
+    digits = min(max(4, 3 + round(shared)), 15)
+    return lambda value: number_text(value, digits)
+
+
 def _signed(number: float) -> str:
-    return f"+{number_text(number)}" if number >= 0 else number_text(number)
+    return f"+{number_text(number)}" if number > 0 else number_text(number)
 
 
 def combination_text(model: Ensemble) -> str:

@@ -36,11 +36,12 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else text.translate(_ASCII_CONTROLS)
 
 
-def number_text(value: float) -> str:
-    """A predicted value or a statistic, to four digits, keeping every whole digit."""
-    if 1000 <= abs(value) < 1e15:
+def number_text(value: float, digits: int = 4) -> str:
+    """A predicted value or a statistic, to so many digits, keeping every whole digit."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:,.0f}"
-    return exact_text(float(f"{value:.4g}"))
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,}".removesuffix(".0") if abs(rounded) >= 1000 else exact_text(rounded)
 
 
 def count_text(count: float) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 
 from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Floats, Ints
-from dtviz.model.wording import count_text, label_text, number_text, percent_text, plural
+from dtviz.model.outcomes import value_speller
+from dtviz.model.wording import count_text, label_text, percent_text, plural
 from dtviz.writers.colors import (
     DIVERGING,
     Colors,
@@ -72,6 +73,7 @@ class Cards:
         recounted: bool,
     ) -> None:
         self._model, self._top, self._theme, self._recounted = model, shown[0], theme, recounted
+        self._number = value_speller(model)
         self._names = _class_names(model)
         self._track = mix(theme.card, theme.edge, 0.55)
         self.plain = Look(theme.card, theme.border, theme.text, theme.muted)
@@ -246,10 +248,6 @@ class Cards:
     def _position(self, value: float) -> float:
         position = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2 or math.nan)
         return position if math.isfinite(position) else 0.5
-
-    def _number(self, value: float) -> str:
-        sign = "+" if value > 0 and not self._model.values_are_answers else ""
-        return sign + number_text(value)
 
 
 def title_of(model: Ensemble, given: object) -> str:
