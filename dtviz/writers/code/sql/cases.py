@@ -20,14 +20,16 @@ class Cases(Speller):
         super().__init__(model, dialect, _inputs(model, dialect))
         self.dialect = dialect
         self.most_nested = dialect.most_nested[needs_arithmetic(model)]
-        self.is_large = sum(tree.n_nodes for tree in model.trees) > dialect.large_nodes
+        size = sum(tree.n_nodes for tree in model.trees)
+        size += sum(len(column.categories) for column in self.inputs.values())
+        self.is_large = size > dialect.large_nodes
         self.guards = list(self._guards())
         self.tidied = ",\n".join(self._tidied_columns())
 
     def wrapped(self, expression: str) -> str:
         """Give an expression of trees its tidied columns."""
         if self.tidied:
-            return self.dialect.with_tidied.format(indented(self.tidied), expression)
+            expression = self.dialect.with_tidied.format(indented(self.tidied), expression)
         return self.dialect.large_wrapper.format(expression) if self.is_large else expression
 
     def tree(self, forks: Forks, value: Callable[[int], str], guarded: bool = False) -> str:

@@ -57,7 +57,7 @@ class Dialect(Syntax):
     log1p: str = "ln(1 + {})"
     greatest: str = "greatest"
 
-    large_nodes: int = 0  # A model of more nodes than this gets the next two.
+    large_nodes: int = 0  # A model of more nodes and categories than this gets the next two.
     large_wrapper: str = "{}"  # Around each score.
     large_advice: str = ""  # In the header.
     barrier: str = ""  # Keeps the planner from copying a subquery's columns into each use.
