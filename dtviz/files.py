@@ -1,6 +1,7 @@
 """Read and write files so that a failure is one clear error and destroys nothing."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ AnyPath = str | os.PathLike[str]
 
 HEAD_BYTES = 2**20  # Enough of a file to tell its kind and encoding by.
 _ENCODINGS = [  # Those that editors, spreadsheets and databases save in.
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5", "cp932", "euc_jp", "cp949", "cp874", "koi8-r", "mac_roman"),
     *(f"cp{number}" for number in range(1250, 1259)),
 ]
@@ -53,10 +54,15 @@ def write_file(path: AnyPath, content: str | bytes) -> None:
 
 def detect_encoding(head: bytes) -> str | None:
     """None for what is not text."""
+    # chardet knows prose. Tables and trees are mostly figures, so it sees only the telling cells.
+    if b"\0" not in head:  # UTF-16 cannot be cut up as bytes.
+        if head.isascii():
+            return "utf-8"
+        cells = dict.fromkeys(re.split(rb"[,;\t\r\n]", head))
+        head = b" ".join(cell for cell in cells if not cell.isascii())
     import chardet
 
-    found = chardet.detect(head, max_bytes=len(head) or 1, include_encodings=_ENCODINGS)["encoding"]
-    return "utf-8" if found == "ascii" else found  # What follows the head may not be ASCII.
+    return chardet.detect(head, include_encodings=_ENCODINGS)["encoding"]
 
 
 def decode(content: bytes) -> str:

@@ -3,7 +3,6 @@
 import gzip
 import io
 import os
-import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -92,11 +91,7 @@ def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -
 
 
 def _encoding_of(head: bytes) -> str:
-    # chardet knows prose, and columns of figures mislead it, so it sees only the telling cells.
-    if b"\0" not in head:  # UTF-16 cannot be cut up as bytes.
-        cells = () if head.isascii() else dict.fromkeys(re.split(rb"[,;\t\r\n]", head))
-        head = b" ".join(cell for cell in cells if not cell.isascii())
-    encoding = detect_encoding(head) if head else "utf-8"
+    encoding = detect_encoding(head)
     if encoding is None:
         raise DtvizError("This is not a table. Give a CSV, TSV, Excel, Parquet or ARFF file.")
     return encoding
