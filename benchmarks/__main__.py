@@ -31,9 +31,12 @@ def verdict(target, met):
 def report(case):
     ours = measure(case.ours)
     start = f"| {case.name} | {figures(ours)} |"
-    if case.within_seconds or not case.peers:
-        limit = case.within_seconds
-        target = verdict(f"{limit:.3g} s", ours.seconds <= limit) if limit else ""
+    if case.within_seconds or case.within_bytes or not case.peers:
+        target = ""
+        if limit := case.within_seconds:
+            target = verdict(f"{limit:.3g} s", ours.seconds <= limit)
+        elif limit := case.within_bytes:
+            target = verdict(f"{limit / 1e6:,.0f} MB", ours.peak_bytes <= limit)
         print(f"{start} | | | | {target} |", flush=True)
         start = "| | | |"
     for name, work in case.peers.items():

@@ -66,6 +66,7 @@ def full_tree(name, x, y, targets, frame=None, criterion=None, weights=None):
             "YDF": ydf_fit(columns, y, None, weights),
         },
         dict(zip(("scikit-learn", "YDF"), targets, strict=True)),
+        within_bytes=2 * x.nbytes,
     )
 
 

@@ -1,9 +1,10 @@
-"""Time dtviz beside its peers.
+"""Time dtviz beside its peers, on Linux.
 
 A benchmark module defines `cases()`, a generator of `Case`. It builds each input just before it
 yields the case, so that only one large input is alive at a time.
 """
 
+import ctypes
 import gc
 import subprocess
 import sys
@@ -28,6 +29,7 @@ class Case:
     # How many times faster than each peer we mean to be; 2 where a peer is not listed.
     targets: dict[str, float] = field(default_factory=dict)
     within_seconds: float | None = None  # A target of our own, where there is no peer.
+    within_bytes: int | None = None
 
 
 @dataclass
@@ -43,10 +45,11 @@ def process(*command, **options):
 
 
 def measure(work):
-    """The best time of up to seven rounds. A first call warms up, and gives the peak memory."""
-    first, peak_bytes = _first_call(work)
+    """The best time of up to seven rounds, after one call to warm up and one for the memory."""
+    first, peak_bytes = _watched_call(work)
     if first > 4 * _ENOUGH_SECONDS:  # Too slow to repeat, and warming up hardly matters.
         return Timing(first, peak_bytes)
+    peak_bytes = _watched_call(work)[1]
     rounds, calls, spent = [], 1, 0.0
     while len(rounds) < _MOST_ROUNDS and spent < _ENOUGH_SECONDS:
         start = time.perf_counter()
@@ -59,9 +62,13 @@ def measure(work):
     return Timing(min(rounds), peak_bytes)
 
 
-def _first_call(work):
+def _watched_call(work):
     """Seconds, and the most resident memory added, child processes included."""
     gc.collect()
+    # Memory that was freed but kept would be used again unseen.
+    ctypes.CDLL(None).malloc_trim(0)
+    if pyarrow := sys.modules.get("pyarrow"):
+        pyarrow.default_memory_pool().release_unused()
     me = psutil.Process()
     before = _resident(me)
     peak = before
@@ -69,7 +76,7 @@ def _first_call(work):
 
     def watch():
         nonlocal peak
-        while not done.wait(0.01):
+        while not done.wait(0.005):
             peak = max(peak, _resident(me))
 
     watcher = threading.Thread(target=watch)

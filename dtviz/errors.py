@@ -31,7 +31,7 @@ def suggest(name: object, known: Iterable[object]) -> str:
 
 
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:
-    if not any(value == choice for choice in choices):
+    if value not in tuple(choices):  # A tuple takes a value that cannot be hashed.
         raise DtvizError(f"{option} cannot be {value!r}. {suggest(value, choices)}")
 
 

@@ -46,10 +46,11 @@ class Feature:
         check_choice("A feature's kind", self.kind, _KINDS)
         check_choice("A feature's precision", self.precision, _PRECISIONS)
         check_choice("A feature's rounding", self.rounding, _ROUNDINGS)
-        what = f"categories of {self.name!r}"
-        check_limit(what, len(self.categories), MAX_CATEGORIES)
-        object.__setattr__(self, "categories", plain_labels(self.categories, what))
-        if self.categories and self.kind != "category":
+        if self.kind == "category":
+            what = f"categories of {self.name!r}"
+            check_limit(what, len(self.categories), MAX_CATEGORIES)
+            object.__setattr__(self, "categories", plain_labels(self.categories, what))
+        elif len(self.categories):
             raise DtvizError(f"{self.name!r} holds {self.kind}s, so it cannot have categories.")
 
 
