@@ -66,7 +66,7 @@ def page_cases(folder):
 def explain_cases():
     columns, labels, number = table(5_000)
     rows = columns.to_numpy()
-    # A session's first few walks are interpreted. These figures are for the later, compiled ones.
+    # A process's first few walks are interpreted. These figures are for the later, compiled ones.
     dtviz.Model(bushy_model(100)).predict(np.zeros((500_000, 8)))
 
     def beside_treeinterpreter(name, source):

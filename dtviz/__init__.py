@@ -41,7 +41,10 @@ _HOMES = {
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *_HOMES, "plots"})
+    from importlib.util import find_spec
+
+    # help() fetches every name that is listed.
+    return sorted([*(_HOMES if find_spec("sklearn") else __all__[2:]), *__all__[:2], "plots"])
 
 
 if not TYPE_CHECKING:  # A type checker would take this to vouch for any name.
