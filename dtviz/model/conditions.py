@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.precision import float64_boundary
 from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Groups, Surrogate, Tree
 
 Operator = Literal["<=", "<", ">", ">=", "in", "not in", "always", "never"]
@@ -92,8 +91,7 @@ class Branches:
         feature, threshold, strict, flipped, groups, other = surrogate
         if groups:
             return _category_tests(feature, groups, None, other)
-        single = self._model.is_float32[[feature]]
-        boundary = float64_boundary(np.array([threshold]), np.array([strict]), single).item()
+        boundary = self._model.surrogate_boundary(surrogate)
         tests = _number_tests(feature, threshold, boundary, strict, None, False)
         return {0: tests[1], 1: tests[0]} if flipped else tests
 

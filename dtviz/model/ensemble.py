@@ -9,7 +9,7 @@ import numpy as np
 from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.model.features import Feature, Label, Precision, plain_labels
 from dtviz.model.precision import float64_boundary
-from dtviz.model.tree import LEAF, Tree
+from dtviz.model.tree import LEAF, Surrogate, Tree
 
 Combine = Literal["sum", "mean", "vote"]
 Link = Literal["identity", "sigmoid", "softmax", "normalize", "exp", "softplus", "signed_square"]
@@ -123,6 +123,11 @@ class Ensemble:
     def boundaries(self, tree: Tree) -> Floats:
         """By node: a present value takes the first branch exactly where `x <= boundary`."""
         return float64_boundary(tree.threshold, tree.strict, self.is_float32[tree.feature])
+
+    def surrogate_boundary(self, surrogate: Surrogate) -> float:
+        """A present value is on the low side exactly where `x <= boundary`."""
+        threshold, strict = np.array([surrogate.threshold]), np.array([surrogate.strict])
+        return float(float64_boundary(threshold, strict, self.is_float32[[surrogate.feature]])[0])
 
     def addends(self, tree: Tree) -> Floats:
         """What each node adds to the scores: its value or, in a vote, 1 for its class."""

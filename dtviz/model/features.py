@@ -71,10 +71,14 @@ def check_distinct(items: list[Label], what: str) -> None:
         raise DtvizError(f"{Counter(items).most_common(1)[0][0]!r} is twice among the {what}.")
 
 
+def date_moment(seconds: float) -> datetime:
+    """Decode a date: the moment in UTC, with no time zone attached."""
+    return _EPOCH + timedelta(seconds=seconds)
+
+
 def date_text(seconds: float) -> str:
     """An encoded date in ISO 8601, with a time of day only where it has one."""
-    moment = _EPOCH + timedelta(seconds=seconds)
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return date_moment(seconds).isoformat(" ").removesuffix(" 00:00:00")
 
 
 def date_seconds(moment: datetime) -> float:

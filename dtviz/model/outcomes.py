@@ -40,6 +40,11 @@ def _signed(number: float) -> str:
     return f"+{number_text(number)}" if number > 0 else number_text(number)
 
 
+def remarks(model: Ensemble) -> list[str]:
+    """What to say above a model's trees: how they combine, and its caveats."""
+    return list(filter(None, [combination_text(model), *(f"Note: {note}" for note in model.notes)]))
+
+
 def combination_text(model: Ensemble) -> str:
     """How the trees' contributions become a prediction; empty where the nodes hold predictions."""
     if model.values_are_answers:

@@ -14,7 +14,6 @@ import numpy as np
 
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.precision import float64_boundary
 from dtviz.model.statistics import node_weights
 from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Groups, Surrogate, Tree
 
@@ -130,11 +129,10 @@ class _TreeSteps:
         return self.n_fixed + len(self.extras) - 1
 
     def _add_surrogate(self, node: int, surrogate: Surrogate, missing: int) -> int:
-        feature, threshold, strict, flipped, groups, other = surrogate
+        feature, _, _, flipped, groups, other = surrogate
         if groups:
             return self._add(feature, *self._search(node, feature, groups, other), missing)
-        single = self.model.is_float32[[feature]]
-        boundary = float64_boundary(np.array([threshold]), np.array([strict]), single).item()
+        boundary = self.model.surrogate_boundary(surrogate)
         low, high = self.tree.children[node][:: -1 if flipped else 1]
         return self._add(feature, boundary, low, high, missing)
 

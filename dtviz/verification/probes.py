@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +11,13 @@ import numpy as np
 from dtviz.model import UNSEEN, Ensemble, Feature, Label, Tree
 from dtviz.model.arrays import Floats
 from dtviz.model.conditions import Branches, Condition
-from dtviz.model.features import date_seconds
+from dtviz.model.features import date_moment, date_seconds
 from dtviz.model.precision import ZERO_BAND
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
-_EPOCH = datetime(1970, 1, 1)
 _DATE_RANGE = date_seconds(datetime(1700, 1, 1)), date_seconds(datetime(2250, 1, 1))
 
 # For each feature on the path to a node, the conditions that a row must meet to get there.
@@ -88,7 +87,7 @@ def _raw_values(feature: Feature, column: Floats) -> list[Any]:
         labels = [*feature.categories, unseen_category(feature)]
         return [None if math.isnan(code) else labels[int(code)] for code in values]
     if feature.kind == "date":
-        return [None if math.isnan(x) else _EPOCH + timedelta(seconds=x) for x in values]
+        return [None if math.isnan(x) else date_moment(x) for x in values]
     return [None if math.isnan(x) else x for x in values]
 
 

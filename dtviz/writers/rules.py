@@ -9,7 +9,7 @@ import numpy as np
 
 from dtviz.model import Ensemble
 from dtviz.model.ensemble import node_classes
-from dtviz.model.outcomes import combination_text, outcome_texts
+from dtviz.model.outcomes import outcome_texts, remarks
 from dtviz.model.rules import leaf_rules
 from dtviz.model.selection import chosen_trees
 from dtviz.model.statistics import node_weights
@@ -30,7 +30,7 @@ class Rule(NamedTuple):
 
 
 def write_rules(model: Ensemble, *, tree: int | None = None) -> str:
-    lines = _remarks(model)
+    lines = remarks(model)
     for index in chosen_trees(model, tree):
         if len(model.trees) > 1:
             lines += ["", tree_title(model, index)]
@@ -50,7 +50,7 @@ def write_rules(model: Ensemble, *, tree: int | None = None) -> str:
 
 
 def write_markdown(model: Ensemble, *, tree: int | None = None) -> str:
-    blocks = [_escaped(remark) for remark in _remarks(model)]
+    blocks = [_escaped(remark) for remark in remarks(model)]
     answer = (model.target or "Prediction") if model.values_are_answers else "Contribution"
     for index in chosen_trees(model, tree):
         if len(model.trees) > 1:
@@ -73,10 +73,6 @@ def rules_frame(model: Ensemble, tree: int | None = None) -> "pd.DataFrame":
 
     frame = pd.DataFrame([rule for i in chosen_trees(model, tree) for rule in _rules(model, i)])
     return frame if len(model.trees) > 1 else frame.drop(columns="tree")
-
-
-def _remarks(model: Ensemble) -> list[str]:
-    return list(filter(None, [combination_text(model), *(f"Note: {note}" for note in model.notes)]))
 
 
 def _figures(rule: Rule) -> tuple[str, str, str]:

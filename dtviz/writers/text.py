@@ -4,7 +4,7 @@ import numpy as np
 
 from dtviz.model import Ensemble, Tree
 from dtviz.model.ensemble import node_classes
-from dtviz.model.outcomes import combination_text, outcome_texts
+from dtviz.model.outcomes import outcome_texts, remarks
 from dtviz.model.selection import check_node, check_whole, chosen_trees
 from dtviz.model.wording import (
     branch_sentences,
@@ -32,8 +32,7 @@ def write_text(
     """Every node of every tree, unless `tree`, `root` or `depth` picks a part."""
     if depth is not None:
         check_whole("depth", depth)
-    lines = [_heading(model), combination_text(model), *(f"Note: {note}" for note in model.notes)]
-    lines = [line for line in lines if line]
+    lines = [_heading(model), *remarks(model)]
     for index in chosen_trees(model, tree):
         if len(model.trees) > 1:
             lines += ["", tree_title(model, index)]

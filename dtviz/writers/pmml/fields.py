@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label
 from dtviz.model.conditions import Condition, exact_comparison
-from dtviz.model.features import date_seconds
+from dtviz.model.features import date_moment, date_seconds
 from dtviz.model.precision import ZERO_BAND
 from dtviz.writers.pmml.markup import (
     Expression,
@@ -233,7 +233,7 @@ def _compound(operator: str, parts: list[str]) -> str:
 def _moment(seconds: float) -> str:
     """The last microsecond that is not after `seconds`."""
     try:
-        moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
+        moment = date_moment(seconds)
     except OverflowError:
         raise DtvizError(f"PMML has no date that is {seconds} seconds from 1970.") from None
     return (moment - timedelta(microseconds=date_seconds(moment) > seconds)).isoformat()
