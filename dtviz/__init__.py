@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.version import VERSION
 
 if TYPE_CHECKING:
     from dtviz import plots as plots
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from dtviz.estimators import TreeClassifier as TreeClassifier
     from dtviz.estimators import TreeRegressor as TreeRegressor
     from dtviz.learn import cross_validate, entropy, gains, gini, information_gain, size_curve
+
+__version__ = VERSION
 
 # Without the names that need an optional library, so that `import *` works everywhere.
 __all__ = [
@@ -52,8 +55,6 @@ if not TYPE_CHECKING:  # A type checker would take this to vouch for any name.
     def __getattr__(name: str) -> Any:
         if name == "plots":
             return importlib.import_module("dtviz.plots")
-        if name == "__version__":
-            return importlib.import_module("importlib.metadata").version("dtviz")
         if name not in _HOMES:
             raise AttributeError(f"module 'dtviz' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(f"dtviz.{_HOMES[name]}"), name)

@@ -97,9 +97,7 @@ class Model:
         return tables.encode(self._dense(table), model.features, model.used_features, **options)
 
     def _dense(self, table: Any) -> Any:
-        """To XGBoost alone, what a sparse matrix leaves out is missing rather than zero."""
-        source = self.ensemble.source or ""
-        if not (hasattr(table, "tocoo") and source.startswith("XGBoost")) or "Pipeline" in source:
+        if not (hasattr(table, "tocoo") and self.ensemble.sparse_is_missing):
             return table
         stored, dense = table.tocoo(), np.full(table.shape, np.nan)
         dense[stored.row, stored.col] = stored.data

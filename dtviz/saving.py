@@ -8,6 +8,7 @@ from dtviz import formats
 from dtviz.errors import DtvizError, suggest
 from dtviz.garbage import collection_paused
 from dtviz.model import Ensemble
+from dtviz.model.ensemble import without_unused_schema
 from dtviz.model.statistics import without_stale_statistics
 
 
@@ -24,4 +25,4 @@ def render(
         options = {"name": path.stem, **options}
     if format.name not in ("yaml", "json"):  # These keep everything, marked as stale.
         model = without_stale_statistics(model)
-    return formats.writer(format)(model, **options)
+    return formats.writer(format)(without_unused_schema(model), **options)

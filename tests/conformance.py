@@ -75,6 +75,15 @@ def random_cases():
 
 
 @cache
+def schema_cases():
+    """Rows hold the other spellings, missing marks and times of day that a fit records."""
+    return [
+        Case(f"schema {seed}", random_model(seed, depth=3, awkward=seed % 3 == 1, trained=True))
+        for seed in range(40, 52)
+    ]
+
+
+@cache
 def edge_cases():
     """Shapes and numbers that random models do not reach."""
     x = (Feature("x"),)

@@ -1,6 +1,7 @@
 """Seeded models that between them use every part of the model."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,17 +30,21 @@ def random_model(
     awkward=False,
     exotic=True,
     blanks=False,
+    trained=False,
 ):
     """A model in which every row gets an answer.
 
     `task` is "classification" or "regression". `awkward` gives names that break careless writers.
     `exotic` adds dates, surrogates, zero counted as missing, codes that are rounded, and labels
     that override probabilities. `blanks` adds NO_ANSWER routes, so some rows get None or NaN.
+    `trained` adds what a fit records: aliases, values that mean missing, and a time of day.
     """
     rng = random.Random(seed)
     task = task or rng.choice(["classification", "regression"])
     n_trees = n_trees or rng.choice([1, 1, 3, 6])
     features = _features(rng, awkward, exotic)
+    if trained:
+        features = _as_trained(features)
     classes = _classes(rng, awkward) if task == "classification" else ()
     header, width, leaves_are_shares = _arithmetic(rng, classes, n_trees)
     n_outputs = max(len(header.get("base", ())), 1) // width or 1
@@ -132,6 +137,22 @@ def _features(rng, awkward, exotic):
     return features
 
 
+def _as_trained(features):
+    number, single, complete, text, flag, code, *rest = features
+    first, second = text.categories[:2]
+    aliases = ((f"{first}  ", first), (f" {first}", first), (f"{second.upper()} ", second))
+    return [
+        replace(number, missing_values=("NA", -999, 2.5)),
+        single,
+        complete,
+        replace(text, aliases=aliases, missing_values=("", "N/A"), tolerant=True),
+        replace(flag, tolerant=True),
+        replace(code, missing_values=(-1,), tolerant=True),
+        Feature("start time", "time"),
+        *rest,
+    ]
+
+
 def _classes(rng, awkward):
     if awkward:
         return tuple(rng.sample(AWKWARD_CATEGORIES, rng.choice([2, 3])))
@@ -217,6 +238,8 @@ class _Grower:
             return Surrogate(index, groups=tuple(groups), other=other)
         if feature.kind == "date":
             threshold = float(rng.randint(19_000, 19_100) * DAY + rng.choice([0, 0, 45_296]))
+        elif feature.kind == "time":
+            threshold = float(rng.randint(1, 47) * 1800 + rng.choice([0, 0, 15]))
         else:
             kinds = [rng.uniform(-5, 5), round(rng.uniform(-5, 5), 1), float(rng.randint(-3, 3))]
             threshold = rng.choice([*kinds, *kinds, 3e-7, 1.5e12])

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from dtviz.errors import DtvizError, DtvizWarning, suggest
+from dtviz.version import VERSION
 
 COMMANDS = ["fit", "convert", "predict", "score", "explain", "gains", "plot", "verify", "formats"]
 
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="dtviz")
+@click.version_option(VERSION)
 def dtviz() -> None:
     """Build, draw and ship decision trees.
 

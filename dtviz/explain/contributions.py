@@ -26,10 +26,10 @@ class Apportioner:
         self._addends, self._levels = np.zeros((2, len(self._parent), width))
         starts = np.array(model.base)
         for tree, root in zip(trees, self._roots, strict=True):
-            addends = model.addends(tree).astype(model.precision).astype(np.float64)
-            place = np.s_[root : root + tree.n_nodes, : addends.shape[1]]
-            self._addends[place], self._levels[place] = addends, _levels(tree, addends)
-            starts[tree.output : tree.output + addends.shape[1]] += self._levels[place][0]
+            leaf_outputs = model.leaf_outputs(tree).astype(model.precision).astype(np.float64)
+            place = np.s_[root : root + tree.n_nodes, : leaf_outputs.shape[1]]
+            self._addends[place], self._levels[place] = leaf_outputs, _levels(tree, leaf_outputs)
+            starts[tree.output : tree.output + leaf_outputs.shape[1]] += self._levels[place][0]
         self._factors = model.scale / np.array(model.divisors)
         self.baseline: Floats = starts * self._factors + model.offset
 
@@ -59,14 +59,14 @@ def leaf_weights(tree: Tree) -> Floats | None:
     return weights if (weights >= 0).all() else None
 
 
-def _levels(tree: Tree, addends: Floats) -> Floats:
+def _levels(tree: Tree, leaf_outputs: Floats) -> Floats:
     """Stored inner values are not used: boosters leave them out, or keep them unshrunk."""
     is_leaf = (tree.feature == LEAF)[:, None]
     weights = leaf_weights(tree)
     # The small share makes the mean a plain one where no row reached any of the leaves.
     weights = is_leaf * 1e-100 + (0 if weights is None else weights[:, None])
-    sums = np.hstack((weights, weights * np.where(is_leaf, addends, 0)))
+    sums = np.hstack((weights, weights * np.where(is_leaf, leaf_outputs, 0)))
     order = np.argsort(tree.depths, kind="stable")
     for level in np.split(order, np.cumsum(np.bincount(tree.depths))[:-1])[:0:-1]:
         np.add.at(sums, tree.parent[level], sums[level])
-    return np.where(is_leaf, addends, sums[:, 1:] / sums[:, :1])
+    return np.where(is_leaf, leaf_outputs, sums[:, 1:] / sums[:, :1])

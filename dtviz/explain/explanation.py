@@ -13,21 +13,13 @@ from dtviz.explain.paths import Narrator, Path, Row, Step, value_of, value_text
 from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree, predict
 from dtviz.model.arrays import Floats
 from dtviz.model.ensemble import node_classes
-from dtviz.model.outcomes import outcome_texts, value_speller
+from dtviz.model.features import label_text
 from dtviz.model.selection import check_whole, pick_tree
 from dtviz.model.statistics import without_stale_statistics
-from dtviz.model.wording import (
-    count_text,
-    known,
-    label_text,
-    number_text,
-    one_line,
-    percent_text,
-    plural,
-    tree_title,
-)
 from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks, read_table
 from dtviz.tables.memory import is_cell
+from dtviz.wording.outcomes import outcome_texts, tree_title, value_speller
+from dtviz.wording.phrases import count_text, known, number_text, one_line, percent_text, plural
 
 _MOST_COLUMNS_PRINTED = 20
 
@@ -164,7 +156,7 @@ class Explanation:
     @property
     def scored_class(self) -> Label | None:
         """The class that `score` is for: the predicted one, or the second where two share it."""
-        return self._model.classes[1] if self._model.shares_score else self._class
+        return self._model.classes[1] if self._model.is_binary_margin else self._class
 
     @property
     def score(self) -> float:
@@ -191,7 +183,9 @@ class Explanation:
     @property
     def _score_index(self) -> int:
         model = self._model
-        return 0 if model.shares_score or self._class is None else model.classes.index(self._class)
+        return (
+            0 if model.is_binary_margin or self._class is None else model.classes.index(self._class)
+        )
 
     def text(self, tree: int | None = None) -> str:
         """In words, with the path through `tree`: by default the first that tells."""

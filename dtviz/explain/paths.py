@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree
 from dtviz.model.conditions import Branches, Condition, exact_comparison
-from dtviz.model.features import date_text
+from dtviz.model.features import date_text, exact_text, label_text
 from dtviz.model.precision import ZERO_BAND
-from dtviz.model.thresholds import exact_text
-from dtviz.model.wording import Wording, label_text, one_line
+from dtviz.wording.conditions import Wording
+from dtviz.wording.phrases import one_line
 
 _COMPARISONS = {"≤": operator.le, "<": operator.lt, ">": operator.gt, "≥": operator.ge}
 _MOST_CATEGORIES = 4

@@ -12,8 +12,8 @@ from dtviz.limits import MAX_DEPTH, MAX_NODES, check_limit
 from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.build import make_tree
-from dtviz.model.thresholds import safe_digits
 from dtviz.model.tree import Groups
+from dtviz.wording.thresholds import safe_digits
 
 _ROUND_SECONDS = (1, 60, 3_600, 86_400)
 _BLOCK = 1 << 13

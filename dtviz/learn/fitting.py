@@ -22,7 +22,7 @@ from dtviz.learn.pruning import (
 from dtviz.learn.report import Report
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
-from dtviz.model.wording import plural
+from dtviz.wording.phrases import plural
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,9 @@ from dtviz.learn.options import ClassWeights, Settings, is_amount, read_options,
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
-from dtviz.model.wording import label_text, plural
+from dtviz.model.features import label_text
 from dtviz.tables import Column, Table, read_column, read_table
+from dtviz.wording.phrases import plural
 
 _MOST_INFERRED_CLASSES = 10
 _SMALLEST, _LARGEST = 1e-130, 1e150  # Of targets and weights, whose squares must be doubles too.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dtviz.learn.pruning import Curve
-from dtviz.model.wording import number_text, one_line, plural
+from dtviz.wording.phrases import number_text, one_line, plural
 
 
 def left_out_lines(left_out: Mapping[str, str]) -> list[str]:

@@ -17,10 +17,11 @@ from dtviz.learn.report import left_out_lines
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import UNSEEN, Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.features import label_text
 from dtviz.model.predict import class_indices, predict
 from dtviz.model.selection import check_whole
-from dtviz.model.wording import label_text, number_text, one_line, plural
 from dtviz.tables import Column, ReadOptions, Table, encode, read_table
+from dtviz.wording.phrases import number_text, one_line, plural
 
 if TYPE_CHECKING:
     import pandas as pd

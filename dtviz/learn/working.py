@@ -16,12 +16,13 @@ from dtviz.learn.scoring import answers_for, frame_text
 from dtviz.learn.workspace import unit_of
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Bools, Floats, Ints
-from dtviz.model.features import date_text
+from dtviz.model.features import date_text, exact_text
 from dtviz.model.predict import end_nodes
 from dtviz.model.selection import check_whole
-from dtviz.model.thresholds import exact_text
-from dtviz.model.wording import categories_text, impurity_name, one_line, plural
 from dtviz.tables import Table, encode, read_table
+from dtviz.wording.conditions import categories_text
+from dtviz.wording.outcomes import impurity_name
+from dtviz.wording.phrases import one_line, plural
 
 if TYPE_CHECKING:
     import pandas as pd

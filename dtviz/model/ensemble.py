@@ -1,13 +1,13 @@
 """A whole model: its columns, its trees and how their values combine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from dtviz.model.arrays import Bools, Floats, Ints
-from dtviz.model.features import Feature, Label, Precision, plain_labels
+from dtviz.model.features import Feature, Label, Notation, Precision, plain_labels
 from dtviz.model.precision import float64_boundary
 from dtviz.model.tree import LEAF, Surrogate, Tree
 
@@ -19,8 +19,8 @@ Link = Literal["identity", "sigmoid", "softmax", "normalize", "exp", "softplus",
 class Ensemble:
     """A single tree is an ensemble of one. A row is answered in these steps:
 
-    1. The scores start at `base`. Each tree in turn adds the `addends` of the node where the row
-       ends, from score `tree.output` on.
+    1. The scores start at `base`. Each tree in turn adds the `leaf_outputs` of the node where the
+       row ends, from score `tree.output` on.
     2. Each score is divided by its `divisors` entry, multiplied by `scale` and moved by `offset`.
        Every operation so far is rounded to `precision`.
     3. `link` turns the scores into the predicted number, or into class probabilities. Two classes
@@ -42,6 +42,7 @@ class Ensemble:
     link: Link = "identity"
     cutoff: float = 0.0
     cutoff_inclusive: bool = False  # A score equal to the cutoff gives the second class.
+    sparse_is_missing: bool = False  # What a sparse matrix leaves out is missing rather than zero.
 
     criterion: str | None = None  # What impurity means, where known: "gini", "entropy", ...
     source: str | None = None  # The library that trained it, in words for people.
@@ -72,7 +73,7 @@ class Ensemble:
         return len(self.base)
 
     @property
-    def shares_score(self) -> bool:
+    def is_binary_margin(self) -> bool:
         """Whether one score stands for two classes."""
         return len(self.classes) == 2 and self.n_scores == 1
 
@@ -129,12 +130,26 @@ class Ensemble:
         threshold, strict = np.array([surrogate.threshold]), np.array([surrogate.strict])
         return float(float64_boundary(threshold, strict, self.is_float32[[surrogate.feature]])[0])
 
-    def addends(self, tree: Tree) -> Floats:
+    def leaf_outputs(self, tree: Tree) -> Floats:
         """What each node adds to the scores: its value or, in a vote, 1 for its class."""
         if self.combine != "vote":
             return tree.value
         ballots = node_classes(tree)[:, None] == np.arange(len(self.classes))
         return np.where(np.isnan(tree.value), np.nan, ballots)
+
+
+def without_unused_schema(model: Ensemble) -> Ensemble:
+    """A column that no split uses keeps its name, type and place, but none of its values.
+
+    They may be personal, as e-mail addresses are, and no prediction needs them.
+    """
+    used = set(model.used_features)
+    blank: dict[str, Any] = {"categories": (), "aliases": (), "missing_values": ()}
+    features = tuple(
+        feature if index in used else replace(feature, notation=Notation(), **blank)
+        for index, feature in enumerate(model.features)
+    )
+    return model if features == model.features else replace(model, features=features)
 
 
 def node_classes(tree: Tree) -> Ints:

@@ -1,16 +1,16 @@
 """The columns that a model reads.
 
 Rows reach a model *encoded*, as a matrix of floats with one column per feature: a number as
-itself, a date as seconds since 1970 (UTC), a category as its position in `Feature.categories` or
-`UNSEEN`, and a missing value of any kind as NaN.
+itself, a date as seconds since 1970 (UTC), a time of day as seconds since midnight, a category as
+its position in `Feature.categories` or `UNSEEN`, and a missing value of any kind as NaN.
 """
 
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import Literal, get_args
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, time, timedelta
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -18,17 +18,41 @@ from dtviz.errors import DtvizError, check_choice
 from dtviz.limits import MAX_CATEGORIES, check_limit
 
 Label = str | int | float | bool
-Kind = Literal["number", "category", "date"]
+Kind = Literal["number", "category", "date", "time"]
 Precision = Literal["float64", "float32"]
 Rounding = Literal["none", "down", "toward_zero"]
 
 UNSEEN = -1
+DECIMAL_MARKS = ".,"
+THOUSANDS_MARKS = ".,'’ \u00a0\u2009\u202f"
+UNITS = "%$€£¥₹₩₽"
 _EPOCH = datetime(1970, 1, 1)
 _KINDS, _PRECISIONS, _ROUNDINGS = get_args(Kind), get_args(Precision), get_args(Rounding)
 
 
+class Notation(NamedTuple):
+    """How the training table wrote a column's numbers or dates as text. Empty where it did not.
+
+    This only helps to read text. It has no effect on a value that arrives as a number or a date.
+    """
+
+    decimal: str = ""  # "." or ",".
+    thousands: str = ""  # The sign between groups of digits.
+    unit: str = ""  # "%" or a currency sign. 50% is the number 0.5.
+    # For percentages, the power of ten that none passed: 1 where all were within 100%.
+    ceiling: float = 0.0
+    date_format: str = ""  # As for `strptime`, where it was not ISO 8601. Also for times of day.
+
+
 @dataclass(frozen=True)
 class Feature:
+    """One column of the schema. Every form of a model reads a typed value in the same way:
+
+    1. A null, NaN or one of `missing_values` is missing.
+    2. One of `aliases` is the category that it stands for.
+    3. Any other value is itself. A category that is not among `categories` is unseen.
+    """
+
     name: str
     kind: Kind = "number"
     categories: tuple[Label, ...] = ()
@@ -40,6 +64,14 @@ class Feature:
     complete: bool = False
     # Its place in the source's table is unknown, so rows without names cannot be matched to it.
     by_name: bool = False
+    # Other text that stood for a category in training, with that category: ("Male", "male").
+    aliases: tuple[tuple[str, Label], ...] = ()
+    # What else meant a missing value in training, as it was written: "NA", -999.
+    missing_values: tuple[Label, ...] = ()
+    notation: Notation = field(default_factory=Notation)
+    # The library also matches a spelling that training never saw, such as "MALE", and warns that
+    # exports do not. False in another library's model, which must answer as that library does.
+    tolerant: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", str(self.name))
@@ -52,6 +84,19 @@ class Feature:
             object.__setattr__(self, "categories", plain_labels(self.categories, what))
         elif len(self.categories):
             raise DtvizError(f"{self.name!r} holds {self.kind}s, so it cannot have categories.")
+        marks = plain_labels(self.missing_values, f"missing values of {self.name!r}")
+        object.__setattr__(self, "missing_values", marks)
+        object.__setattr__(self, "aliases", tuple(self.aliases))
+        if self.aliases or marks:
+            spellings = [*self.categories, *marks, *(text for text, _ in self.aliases)]
+            check_distinct(spellings, f"categories, aliases and missing values of {self.name!r}")
+            for category in {category for _, category in self.aliases} - set(self.categories):
+                raise DtvizError(f"An alias stands for {category!r}, which {self.name!r} lacks.")
+
+    @property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """The numbers among `missing_values`."""
+        return tuple(float(mark) for mark in self.missing_values if not isinstance(mark, str))
 
 
 def plain_labels(labels: Iterable[object], what: str) -> tuple[Label, ...]:
@@ -71,6 +116,20 @@ def check_distinct(items: list[Label], what: str) -> None:
         raise DtvizError(f"{Counter(items).most_common(1)[0][0]!r} is twice among the {what}.")
 
 
+def label_text(label: Label) -> str:
+    if isinstance(label, float):
+        return exact_text(label)
+    return str(label) or '""'
+
+
+def exact_text(number: float) -> str:
+    """The shortest text that reads back as `number`, with an exponent only for extremes."""
+    text = repr(number + 0.0)
+    if "e-" in text and abs(number) >= 1e-9:
+        return np.format_float_positional(number)
+    return text.removesuffix(".0")
+
+
 def date_moment(seconds: float) -> datetime:
     """Decode a date: the moment in UTC, with no time zone attached."""
     return _EPOCH + timedelta(seconds=seconds)
@@ -84,3 +143,25 @@ def date_text(seconds: float) -> str:
 def date_seconds(moment: datetime) -> float:
     """Encode a moment. One with no time zone counts as UTC."""
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def time_of_day(seconds: float) -> time:
+    """Decode a time."""
+    return date_moment(seconds).time()
+
+
+def time_text(seconds: float) -> str:
+    """An encoded time as 08:30, with seconds only where it has them."""
+    return time_of_day(seconds).isoformat("auto" if seconds % 60 else "minutes")
+
+
+def time_seconds(moment: time) -> float:
+    """Encode a time by what its clock shows."""
+    return date_seconds(datetime.combine(_EPOCH, moment, UTC))
+
+
+def value_text(feature: Feature, value: float) -> str:
+    """An encoded number, date or time in full."""
+    if feature.kind == "number" or not math.isfinite(value):
+        return exact_text(value)
+    return date_text(value) if feature.kind == "date" else time_text(value)

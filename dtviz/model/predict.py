@@ -61,14 +61,14 @@ def probabilities(model: Ensemble, matrix: Array) -> Floats:
     if not model.classes:
         raise DtvizError("This model predicts numbers, not classes. Use predict.")
     linked = _linked(model, scores(model, matrix))
-    both = np.hstack((1 - linked, linked)) if model.shares_score else linked
+    both = np.hstack((1 - linked, linked)) if model.is_binary_margin else linked
     return both.astype(np.float64, copy=False)
 
 
 def class_indices(model: Ensemble, matrix: Array) -> Ints:
     """Each row's position in `model.classes`, or -1 where it gets no answer."""
     totals = scores(model, matrix)
-    if model.shares_score:
+    if model.is_binary_margin:
         passes = np.greater_equal if model.cutoff_inclusive else np.greater
         indices = passes(totals[:, 0], model.cutoff).astype(np.int64)
     else:
@@ -132,7 +132,7 @@ def _plan(model: Ensemble) -> _Plan:
         reached = exits[exits[:, 0] != np.arange(len(exits))]
         ends = reached[exits[reached, 0] == reached]
         answers = None
-        always_answers = not np.isnan(steps.addends[ends, 0]).any()
+        always_answers = not np.isnan(steps.leaf_outputs[ends, 0]).any()
         if model.is_plain_tree and always_answers and model.precision == "float64":
             tree = model.trees[0]
             by_node = class_array(model)[node_classes(tree)] if model.classes else tree.value[:, 0]
@@ -158,12 +158,12 @@ def _walk(model: Ensemble, plan: _Plan, matrix: Array, totals: Floats, ends: Arr
     least, most = _STEPS_PER_TASK
     if work <= least:
         walk_rows(
-            matrix, steps.inputs, steps.table, steps.walks, steps.addends, single, totals, ends
+            matrix, steps.inputs, steps.table, steps.walks, steps.leaf_outputs, single, totals, ends
         )
         return
 
     def walk_part(rows: slice) -> None:
-        arrays = steps.inputs, steps.table, steps.walks, steps.addends
+        arrays = steps.inputs, steps.table, steps.walks, steps.leaf_outputs
         walk_rows(matrix[rows], *arrays, single, totals[rows], ends[rows])
 
     size = min(max(work // (4 * thread_count()), least // 2), most) // plan.steps_per_row + 1

@@ -6,8 +6,7 @@ from typing import Any
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, Label
-from dtviz.model.wording import label_text
+from dtviz.model.features import Feature, Label, label_text
 
 Names = Mapping[Any, Any]
 

@@ -19,7 +19,7 @@ from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Groups, Surrogate, Tree
 
 STEP = np.dtype([("boundary", "f8"), ("input", "u4"), ("exits", "u4", (3,))])
 INPUT = np.dtype([("feature", "u4"), ("blanks_zero", "u4")])
-# `output` and `width` place the tree's addends among the scores; most rows need `stride` steps.
+# `output` and `width` place the tree's outputs among the scores; most rows need `stride` steps.
 WALK = np.dtype([("root", "u4"), ("stride", "u4"), ("output", "u4"), ("width", "u4")])
 
 
@@ -29,7 +29,7 @@ class Steps:
     inputs: Array  # Of INPUT.
     walks: Array  # Of WALK, one per tree.
     nodes: Ints  # By step: the node, within its tree, that answers there; -1 for NO_ANSWER.
-    addends: Floats  # By step; NaN where there is no answer.
+    leaf_outputs: Floats  # By step; NaN where there is no answer.
     stranded: Bools  # By step: a row that ends here has stopped at a node with no value.
 
 
@@ -58,16 +58,16 @@ def flatten(model: Ensemble) -> Steps:
 
     walks = np.zeros(len(parts), WALK)
     width = max(tree.value.shape[1] for tree in model.trees)
-    addends = np.full((len(nodes), width), np.nan)
+    leaf_outputs = np.full((len(nodes), width), np.nan)
     for index, (tree, part, root) in enumerate(zip(model.trees, parts, roots, strict=True)):
         walks[index] = root, _stride(tree), tree.output, tree.value.shape[1]
-        addends[root : root + len(part.node), : tree.value.shape[1]] = model.addends(tree)[
-            part.node
-        ]
-    addends[nodes < 0] = np.nan
-    stranded = is_end & (nodes >= 0) & np.isnan(addends[:, 0])
+        leaf_outputs[root : root + len(part.node), : tree.value.shape[1]] = model.leaf_outputs(
+            tree
+        )[part.node]
+    leaf_outputs[nodes < 0] = np.nan
+    stranded = is_end & (nodes >= 0) & np.isnan(leaf_outputs[:, 0])
     return Steps(
-        table, inputs, walks, nodes, addends.astype(model.precision).astype(float), stranded
+        table, inputs, walks, nodes, leaf_outputs.astype(model.precision).astype(float), stranded
     )
 
 

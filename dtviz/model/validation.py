@@ -24,7 +24,7 @@ def validate(model: Ensemble) -> None:
     check_distinct([feature.name for feature in model.features], "features")
     _expect(model.trees, "it has no tree")
     _expect(
-        model.shares_score or model.n_scores == max(len(model.classes), 1),
+        model.is_binary_margin or model.n_scores == max(len(model.classes), 1),
         "its scores do not match its classes",
     )
     _expect(len(model.offset) == model.n_scores, "its offsets do not match its scores")

@@ -23,7 +23,7 @@ def walk_rows(
     inputs: Array,
     table: Array,
     walks: Array,
-    addends: Array,
+    leaf_outputs: Array,
     single: bool,
     scores: Array,
     ends: Array,
@@ -44,7 +44,7 @@ def walk_rows(
                     ends[first + row, index] = at[row]
             if len(scores):
                 totals = scores[first : first + BLOCK]
-                add(totals, addends, at, walk["output"], walk["width"], single)
+                add(totals, leaf_outputs, at, walk["output"], walk["width"], single)
 
 
 @inline
@@ -87,9 +87,11 @@ def walk_block(
 
 
 @inline
-def add(totals: Array, addends: Array, at: Array, output: Any, width: Any, single: bool) -> None:
+def add(
+    totals: Array, leaf_outputs: Array, at: Array, output: Any, width: Any, single: bool
+) -> None:
     for part in range(width):
         score = np.uint32(output + part)
         for row in range(len(totals)):
-            total = totals[row, score] + addends[at[row], part]
+            total = totals[row, score] + leaf_outputs[at[row], part]
             totals[row, score] = np.float32(total) if single else total

@@ -12,7 +12,6 @@ from dtviz.errors import DtvizError
 from dtviz.learn import FitOptions
 from dtviz.learn.options import read_options
 from dtviz.model.statistics import ranked_importances
-from dtviz.model.wording import number_text, percent_text, plural
 from dtviz.plots.style import (
     GREY,
     LINE,
@@ -24,6 +23,7 @@ from dtviz.plots.style import (
     titled_axes,
 )
 from dtviz.tables import read_table
+from dtviz.wording.phrases import number_text, percent_text, plural
 from dtviz.writers.diagram.lines import shortened
 
 _MOST_DOTS = 40  # A line of more points is drawn without them.

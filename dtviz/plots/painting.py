@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Floats, Ints
-from dtviz.model.wording import label_text
+from dtviz.model.features import label_text
 from dtviz.plots.partition import Partition
 from dtviz.plots.style import GREY, add_legend, as_plain_text
 from dtviz.plots.variables import Variable

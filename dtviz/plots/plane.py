@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from dtviz.errors import DtvizError, suggest
 from dtviz.model import LEAF, Ensemble, statistics
 from dtviz.model.arrays import Ints
-from dtviz.model.wording import plural
 from dtviz.plots.painting import Painter
 from dtviz.plots.partition import MOST_CUTS, ensemble_grid, tree_rectangles
 from dtviz.plots.style import ensemble_of, titled_axes
 from dtviz.plots.variables import Variable
 from dtviz.tables import ReadOptions, encode, read_table, read_truth
+from dtviz.wording.phrases import plural
 from dtviz.writers.colors import Colors
 from dtviz.writers.diagram.lines import cell_text, shortened
 

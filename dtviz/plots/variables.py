@@ -9,7 +9,7 @@ from matplotlib.dates import date2num
 from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.model.arrays import Array, Floats, Ints
-from dtviz.model.wording import label_text
+from dtviz.model.features import label_text
 from dtviz.plots.partition import Side
 from dtviz.plots.style import as_plain_text, show_dates
 from dtviz.writers.diagram.lines import shortened

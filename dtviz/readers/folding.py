@@ -11,9 +11,9 @@ from dtviz.model import LEAF, UNSEEN, Ensemble, Feature, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.build import STATISTICS, make_tree
 from dtviz.model.precision import ZERO_BAND
-from dtviz.model.thresholds import safe_digits
 from dtviz.model.tree import Groups
 from dtviz.readers.categories import MOST_SPELLED_OUT
+from dtviz.wording.thresholds import safe_digits
 
 Compute = Callable[[Floats], Floats]
 

@@ -51,7 +51,13 @@ class Column:
             check_limit(what, len(self.categories), MAX_CATEGORIES, advice)
         lowest = float(self.values.min()) if len(self.values) else 0.0  # NaN if any is.
         complete = lowest >= 0 if self.kind == "category" else lowest == lowest
-        return Feature(self.name, self.kind, self.categories, complete=complete)
+        return Feature(
+            self.name,
+            self.kind,
+            self.categories,
+            complete=complete,
+            tolerant=self.kind == "category",
+        )
 
     @cached_property
     def whole(self) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Array, Bools
-from dtviz.model.wording import plural
 from dtviz.verification.answers import (
     Answers,
     model_answers,
@@ -23,6 +22,7 @@ from dtviz.verification.naming import Naming
 from dtviz.verification.probes import probe_frame, probe_matrix
 from dtviz.verification.result import Disagreement, Verification
 from dtviz.verification.sources import Source
+from dtviz.wording.phrases import plural
 
 if TYPE_CHECKING:
     import pandas as pd

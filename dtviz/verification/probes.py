@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from dtviz.model import UNSEEN, Ensemble, Feature, Label, Tree
 from dtviz.model.arrays import Floats
 from dtviz.model.conditions import Branches, Condition
-from dtviz.model.features import date_moment, date_seconds
+from dtviz.model.features import date_moment, date_seconds, time_of_day
 from dtviz.model.precision import ZERO_BAND
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _DATE_RANGE = date_seconds(datetime(1700, 1, 1)), date_seconds(datetime(2250, 1, 1))
+_DAY_SECONDS = 86_400
 
 # For each feature on the path to a node, the conditions that a row must meet to get there.
 Path = dict[int, tuple[Condition, ...]]
@@ -59,7 +61,7 @@ def probe_frame(model: Ensemble, matrix: Floats) -> "pd.DataFrame":
     """The rows as a data frame, with categories in columns of objects."""
     import pandas as pd
 
-    dtypes = {"number": "float64", "category": "object", "date": "datetime64[us]"}
+    dtypes = {"number": "float64", "category": "object", "date": "datetime64[us]", "time": "object"}
     columns = {
         feature.name: pd.Series(_raw_values(feature, matrix[:, i]), dtype=dtypes[feature.kind])
         for i, feature in enumerate(model.features)
@@ -74,7 +76,7 @@ def unseen_category(feature: Feature) -> Label | None:
         return not categories[0] if len(categories) == 1 else None
     numbers = [category for category in categories if not isinstance(category, str)]
     if (numbers or feature.rounding != "none") and len(numbers) == len(categories):
-        return max(numbers, default=0) + 1
+        return max([*numbers, *feature.missing_numbers], default=0) + 1
     unseen = "never seen"
     while unseen in categories:
         unseen += "!"
@@ -82,13 +84,18 @@ def unseen_category(feature: Feature) -> Label | None:
 
 
 def _raw_values(feature: Feature, column: Floats) -> list[Any]:
-    values = column.tolist()
-    if feature.kind == "category":
-        labels = [*feature.categories, unseen_category(feature)]
-        return [None if math.isnan(code) else labels[int(code)] for code in values]
-    if feature.kind == "date":
-        return [None if math.isnan(x) else date_moment(x) for x in values]
-    return [None if math.isnan(x) else x for x in values]
+    """Decode a column. A value that the schema spells in several ways takes each way in turn."""
+    is_text = any(isinstance(category, str) for category in feature.categories)
+    marks = [mark for mark in feature.missing_values if isinstance(mark, str) == is_text]
+    blanks = cycle([None, *marks] if feature.kind in ("number", "category") else [None])
+    if feature.kind != "category":
+        decode = {"number": float, "date": date_moment, "time": time_of_day}[feature.kind]
+        return [next(blanks) if math.isnan(x) else decode(x) for x in column.tolist()]
+    spellings = {label: [label] for label in [*feature.categories, unseen_category(feature)]}
+    for text, category in feature.aliases if is_text else ():
+        spellings[category].append(text)
+    turns = [cycle(each) for each in spellings.values()]
+    return [next(blanks if math.isnan(code) else turns[int(code)]) for code in column.tolist()]
 
 
 def _value_pools(model: Ensemble) -> list[list[float]]:
@@ -114,7 +121,9 @@ def _codes(feature: Feature) -> list[float]:
 def _usable(feature: Feature, values: list[float]) -> list[float]:
     if feature.kind == "date":  # Every database and language holds whole seconds exactly.
         return [float(round(x)) for x in values if _DATE_RANGE[0] < x < _DATE_RANGE[1]]
-    return [x for x in values if abs(x) <= _FLOAT32_MAX]
+    if feature.kind == "time":
+        return [float(round(x)) for x in values if 0 <= round(x) < _DAY_SECONDS]
+    return [x for x in values if abs(x) <= _FLOAT32_MAX and x not in feature.missing_values]
 
 
 def _edge_values(feature: Feature, condition: Condition) -> list[float]:
@@ -123,7 +132,7 @@ def _edge_values(feature: Feature, condition: Condition) -> list[float]:
         return [*_codes(feature), math.nan]
     values = [0.0]
     if abs(threshold := condition.threshold) <= _FLOAT32_MAX:
-        if feature.kind == "date":
+        if feature.kind != "number":
             values += [threshold - 1, threshold, threshold + 1]
         else:
             single = np.float32(threshold)

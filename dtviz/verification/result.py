@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from dtviz.model.wording import one_line, plural
+from dtviz.wording.phrases import one_line, plural
 
 _MOST_COLUMNS = 30
 

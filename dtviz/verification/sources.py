@@ -105,7 +105,7 @@ class Source:
             output = fitted.predict(table, validate_features=False)
         else:
             output = fitted.predict(table)
-        if not classes or (output.ndim == 1 and not self._shape.shares_score):
+        if not classes or (output.ndim == 1 and not self._shape.is_binary_margin):
             return output, None
         shares = np.column_stack((1 - output, output)) if output.ndim == 1 else output
         return np.array(classes, object)[shares.argmax(axis=1)], shares

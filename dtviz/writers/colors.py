@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dtviz.errors import DtvizError, check_choice, suggest
 from dtviz.model import Label
-from dtviz.model.wording import label_text
+from dtviz.model.features import label_text
 
 # What users may give: colours for some classes, or a list in class order or from low to high.
 Colors = Mapping[Any, str] | Sequence[str]

@@ -9,11 +9,11 @@ import numpy as np
 
 from dtviz.model import Ensemble
 from dtviz.model.ensemble import node_classes
-from dtviz.model.outcomes import outcome_texts, remarks
-from dtviz.model.rules import leaf_rules
 from dtviz.model.selection import chosen_trees
 from dtviz.model.statistics import node_weights
-from dtviz.model.wording import one_line, percent_text, plural, tree_title
+from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
+from dtviz.wording.phrases import one_line, percent_text, plural
+from dtviz.wording.rules import leaf_rules
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,17 +4,11 @@ import numpy as np
 
 from dtviz.model import Ensemble, Tree
 from dtviz.model.ensemble import node_classes
-from dtviz.model.outcomes import outcome_texts, remarks
+from dtviz.model.features import label_text
 from dtviz.model.selection import check_node, check_whole, chosen_trees
-from dtviz.model.wording import (
-    branch_sentences,
-    count_text,
-    label_text,
-    number_text,
-    one_line,
-    plural,
-    tree_title,
-)
+from dtviz.wording.conditions import branch_sentences
+from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
+from dtviz.wording.phrases import count_text, number_text, one_line, plural
 
 _MOST_CLASSES_COUNTED = 6
 # Past this the level is given as a number, or a long chain would be mostly margin.

@@ -84,7 +84,7 @@ def verified(fitted):
 def conditions(model):
     """The wording of every branch."""
     from dtviz.model.conditions import Branches
-    from dtviz.model.wording import Wording
+    from dtviz.wording.conditions import Wording
 
     return [
         Wording(model, tree).sentence(branch.condition)

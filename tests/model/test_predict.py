@@ -61,8 +61,8 @@ def test_scores_add_up_in_order_and_in_the_models_precision(seed, either_kernel)
     number = np.dtype(model.precision).type
     totals = np.tile(np.array(model.base, number), (len(matrix), 1))
     for tree, nodes in zip(model.trees, predict.end_nodes(model, matrix).T, strict=True):
-        addends = model.addends(tree)[nodes].astype(number)
-        totals[:, tree.output : tree.output + addends.shape[1]] += addends
+        leaf_outputs = model.leaf_outputs(tree)[nodes].astype(number)
+        totals[:, tree.output : tree.output + leaf_outputs.shape[1]] += leaf_outputs
     totals = totals / np.array(model.divisors, number) * number(model.scale)
     assert np.array_equal(predict.scores(model, matrix), totals + np.array(model.offset, number))
 

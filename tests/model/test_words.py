@@ -6,8 +6,8 @@ import pytest
 import dtviz
 from dtviz.model import Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
-from dtviz.model.thresholds import safe_digits, threshold_texts
 from dtviz.verification.probes import probe_matrix
+from dtviz.wording.thresholds import safe_digits, threshold_texts
 from tests.random_models import bushy_model, chain_model
 from tests.support import need_module
 

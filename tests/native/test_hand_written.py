@@ -116,7 +116,7 @@ def test_files_as_editors_save_them(load, encoding):
         ("  else", "\telse", "Line 9: this is not valid YAML"),
         ("  else: {", "  else: &a {x: *a, ", "Line 9: aliases"),
         ("type: number", "type: category", "Line 6: 'dose' is a category column"),
-        ("dtviz: 1", "dtviz: 2", "Line 1: .*version 2.*Upgrade dtviz"),
+        ("dtviz: 1", "dtviz: 3", "Line 1: .*version 3.*Upgrade dtviz"),
         ("[3, 1]", "[" * 500, "Line 8: nesting is limited"),
     ],
     ids=lambda text: text[:20],

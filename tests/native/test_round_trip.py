@@ -9,6 +9,8 @@ import yaml
 import dtviz
 from dtviz.model import predict
 from dtviz.model.build import STATISTICS
+from dtviz.model.checksum import checksum
+from dtviz.model.ensemble import without_unused_schema
 from dtviz.verification.probes import probe_matrix
 from tests.random_models import bushy_model, chain_model, random_model
 
@@ -21,7 +23,8 @@ def reloaded(model, path):
 
 
 def assert_same(first, second):
-    assert (first.features, first.classes) == (second.features, second.classes)
+    assert without_unused_schema(first).features == second.features
+    assert (first.classes, checksum(first)) == (second.classes, checksum(second))
     assert list(map(type, first.classes)) == list(map(type, second.classes))
     assert not second.stale
     for one, other in zip(first.trees, second.trees, strict=True):
@@ -36,7 +39,7 @@ def assert_same(first, second):
 @pytest.mark.parametrize("suffix", ["yaml", "json"])
 @pytest.mark.parametrize("seed", range(40))
 def test_saving_loses_nothing_and_repeats_itself(seed, suffix, tmp_path):
-    model = random_model(seed, awkward=seed % 2, blanks=seed % 3 == 0)
+    model = random_model(seed, awkward=seed % 2, blanks=seed % 3 == 0, trained=seed > 25)
     again = reloaded(model, tmp_path / f"first.{suffix}")
     assert_same(model, again)
     assert dtviz.Model(again).export(suffix).encode() == (tmp_path / f"first.{suffix}").read_bytes()

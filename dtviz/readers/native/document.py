@@ -1,14 +1,16 @@
 """Turn a parsed document into a model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.model import Ensemble
+from dtviz.model import Ensemble, Label
 from dtviz.model.build import STATISTICS
-from dtviz.model.document import FORMAT_VERSION, splits_checksum
+from dtviz.model.checksum import Checksum, class_digests, splits_digest
+from dtviz.model.document import FORMAT_VERSION
 from dtviz.model.ensemble import Combine, Link
 from dtviz.model.features import Precision
 from dtviz.readers.native import fields
@@ -27,6 +29,7 @@ _SETTINGS: dict[str, Any] = {
     "link": lambda entry, key: fields.one_of(entry, key, get_args(Link)),
     "cutoff": fields.number,
     "cutoff_inclusive": fields.flag,
+    "sparse_is_missing": fields.flag,
     "notes": lambda entry, key: tuple(map(fields.as_text, fields.labels(entry, key))),
     "open_ended": fields.flag,
     "stale": fields.flag,
@@ -39,6 +42,8 @@ def from_document(document: object) -> Ensemble:
     if not isinstance(document, dict) or "dtviz" not in document:
         raise DtvizError(f"This is not a dtviz model, which starts with `dtviz: {FORMAT_VERSION}`.")
     _check_header(document)
+    if fields.number(document, "dtviz") == 1:
+        _upgrade_from_1(document)
     reader = NodeReader(document)
     if "tree" in document:
         reader.add_tree(document, "tree")
@@ -57,7 +62,15 @@ def from_document(document: object) -> Ensemble:
     settings = {key: read(document, key) for key, read in _SETTINGS.items() if key in document}
     if len(trees) > 1 and not document.keys() & {"combine", "checksum"}:
         raise Mistake("Say how the trees `combine`: by sum, mean or vote.", document, "trees")
-    if "checksum" in document and fields.text(document, "checksum") != splits_checksum(trees):
+    saved = _saved_checksum(document)
+    if saved and _are_reordered(reader.classes.all(), saved):
+        raise Mistake(
+            "The classes were reordered, but the numbers in the tree go by their saved order. Put "
+            "them back or, if you have reordered those numbers too, delete `checksum`.",
+            document,
+            "classes",
+        )
+    if saved and saved.splits != splits_digest(trees):
         # The counts and the safe digits were found for other splits.
         counted = (getattr(tree, name) is not None for tree in trees for name in STATISTICS)
         settings["stale"] = any(counted)
@@ -65,11 +78,31 @@ def from_document(document: object) -> Ensemble:
     return Ensemble(reader.features.all(), trees, reader.classes.all(), **settings)
 
 
+def _upgrade_from_1(document: Entry) -> None:
+    """Format 2 only adds keys, but for one rule that format 1 took from the words of `source`."""
+    source = str(document.get("source"))
+    if source.startswith("XGBoost") and "Pipeline" not in source:
+        document["sparse_is_missing"] = True
+
+
+def _saved_checksum(document: Entry) -> Checksum | None:
+    """Format 1 has only the first part."""
+    if "checksum" not in document:
+        return None
+    parts = fields.text(document, "checksum").split("-")
+    return Checksum(*[*parts, "", "", ""][:4])
+
+
+def _are_reordered(classes: Sequence[Label], saved: Checksum) -> bool:
+    names, order = class_digests(classes)
+    return names == saved.class_names and order != saved.class_order
+
+
 def _check_header(document: Entry) -> None:
     version = fields.number(document, "dtviz")
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         advice = "Upgrade dtviz" if version > FORMAT_VERSION else f"Write `dtviz: {FORMAT_VERSION}`"
-        fault = f"This is format version {version:g}, and this dtviz reads {FORMAT_VERSION}."
+        fault = f"This is format version {version:g}, and this dtviz reads 1 to {FORMAT_VERSION}."
         raise Mistake(f"{fault} {advice}.", document, "dtviz")
     if "checksum" in document and str(document.get("end")).lower() != "true":
         raise DtvizError(

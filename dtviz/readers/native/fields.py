@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from datetime import datetime, time
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from dtviz.errors import DtvizError, suggest
 from dtviz.model import Label
 from dtviz.model.document import float_text
-from dtviz.model.features import date_seconds
+from dtviz.model.features import Kind, date_seconds, time_seconds
 
 Entry = dict[Any, Any]
 Meaning = TypeVar("Meaning")
@@ -84,14 +84,18 @@ def numbers(holder: Any, key: Any, least: float = -math.inf) -> list[float]:
     return [number(values, index, least) for index in range(len(values))]
 
 
-def moment(holder: Any, key: Any) -> float:
-    """An ISO date, or seconds since 1970."""
-    if not isinstance(holder[key], str) or holder[key].endswith("inf"):
+def threshold(holder: Any, key: Any, kind: Kind) -> float:
+    """A number, or for a date or a time either ISO text or its encoding in seconds."""
+    value = holder[key]
+    if kind == "number" or not isinstance(value, str) or value.endswith("inf"):
         return number(holder, key, infinite=True)
     try:
-        return date_seconds(datetime.fromisoformat(holder[key]))
+        if kind == "date":
+            return date_seconds(datetime.fromisoformat(value))
+        return time_seconds(time.fromisoformat(value))
     except ValueError:
-        raise _wrong(holder, key, "a date such as 2024-12-31") from None
+        example = "2024-12-31" if kind == "date" else "08:30"
+        raise _wrong(holder, key, f"a {kind} such as {example}") from None
 
 
 def flag(entry: Entry, key: str) -> bool:

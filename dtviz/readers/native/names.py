@@ -6,13 +6,24 @@ from typing import Any, get_args
 
 from dtviz.errors import suggest
 from dtviz.model import Feature, Label
-from dtviz.model.features import Kind, Precision, Rounding
+from dtviz.model.features import (
+    DECIMAL_MARKS,
+    THOUSANDS_MARKS,
+    UNITS,
+    Kind,
+    Notation,
+    Precision,
+    Rounding,
+)
 from dtviz.readers.native import fields
 from dtviz.readers.native.fields import Entry, Mistake
 
 _FLAGS = ("complete", "by_name")
-_FEATURE_KEYS = frozenset(["name", "type", "categories", "precision", "rounding", *_FLAGS])
+_FEATURE_KEYS = frozenset(
+    ["name", "type", "categories", "aliases", "missing_values", "exact", "precision", "rounding"]
+).union(_FLAGS, Notation._fields)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_TIME = re.compile(r"\d\d?:\d\d")
 
 
 class Labels:
@@ -59,6 +70,7 @@ class Features:
 
     def __init__(self, document: Entry) -> None:
         self._features: list[Feature] = []
+        self._aliases: list[list[tuple[str, int]]] = []
         self._indices: dict[str, int] = {}
         self.categories: list[Labels] = []
         self._declared = "features" in document
@@ -81,8 +93,13 @@ class Features:
         if "categories" in entry and settings["kind"] != "category":
             raise Mistake("A feature with categories must have `type: category`.", entry, "type")
         settings |= {flag: fields.flag(entry, flag) for flag in _FLAGS}
-        self._features.append(Feature(name, **settings))
-        self.categories.append(Labels(f"categories of {name!r}", entry, "categories"))
+        settings["tolerant"] = settings["kind"] == "category" and not fields.flag(entry, "exact")
+        if "missing_values" in entry:
+            settings["missing_values"] = fields.labels(entry, "missing_values")
+        categories = Labels(f"categories of {name!r}", entry, "categories")
+        self._features.append(Feature(name, notation=_notation(entry), **settings))
+        self._aliases.append(_aliases(entry, categories))
+        self.categories.append(categories)
         return self._indices.setdefault(name, len(self._indices))
 
     def find(self, split: Entry, threshold_key: str | None) -> tuple[int, Kind]:
@@ -95,7 +112,8 @@ class Features:
                 raise Mistake(f"{name!r} is not one of the features. {advice}", split, "split")
             kind = "category"
             if threshold_key:
-                kind = "date" if _DATE.match(fields.text(split, threshold_key)) else "number"
+                text = fields.text(split, threshold_key)
+                kind = "date" if _DATE.match(text) else "time" if _TIME.match(text) else "number"
             index = self._declare({"name": name, "type": kind, "by_name": bool(self._features)})
         found = self._features[index].kind
         if (found == "category") == bool(threshold_key):
@@ -106,5 +124,34 @@ class Features:
         return index, found
 
     def all(self) -> tuple[Feature, ...]:
-        pairs = zip(self._features, self.categories, strict=True)
-        return tuple(replace(feature, categories=labels.all()) for feature, labels in pairs)
+        features = []
+        for feature, labels, aliases in zip(
+            self._features, self.categories, self._aliases, strict=True
+        ):
+            categories = labels.all()
+            named = tuple((text, categories[code]) for text, code in aliases)
+            features.append(replace(feature, categories=categories, aliases=named))
+        return tuple(features)
+
+
+def _aliases(entry: Entry, categories: Labels) -> list[tuple[str, int]]:
+    """Each other spelling, with the code of its category."""
+    pairs = fields.items(entry, "aliases") if "aliases" in entry else []
+    aliases = []
+    for position in range(len(pairs)):
+        pair = fields.labels(pairs, position)
+        if len(pair) != 2:
+            message = "An alias is a spelling and its category, as in [Male, male]."
+            raise Mistake(message, pairs, position)
+        aliases.append((fields.as_text(pair[0]), categories.code(pair[1], pairs, position)))
+    return aliases
+
+
+def _notation(entry: Entry) -> Notation:
+    signs = {"decimal": DECIMAL_MARKS, "thousands": THOUSANDS_MARKS, "unit": UNITS}
+    given = {key: fields.one_of(entry, key, signs[key]) for key in signs if key in entry}
+    if "ceiling" in entry:
+        given["ceiling"] = fields.number(entry, "ceiling", least=0)
+    if "date_format" in entry:
+        given["date_format"] = fields.text(entry, "date_format")
+    return Notation(**given)

@@ -8,7 +8,6 @@ from dtviz.limits import MAX_CLASSES
 from dtviz.model import STOP, Surrogate, Tree
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.model.document import EXIT_WORDS, PROBABILITY_SLACK, SIDE_WORDS, UNKNOWN
-from dtviz.model.features import Kind
 from dtviz.model.tree import Groups
 from dtviz.readers.native import fields
 from dtviz.readers.native.fields import Entry, Mistake
@@ -108,7 +107,7 @@ class NodeReader:
             raise Mistake("A split needs one of `at_most`, `below` and `branches`.", entry, "split")
         key = "below" if strict else "at_most"
         feature, kind = self.features.find(entry, key)
-        return feature, _threshold(entry, key, kind), strict
+        return feature, fields.threshold(entry, key, kind), strict
 
     def _read_branches(self, node: Node, entry: Entry) -> list[Any]:
         node.feature = self.features.find(entry, None)[0]
@@ -239,10 +238,6 @@ def _bare_leaf(holder: Any, key: Any) -> Entry:
 def _check_node(entry: Entry, keys: frozenset[str], extra_keys: tuple[str, ...], what: str) -> None:
     fields.check_keys(entry, _NUMBER_KEYS.union(_CATEGORY_KEYS, extra_keys), "A node", _USAGE)
     fields.check_keys(entry, keys.union(extra_keys), what, _USAGE)
-
-
-def _threshold(entry: Entry, key: str, kind: Kind) -> float:
-    return fields.moment(entry, key) if kind == "date" else fields.number(entry, key, infinite=True)
 
 
 def _explicit_value(entry: Entry, key: str, n_classes: int) -> list[float] | None:

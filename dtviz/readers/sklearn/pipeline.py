@@ -44,7 +44,9 @@ def read_pipeline(pipeline: Any, read_inner: Callable[[Any], Ensemble]) -> Ensem
         if table.sparse and final.missing != 0:
             model, derived = _with_absent_zeros(model, features, derived)
     folded = fold(model, features, derived)
-    return replace(folded, source=f"{model.source or 'dtviz'} in a Pipeline")
+    return replace(
+        folded, sparse_is_missing=False, source=f"{model.source or 'dtviz'} in a Pipeline"
+    )
 
 
 def _flattened(estimator: Any) -> tuple[list[Any], Any]:

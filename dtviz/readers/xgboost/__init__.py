@@ -115,7 +115,7 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
 
     if is_classifier is None:
         is_classifier = objective == "binary:logistic"
-    shares_score = is_classifier and n_scores == 1
+    is_binary_margin = is_classifier and n_scores == 1
     return Ensemble(
         features,
         tuple(trees),
@@ -123,7 +123,8 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
         base=_base(parameters["base_score"], link, n_scores, version),
         precision="float32",
         link=link,
-        cutoff=cutoff_for_half(link, "float32") if shares_score else 0,
+        cutoff=cutoff_for_half(link, "float32") if is_binary_margin else 0,
+        sparse_is_missing=True,
         source=source,
         notes=(*notes, *caveats),
     )

@@ -14,13 +14,13 @@ def needs_arithmetic(model: Ensemble) -> bool:
 def node_answers(model: Ensemble) -> tuple[list[list[float]], list[int]]:
     """Where no arithmetic is needed: each node's number or probabilities, and its class."""
     (tree,) = model.trees
-    scores = model.addends(tree).astype(model.precision)
+    scores = model.leaf_outputs(tree).astype(model.precision)
     classes = np.where(tree.label >= 0, tree.label, scores.argmax(axis=1))
     return apply_link(model.link, scores).tolist(), classes.tolist()
 
 
-def addends(model: Ensemble, tree: Tree) -> Floats:
-    return model.addends(tree).astype(model.precision).astype(np.float64)
+def leaf_outputs(model: Ensemble, tree: Tree) -> Floats:
+    return model.leaf_outputs(tree).astype(model.precision).astype(np.float64)
 
 
 def rounded(model: Ensemble, number: float) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtviz.model import Tree
-from dtviz.writers.code.answers import addends, rounded
+from dtviz.writers.code.answers import leaf_outputs, rounded
 from dtviz.writers.code.forks import Forks
 from dtviz.writers.code.formulas import Formulas
 from dtviz.writers.code.functions import Functions
@@ -19,7 +19,7 @@ class Arithmetic:
         self.code, self.model, self.language = code, code.model, code.language
         self.formulas = Formulas(code)
         self.always_answers = all(each.always_answers for each in forks)
-        self.is_vector = bool(self.model.classes) and not self.model.shares_score
+        self.is_vector = bool(self.model.classes) and not self.model.is_binary_margin
         self.name = "scores" if self.is_vector else "score"
         self.result = self.language.results["vector" if self.is_vector else "number"]
         self.each = self._item("i") if self.is_vector else self.name
@@ -69,7 +69,7 @@ class Arithmetic:
         return [*lines, language.last.format(code.fill(language.keyed, answer))]
 
     def _tree(self, index: int, tree: Tree, forks: Forks) -> str:
-        code, values = self.code, addends(self.model, tree)
+        code, values = self.code, leaf_outputs(self.model, tree)
         if self._is_scalar(tree):
             result, numbers = self.language.results["number"], values[:, 0].tolist()
             body, size = code.tree(forks, result, lambda node: code.number(numbers[node]))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from dtviz.errors import listing
 from dtviz.model import Ensemble, Label
-from dtviz.model.wording import plural
+from dtviz.wording.phrases import plural
 from dtviz.writers.code.inputs import Input
 from dtviz.writers.code.literals import comment_text
 from dtviz.writers.code.syntax import Syntax

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from dtviz.errors import DtvizError
 from dtviz.model import Feature, Label
-from dtviz.model.wording import label_text
+from dtviz.model.features import label_text
 
 # A "code" is a category that is a number, and a "flag" one that is true or false.
-Type = Literal["number", "date", "text", "code", "flag"]
+Type = Literal["number", "date", "time", "text", "code", "flag"]
 
 _LONGEST_IDENTIFIER = 60
 _EXACT_IN_A_DOUBLE = 2**53

@@ -8,8 +8,9 @@ import numpy as np
 
 from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Floats, Ints
-from dtviz.model.outcomes import value_speller
-from dtviz.model.wording import count_text, label_text, percent_text, plural
+from dtviz.model.features import label_text
+from dtviz.wording.outcomes import value_speller
+from dtviz.wording.phrases import count_text, percent_text, plural
 from dtviz.writers.colors import (
     DIVERGING,
     Colors,
@@ -169,7 +170,7 @@ class Cards:
         if not self._model.classes:
             return scale_stops(colors, diverging=not self._model.values_are_answers)
         # A score leans toward its own class, or away from it: toward the other, if there are two.
-        if self._model.shares_score:
+        if self._model.is_binary_margin:
             return self.colors[0], DIVERGING[1], self.colors[1]
         return self._theme.muted, DIVERGING[1], self.colors[output]
 

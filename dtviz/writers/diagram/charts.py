@@ -9,8 +9,8 @@ import numpy as np
 
 from dtviz.model import UNSEEN, Ensemble, Feature, Tree
 from dtviz.model.arrays import Floats, Ints
-from dtviz.model.features import date_text
-from dtviz.model.wording import count_text, label_text, number_text
+from dtviz.model.features import date_text, label_text
+from dtviz.wording.phrases import count_text, number_text
 from dtviz.writers.colors import Theme, mix
 from dtviz.writers.diagram.lines import shortened
 from dtviz.writers.diagram.observed import Observed

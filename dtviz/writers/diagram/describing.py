@@ -10,7 +10,9 @@ from dtviz.model import LEAF, STOP, Ensemble
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.selection import check_node, check_whole, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities, without_stale_statistics
-from dtviz.model.wording import Wording, impurity_name, known, number_text, tree_title
+from dtviz.wording.conditions import Wording
+from dtviz.wording.outcomes import impurity_name, tree_title
+from dtviz.wording.phrases import known, number_text
 from dtviz.writers.colors import theme_named
 from dtviz.writers.diagram.cards import Cards, Facts, facts_of, title_of
 from dtviz.writers.diagram.folding import open_splits

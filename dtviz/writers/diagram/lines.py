@@ -6,9 +6,8 @@ import unicodedata
 from functools import lru_cache
 
 from dtviz.model import UNSEEN, Feature
-from dtviz.model.features import date_text
-from dtviz.model.thresholds import exact_text
-from dtviz.model.wording import label_text, one_line
+from dtviz.model.features import date_text, exact_text, label_text
+from dtviz.wording.phrases import one_line
 
 _NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
 _WIDTHLESS = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.

@@ -1,7 +1,7 @@
 """What the line to each card says, and how wide it is."""
 
 from dtviz.model.conditions import Condition
-from dtviz.model.wording import Wording
+from dtviz.wording.conditions import Wording
 from dtviz.writers.colors import Theme
 from dtviz.writers.diagram.cards import Facts
 from dtviz.writers.diagram.lines import printable, span, wrapped

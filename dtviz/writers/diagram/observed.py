@@ -11,8 +11,8 @@ from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import entropy_of, gini_of
-from dtviz.model.wording import plural
 from dtviz.tables import Table, encode, read_table, read_truth
+from dtviz.wording.phrases import plural
 from dtviz.writers.diagram.lines import cell_text
 
 

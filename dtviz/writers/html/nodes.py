@@ -8,9 +8,10 @@ import numpy as np
 from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import node_classes
-from dtviz.model.rules import Clause, paths
 from dtviz.model.statistics import node_gains, node_impurities
-from dtviz.model.wording import Answer, Wording, tree_title
+from dtviz.wording.conditions import Answer, Wording
+from dtviz.wording.outcomes import tree_title
+from dtviz.wording.rules import Clause, paths
 from dtviz.writers.colors import THEMES, Colors
 from dtviz.writers.diagram.cards import Cards, facts_of
 from dtviz.writers.diagram.lines import span

@@ -151,8 +151,8 @@ function describeRow(row, walks, treeIndex) {
     parts.push(paragraph("muted", "The row stops at a split that has no prediction of its own."));
   }
   if (walks.length > 1) {
-    const addends = Array.from(addendsAt(tree, step), (addend) => +addend.toPrecision(4));
-    const adds = answer && model.addsUp ? `, which adds ${addends.join(", ")}` : "";
+    const leaf_outputs = Array.from(addendsAt(tree, step), (addend) => +addend.toPrecision(4));
+    const adds = answer && model.addsUp ? `, which adds ${leaf_outputs.join(", ")}` : "";
     parts.push(paragraph("muted", `The path in tree ${treeIndex}${adds}:`));
   }
   const path = pathTo(tree, node);

@@ -9,10 +9,10 @@ import numpy as np
 
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Array
-from dtviz.model.outcomes import combination_text
+from dtviz.model.features import label_text
 from dtviz.model.precision import ZERO_BAND
 from dtviz.model.steps import flatten
-from dtviz.model.wording import impurity_name, label_text
+from dtviz.wording.outcomes import combination_text, impurity_name
 from dtviz.writers.colors import Colors, class_colors
 from dtviz.writers.diagram.lines import printable
 from dtviz.writers.html.nodes import describe_tree
@@ -59,7 +59,7 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
         "boundary": steps.table["boundary"],
         "exits": steps.table["exits"],
         "node": steps.nodes,
-        "addends": steps.addends,
+        "leaf_outputs": steps.leaf_outputs,
     }
     trees = []
     for index, (root, _, output, width) in enumerate(steps.walks.tolist()):

@@ -20,8 +20,8 @@ function walk(tree, row) {
 }
 
 function addendsAt(tree, step) {
-  const start = step * (steps.addends.length / steps.node.length);
-  return steps.addends.subarray(start, start + tree.width);
+  const start = step * (steps.leaf_outputs.length / steps.node.length);
+  return steps.leaf_outputs.subarray(start, start + tree.width);
 }
 
 function normalized(values) {

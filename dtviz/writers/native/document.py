@@ -8,17 +8,17 @@ import numpy as np
 
 from dtviz.model import STOP, Ensemble, Feature, Surrogate, Tree
 from dtviz.model.arrays import Floats
+from dtviz.model.checksum import checksum
 from dtviz.model.document import (
     EXIT_WORDS,
     FORMAT_VERSION,
     PROBABILITY_SLACK,
     SIDE_WORDS,
     UNKNOWN,
-    splits_checksum,
 )
 from dtviz.model.ensemble import node_classes
-from dtviz.model.features import date_text
-from dtviz.model.thresholds import assumed_digits
+from dtviz.model.features import value_text
+from dtviz.wording.thresholds import assumed_digits
 
 Entry = dict[str, Any]
 
@@ -26,11 +26,13 @@ Entry = dict[str, Any]
 _LEVELS_NESTED = 16
 _HEADER = ["criterion", "source", "notes", "open_ended", "stale"]
 _HEADER += ["combine", "base", "scale", "offset", "precision", "link", "cutoff", "cutoff_inclusive"]
+_HEADER += ["sparse_is_missing"]
 _DATE_SECONDS = -62_135_596_800, 253_402_300_799  # The years 1 to 9999.
+_DAY_SECONDS = 86_400
 
 
 def to_document(model: Ensemble) -> Entry:
-    document: Entry = {"dtviz": FORMAT_VERSION, "checksum": splits_checksum(model.trees)}
+    document: Entry = {"dtviz": FORMAT_VERSION, "checksum": checksum(model)}
     document["task"] = "classification" if model.classes else "regression"
     if model.target is not None:
         document["target"] = str(model.target)
@@ -54,8 +56,15 @@ def to_document(model: Ensemble) -> Entry:
 
 def _feature_entry(feature: Feature) -> Entry:
     entry: Entry = {"name": feature.name, "type": feature.kind}
-    if feature.kind == "category":
+    if feature.categories:
         entry["categories"] = list(feature.categories)
+    if feature.aliases:
+        entry["aliases"] = [list(pair) for pair in feature.aliases]
+    if feature.missing_values:
+        entry["missing_values"] = list(feature.missing_values)
+    if feature.kind == "category" and not feature.tolerant:
+        entry["exact"] = True
+    entry |= {key: value for key, value in feature.notation._asdict().items() if value}
     if feature.precision != "float64":
         entry["precision"] = feature.precision
     if feature.rounding != "none":
@@ -182,6 +191,8 @@ def _threshold(feature: Feature, threshold: float) -> float | str:
     if math.isinf(threshold):
         return str(threshold)  # JSON has no infinity.
     first, last = _DATE_SECONDS
-    if feature.kind == "date" and threshold % 1 == 0 and first <= threshold <= last:
-        return date_text(threshold)
+    if feature.kind == "time":
+        first, last = 0, _DAY_SECONDS - 1
+    if feature.kind != "number" and threshold % 1 == 0 and first <= threshold <= last:
+        return value_text(feature, threshold)
     return threshold

@@ -23,7 +23,7 @@ def write_onnx(model: Ensemble) -> bytes:
     answer = writer.linked(scores)
     if model.classes:
         writer.add_label(scores)
-        if model.shares_score:
+        if model.is_binary_margin:
             first = graph.apply("Sub", writer.number(1), answer)
             answer = graph.apply("Concat", first, answer, axis=1)
         about = "in the order " + ", ".join(map(repr, model.classes))
@@ -46,15 +46,15 @@ class _Writer:
     def scores(self) -> str:
         """Rows × scores, before the link."""
         model, graph = self.model, self.graph
-        addends = [(tree, model.addends(tree)) for tree in model.trees]
-        outputs = {tree.output for tree, values in addends if values.shape[1] == 1}
+        leaf_outputs = [(tree, model.leaf_outputs(tree)) for tree in model.trees]
+        outputs = {tree.output for tree, values in leaf_outputs if values.shape[1] == 1}
         if (
             model.n_scores > 1
             and outputs == set(range(model.n_scores))
-            and all(values.shape[1] == 1 for _, values in addends)
+            and all(values.shape[1] == 1 for _, values in leaf_outputs)
         ):
             parts = [
-                self._sum([each for each in addends if each[0].output == index], [base])
+                self._sum([each for each in leaf_outputs if each[0].output == index], [base])
                 for index, base in enumerate(model.base)
             ]
             total = graph.apply("Concat", *parts, axis=1)
@@ -62,27 +62,29 @@ class _Writer:
                 blank = graph.apply("IsNaN", self._across(total))
                 total = graph.apply("Where", blank, self.number(np.nan), total)
         else:
-            total = self._sum([(t, _widened(t, v, model.n_scores)) for t, v in addends], model.base)
+            total = self._sum(
+                [(t, _widened(t, v, model.n_scores)) for t, v in leaf_outputs], model.base
+            )
         if model.combine != "sum":
             total = graph.apply("Div", total, self.number(model.divisors))
         if model.scale != 1:
             total = graph.apply("Mul", total, self.number(model.scale))
         return graph.apply("Add", total, self.number(model.offset)) if any(model.offset) else total
 
-    def _sum(self, addends: list[tuple[Tree, Floats]], base: Sequence[float]) -> str:
+    def _sum(self, leaf_outputs: list[tuple[Tree, Floats]], base: Sequence[float]) -> str:
         """CumSum adds strictly in order, which no other ONNX operator promises."""
         graph, width = self.graph, len(base)
         if any(base):
             leaf = make_tree([-1], value=base)
-            addends = [(leaf, leaf.value), *addends]
+            leaf_outputs = [(leaf, leaf.value), *leaf_outputs]
         size = max(_NUMBERS_PER_BATCH // width, 8)
         total: list[str] = []
-        for start in range(0, len(addends), size):
-            trees, values = zip(*addends[start : start + size], strict=True)
+        for start in range(0, len(leaf_outputs), size):
+            trees, values = zip(*leaf_outputs[start : start + size], strict=True)
             self.last_ends = end_rows(graph, self.inputs, trees)
             table = self.number(np.vstack((*values, np.full(width, np.nan))))
             found = graph.apply("Gather", table, graph.apply("Transpose", self.last_ends))
-            if len(addends) > 1:
+            if len(leaf_outputs) > 1:
                 if total:
                     found = graph.apply("Concat", *total, found, axis=0)
                 found = graph.apply("CumSum", found, graph.constant(0))
@@ -110,7 +112,7 @@ class _Writer:
 
     def add_label(self, scores: str) -> None:
         model, graph = self.model, self.graph
-        if model.shares_score:
+        if model.is_binary_margin:
             passes = "GreaterOrEqual" if model.cutoff_inclusive else "Greater"
             score = graph.cast(scores, np.float64)
             index = graph.cast(graph.apply(passes, score, graph.constant(model.cutoff)), np.int64)
@@ -146,7 +148,7 @@ class _Writer:
 
 
 def _widened(tree: Tree, values: Floats, width: int) -> Floats:
-    """A tree's addends among all the scores. Unknown ones stay unknown throughout."""
+    """A tree's leaf_outputs among all the scores. Unknown ones stay unknown throughout."""
     wide = np.zeros((tree.n_nodes, width))
     wide[:, tree.output : tree.output + values.shape[1]] = values
     wide[np.isnan(values[:, 0])] = np.nan

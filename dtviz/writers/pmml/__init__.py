@@ -37,7 +37,7 @@ def _holds_shares(model: Ensemble) -> bool:
     slack = 1e-14 if model.precision == "float64" else 2e-7
     return not model.classes or not any(
         (values < 0).any() or (abs(values.sum(axis=1) - 1) > slack).any()
-        for values in map(model.addends, model.trees)
+        for values in map(model.leaf_outputs, model.trees)
     )
 
 
@@ -60,7 +60,7 @@ def _segmentation(method: str, models: Iterable[Lines]) -> Lines:
 def _forest(fields: Fields) -> Lines:
     """A vote is an average too, of ballots: engines break ties in `majorityVote` differently."""
     model = fields.model
-    trees = (tree_model(fields, t, model.addends(t), classifies=True) for t in model.trees)
+    trees = (tree_model(fields, t, model.leaf_outputs(t), classifies=True) for t in model.trees)
     return element(
         "MiningModel",
         fields.schema(range(len(model.features)), with_target=True)
@@ -99,17 +99,17 @@ class _Chain:
     def _sum(self, index: int) -> tuple[Lines, str]:
         """The model that adds up a score's trees, and the name under which later ones find it."""
         model, fields = self.model, self.fields
-        addends = [
-            (tree, model.addends(tree)[:, [index - tree.output]])
+        leaf_outputs = [
+            (tree, model.leaf_outputs(tree)[:, [index - tree.output]])
             for tree in model.trees
             if 0 <= index - tree.output < tree.value.shape[1]
         ]
-        if model.base[index] or not addends:  # As a first tree, it is added in the same order.
+        if model.base[index] or not leaf_outputs:  # As a first tree, it is added in the same order.
             base = make_tree([-1], value=[model.base[index]])
-            addends.insert(0, (base, base.value))
+            leaf_outputs.insert(0, (base, base.value))
         trees = (
             tree_model(fields, tree, values, classifies=False, context=self.context)
-            for tree, values in addends
+            for tree, values in leaf_outputs
         )
         suffix = f"({model.classes[index]})" if model.n_scores > 1 else ""
         name = fields.new_name(f"sum{suffix}")
@@ -166,7 +166,7 @@ class _Chain:
         formulas: list[Expression] = []
         if not classes:
             method, tables = "none", _table(scores[0])
-        elif model.shares_score:
+        elif model.is_binary_margin:
             method = "logit"
             winner = int(model.cutoff_inclusive)  # A tie goes to the first table.
             sign = 1.0 if winner else -1.0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dtviz.model import Label
-from dtviz.writers.code.answers import addends, needs_arithmetic, node_answers, rounded
+from dtviz.writers.code.answers import leaf_outputs, needs_arithmetic, node_answers, rounded
 from dtviz.writers.code.forks import Forks, deciding
 from dtviz.writers.code.formulas import Formulas
 from dtviz.writers.code.literals import indented
@@ -49,7 +49,7 @@ class _Scores:
     def results(self, labels: Sequence[str], proba: bool) -> Results:
         model, formulas = self.model, self.formulas
         scores = {f"dtviz_score_{i}": self._score(i) for i in range(model.n_scores)}
-        if labels and not model.shares_score:
+        if labels and not model.is_binary_margin:
             return self._by_highest(scores, labels, proba)
         ((score, expression),) = scores.items()
         is_named = proba if labels else model.link != "identity"
@@ -87,7 +87,7 @@ class _Scores:
         terms: list[str] = []
         for tree, forks in zip(model.trees, self.forks, strict=True):
             if 0 <= index - tree.output < tree.value.shape[1]:
-                values = addends(model, tree)[:, index - tree.output].tolist()
+                values = leaf_outputs(model, tree)[:, index - tree.output].tolist()
                 is_first = tree is model.trees[0] and index == tree.output and not terms
                 terms.append(cases.numbers_tree(forks, values, is_first))
         if model.base[index] or not terms:

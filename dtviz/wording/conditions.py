@@ -1,6 +1,5 @@
-"""How conditions, labels and figures are put to people. Writers only escape and lay them out."""
+"""How conditions are put to people. Writers only escape and lay them out."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,14 +7,13 @@ import numpy as np
 
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, Label
+from dtviz.model.features import Feature, label_text
 from dtviz.model.precision import ZERO_BAND
-from dtviz.model.thresholds import exact_text, threshold_texts
 from dtviz.model.tree import Tree
+from dtviz.wording.thresholds import threshold_texts
 
 _SIGNS = {"<=": "≤", "<": "<", ">": ">", ">=": "≥"}
 _BLANK = "_"
-_ASCII_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
 
 
 class Answer(NamedTuple):
@@ -23,40 +21,6 @@ class Answer(NamedTuple):
 
     text: str
     aside: str = ""
-
-
-def label_text(label: Label) -> str:
-    if isinstance(label, float):
-        return exact_text(label)
-    return str(label) or '""'
-
-
-def one_line(text: str) -> str:
-    """Spell out line breaks and terminal control codes."""
-    return text if text.isprintable() else text.translate(_ASCII_CONTROLS)
-
-
-def number_text(value: float, digits: int = 4) -> str:
-    """A predicted value or a statistic, to so many digits, keeping every whole digit."""
-    if 10 ** (digits - 1) <= abs(value) < 1e15:
-        return f"{value:,.0f}"
-    rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:,}".removesuffix(".0") if abs(rounded) >= 1000 else exact_text(rounded)
-
-
-def count_text(count: float) -> str:
-    return f"{int(count):,}" if count % 1 == 0 else number_text(count)
-
-
-def plural(count: float, noun: str, nouns: str | None = None) -> str:
-    return f"{count_text(count)} {noun if count == 1 else nouns or noun + 's'}"
-
-
-def percent_text(share: float) -> str:
-    """A whole percentage that never rounds to all or nothing."""
-    if 0.995 <= share < 1:
-        return ">99%"
-    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
 def categories_text(feature: Feature, codes: Sequence[int], most: int | None = None) -> str:
@@ -163,25 +127,3 @@ def branch_sentences(model: Ensemble, tree: Tree) -> list[str]:
         sentences[node + 1] = f"{low_form[0]}{number}{low_form[2]}"
         sentences[high] = f"{high_form[0]}{number}{high_form[2]}"
     return sentences
-
-
-def impurity_name(criterion: str | None) -> str:
-    names = {"gini": "Gini", "gain_ratio": "entropy", "squared_error": "variance"}
-    return names.get(criterion, criterion.replace("_", " ")) if criterion else "impurity"
-
-
-def tree_title(model: Ensemble, index: int) -> str:
-    """Which member of an ensemble a tree is, and what its values mean. Trees count from 0."""
-    tree = model.trees[index]
-    title = f"Tree {index} ({plural(len(model.trees), 'tree')} in all)"
-    if model.values_are_answers:
-        return f"{title}: the trees {'vote' if model.combine == 'vote' else 'are averaged'}"
-    score = "the score"
-    if model.classes and tree.value.shape[1] == 1:
-        label = model.classes[1 if model.shares_score else tree.output]
-        score += f" of {'' if isinstance(label, str) else 'class '}{label_text(label)}"
-    return f"{title}: leaves are contributions to {score}"
-
-
-def known(number: float | None) -> bool:
-    return number is not None and not math.isnan(number)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dtviz.model.arrays import Floats, Ints
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, date_text
+from dtviz.model.features import Feature, date_text, exact_text
 from dtviz.model.precision import ZERO_BAND
 from dtviz.model.tree import Tree
 
@@ -36,14 +36,6 @@ def assumed_digits(threshold: Floats) -> Ints:
     """With no training rows to go by, hide only what float32 rounding could have added."""
     margin = np.minimum(np.abs(threshold) * _FLOAT32_STEP, 1e-3)
     return np.where(threshold == 0, _FEWEST_DIGITS, safe_digits(threshold, margin))
-
-
-def exact_text(number: float) -> str:
-    """The shortest text that reads back as `number`, with an exponent only for extremes."""
-    text = repr(number + 0.0)
-    if "e-" in text and abs(number) >= 1e-9:
-        return np.format_float_positional(number)
-    return text.removesuffix(".0")
 
 
 def threshold_texts(model: Ensemble, tree: Tree) -> dict[tuple[int, float], str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.tree import Tree
-from dtviz.model.wording import Wording
+from dtviz.wording.conditions import Wording
 
 _FLIPPED = {">": "<", "≥": "≤"}
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble, node_classes
+from dtviz.model.features import label_text
 from dtviz.model.tree import Tree
-from dtviz.model.wording import label_text, number_text
+from dtviz.wording.phrases import number_text, plural
 
 
 def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
@@ -64,3 +65,21 @@ def combination_text(model: Ensemble) -> str:
     result = "probability" if model.classes else "prediction"
     link = "it" if model.link == "identity" else f"its {model.link.replace('_', ' ')}"
     return f"The score is {score}; {link} is the {result}."
+
+
+def impurity_name(criterion: str | None) -> str:
+    names = {"gini": "Gini", "gain_ratio": "entropy", "squared_error": "variance"}
+    return names.get(criterion, criterion.replace("_", " ")) if criterion else "impurity"
+
+
+def tree_title(model: Ensemble, index: int) -> str:
+    """Which member of an ensemble a tree is, and what its values mean. Trees count from 0."""
+    tree = model.trees[index]
+    title = f"Tree {index} ({plural(len(model.trees), 'tree')} in all)"
+    if model.values_are_answers:
+        return f"{title}: the trees {'vote' if model.combine == 'vote' else 'are averaged'}"
+    score = "the score"
+    if model.classes and tree.value.shape[1] == 1:
+        label = model.classes[1 if model.is_binary_margin else tree.output]
+        score += f" of {'' if isinstance(label, str) else 'class '}{label_text(label)}"
+    return f"{title}: leaves are contributions to {score}"

@@ -1,0 +1,39 @@
+"""Numbers, counts and users' text as people read them."""
+
+import math
+
+from dtviz.model.features import exact_text
+
+_ASCII_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
+
+
+def one_line(text: str) -> str:
+    """Spell out line breaks and terminal control codes."""
+    return text if text.isprintable() else text.translate(_ASCII_CONTROLS)
+
+
+def number_text(value: float, digits: int = 4) -> str:
+    """A predicted value or a statistic, to so many digits, keeping every whole digit."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,}".removesuffix(".0") if abs(rounded) >= 1000 else exact_text(rounded)
+
+
+def count_text(count: float) -> str:
+    return f"{int(count):,}" if count % 1 == 0 else number_text(count)
+
+
+def plural(count: float, noun: str, nouns: str | None = None) -> str:
+    return f"{count_text(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def percent_text(share: float) -> str:
+    """A whole percentage that never rounds to all or nothing."""
+    if 0.995 <= share < 1:
+        return ">99%"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def known(number: float | None) -> bool:
+    return number is not None and not math.isnan(number)
