@@ -24,7 +24,10 @@ _SIMILAR_SIZES = 1.3  # As a ratio of leaves.
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """How good each size of tree is, from one leaf up. Scores are accuracy, or R²."""
+    """How good each size of tree is, from one leaf up. Scores are accuracy, or R².
+
+    The pickles of release 0.1.0 name this class and hold its fields, as they do for `Report`.
+    """
 
     measure: str
     leaves: Ints

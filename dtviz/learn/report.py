@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
+
+import numpy as np
 
 from dtviz.learn.pruning import Curve
 from dtviz.wording.phrases import number_text, one_line, plural
@@ -17,7 +19,11 @@ def left_out_lines(left_out: Mapping[str, str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Scores are accuracy or R², weighted where the rows are."""
+    """Scores are accuracy or R², weighted where the rows are.
+
+    The pickles of release 0.1.0 name this class and hold its fields, so neither may be moved or
+    renamed, and a field that is added needs a default.
+    """
 
     task: str
     task_reason: str
@@ -39,6 +45,22 @@ class Report:
     @property
     def held_out(self) -> float | None:
         return None if self.curve is None else float(self.curve.held_out[self.curve.chosen])
+
+    def to_plain(self) -> dict[str, Any]:
+        """The fields as dicts, lists, numbers and text, for a pickle that names no class."""
+        plain: dict[str, Any] = _plain(self)
+        return plain
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Report":
+        """The reverse of `to_plain`. Fields that a later release has added are ignored."""
+        values = _fields_of(cls, plain)
+        values["notes"] = tuple(values["notes"])
+        if values["curve"] is not None:
+            curve = _fields_of(Curve, values["curve"])
+            curve |= {name: np.array(x) for name, x in curve.items() if isinstance(x, list)}
+            values["curve"] = Curve(**curve)
+        return cls(**values)
 
     def __repr__(self) -> str:
         lines = [
@@ -79,3 +101,17 @@ class Report:
         if by_classes:
             lines.append(f"Always answering the commonest class scores {self.baseline:.3f}.")
         return lines
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "items"):  # Class weights may be a pandas series.
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _fields_of(cls: Any, plain: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: plain[field.name] for field in fields(cls) if field.name in plain}
