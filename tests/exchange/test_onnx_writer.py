@@ -1,14 +1,12 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
 from dtviz.model.build import Node, tree_from_nodes
-from tests.code.models import Cells, category_model
 from tests.conformance import Case, big_cases, small_cases
-from tests.exchange.engines import check_model, onnx_session, run_onnx
+from tests.exchange.engines import check_model, run_onnx
 from tests.random_models import random_model
 from tests.support import need_module
 
@@ -64,23 +62,6 @@ def test_a_multiway_tree_comes_back_with_its_shape():
 def test_surrogates_come_back_without_copies_of_subtrees(seed):
     model = random_model(seed, n_trees=1)
     assert read_onnx(write_onnx(model)).trees[0].n_leaves == model.trees[0].n_leaves
-
-
-def test_words_for_missing_are_missing_unless_they_are_categories():
-    leaves = [Node(label=0), Node(label=1), Node(label=2)]
-    root = Node(leaves, 0, groups=((0,), (), ()), other=1, missing=2)
-    features = (Feature("country", "category", ("NA",)),)
-    model = Ensemble(features, (tree_from_nodes(root, 3),), ("Namibia", "other", "blank"))
-    cells = np.array([["NA"], ["FR"], [""], ["N/A"], [None], [np.nan]], object)
-    labels = onnx_session(write_onnx(model)).run(["label"], {"country": cells})[0]
-    assert labels.tolist() == ["Namibia", "other", "blank", "blank", "blank", "blank"]
-
-
-def test_other_spellings_of_a_category_are_read_as_the_library_reads_them():
-    model = category_model(("oak", "elm"))
-    cells = ["OAK", " elm", "Elm ", " ?", "unknown", "ash"]
-    found = run_onnx(write_onnx(model), Cells(model, cells).rows)[0]
-    assert found[:, 0].tolist() == Cells(model, cells).expected
 
 
 def test_columns_may_be_named_like_the_outputs():

@@ -8,7 +8,6 @@ from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.readers.pmml import read_pmml
 from dtviz.writers.pmml import write_pmml
-from tests.code.models import Cells, category_model
 from tests.conformance import Case, big_cases, small_cases
 from tests.exchange.engines import check_model, run_jpmml
 from tests.random_models import chain_model, random_model
@@ -70,12 +69,6 @@ def test_a_second_engine_agrees(seed):
         return case.check([answer[engine.outputNames[0]] for answer in answers], tolerance=1e-6)
     names = [f"probability({label})" for label in case.model.classes]
     return case.check(case.predictions, [[a[name] for name in names] for a in answers], 1e-6)
-
-
-@pytest.mark.slow
-def test_the_usual_words_for_a_missing_category_are_missing_in_jpmml():
-    case = Cells(category_model(("oak", "NA")), ["oak", "NA", "?", "", "N/A", "ash"])
-    assert run_jpmml(write_pmml(case.model), case.rows).iloc[:, 0].tolist() == case.expected
 
 
 def test_a_deep_chain_nests_less_than_xml_parsers_allow():

@@ -1,23 +1,18 @@
 """The operators before the trees: they select, encode and scale the input's columns."""
 
 import math
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError
 from dtviz.limits import MAX_FEATURES, check_limit
-from dtviz.model import Feature, Label
+from dtviz.model import Label
 from dtviz.model.arrays import Array
 from dtviz.model.precision import ZERO_BAND
 from dtviz.readers.decisions.columns import TO_FLOAT32, Columns, Mapped, Raw, Step, View
 from dtviz.readers.onnx.terms import Constant, Term, refused
-from dtviz.tables.matching import Matcher
-from dtviz.tables.raw import Origin
-from dtviz.tables.words import MISSING_WORDS
 
 # ONNX's numbers for the types.
 FLOAT, INT32, INT64, STRING, BOOL, DOUBLE = 1, 6, 7, 8, 9, 11
@@ -148,31 +143,11 @@ def _label_encoded(table: Table, options: dict[str, Any]) -> Table:
         FLOAT: options.get("default_float", -0.0),
     }[kind]
     results = {_or_none(k): _or_none(v) for k, v in zip(keys, values, strict=True)}
-    # Text has no missing value, but for the words that a graph turns into NaN.
-    blanks = [
-        k for k, v in results.items() if v is None and str(k).strip().lower() in MISSING_WORDS
-    ]
-    results.setdefault(None, None if blanks else results.get("", _or_none(default)))
-    for word in filter(lambda word: word is not None, blanks):
-        del results[word]
-    for word in _other_spellings(results):
-        del results[word]
+    # A tensor of text has no null, so the empty text stands in for one.
+    results.setdefault(None, results.get("", _or_none(default)))
+    if results.get("", 0) is None:
+        del results[""]
     return replace(table.then("map", Mapped(results, _or_none(default))), type=kind)
-
-
-def _other_spellings(results: Mapping[Label | None, Label | None]) -> list[str]:
-    """The keys that repeat an earlier key's result, if dtviz reads each as that key anyway."""
-    texts = {key: result for key, result in results.items() if isinstance(key, str)}
-    firsts = {result: key for key, result in reversed(texts.items())}
-    others = [key for key, result in texts.items() if key != firsts[result]]
-    if not others:
-        return []
-    matcher = Matcher(Feature("", "category", tuple(firsts.values())))
-    for key in others:
-        with suppress(DtvizError):  # It could be either of two, which users are told.
-            if matcher.code(key, Origin({})) != matcher.exact[firsts[texts[key]]]:
-                return []
-    return others
 
 
 def _one_hot(table: Table, options: dict[str, Any], columns: Columns) -> Table:

@@ -24,7 +24,6 @@ from dtviz.readers.pmml.document import (
     single,
     typed,
 )
-from dtviz.tables.words import DOUBTFUL_WORDS
 
 _SIGNS = {"lessOrEqual": "<=", "lessThan": "<", "greaterThan": ">", "greaterOrEqual": ">="}
 _LARGEST_CODE = 2.0**31 - 1
@@ -129,8 +128,6 @@ class Scope:
         if data_type.startswith("date"):
             raise refused(f"dates as the categories of {name!r}")
         treatment = mining.get("invalidValueTreatment", "returnInvalid")
-        # dtviz reads these as missing anyway, unless they are listed as categories.
-        missing = [text for text in missing if text and text.lower() not in DOUBTFUL_WORDS]
         blanks = [typed(text, data_type) for text in missing if is_text or text[-1:].isdigit()]
         known = declared.iterfind("Extension[@name='category']")  # As dtviz writes them.
         listed = [*values, *(typed(each.attrib["value"], data_type) for each in known), *blanks]

@@ -5,7 +5,6 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.precision import ZERO_BAND
-from dtviz.writers.code.spellings import BLANK_WORDS, spellings
 from dtviz.writers.onnx.graph import Graph, label_array
 
 
@@ -53,14 +52,8 @@ class Inputs:
         return False
 
     def _encoded(self, feature: Feature) -> str:
-        places = {category: float(code) for code, category in enumerate(feature.categories)}
-        # A tensor of strings has no null, and onnxruntime spells None as "None".
-        found = spellings(feature, feature.categories)
-        found |= {word: None for word in (*BLANK_WORDS, "None") if word not in found}
-        codes = {str(text): np.nan if c is None else places[c] for text, c in found.items()}
-        # The opset cannot trim text, so the usual padding is listed.
-        padded = {pad.format(text): code for pad in (" {}", "{} ") for text, code in codes.items()}
-        codes |= {text: code for text, code in padded.items() if text not in codes}
+        codes = {str(category): float(code) for code, category in enumerate(feature.categories)}
+        codes.setdefault("", np.nan)  # A tensor of text has no null.
         encoded = self._graph.apply(
             "LabelEncoder",
             feature.name,

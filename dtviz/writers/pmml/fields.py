@@ -24,7 +24,6 @@ from dtviz.writers.pmml.markup import (
 _OPERATORS = {"<=": "lessOrEqual", "<": "lessThan", ">": "greaterThan", ">=": "greaterOrEqual"}
 # Engines differ on how an Array escapes quotes and backslashes, and on its white space.
 _SAFE_IN_ARRAY = re.compile(r'[^\s"\\]++(?: [^\s"\\]++)*+')
-_BLANKS = ("", "?", "NA", "N/A")  # The usual words for a missing category.
 _LARGEST_CODE = 2.0**31 - 1  # `floor` gives a 32-bit integer.
 
 
@@ -59,7 +58,7 @@ class Fields:
                 data_type = "dateTime" if feature.kind == "date" else "double"
                 fields += _data_field(feature.name, data_type)
         data_type, classes = (self.target_type, self.classes) if self.classes else ("double", None)
-        fields += _data_field(self.target, data_type, classes, is_input=False)
+        fields += _data_field(self.target, data_type, classes)
         derived = element("TransformationDictionary", self._derived) if self._derived else []
         return element("DataDictionary", fields) + derived
 
@@ -205,16 +204,11 @@ def _data_field(
     data_type: str,
     values: list[Label] | None = None,
     declared: bool = True,
-    is_input: bool = True,
 ) -> Lines:
     """Once a field declares its values, pypmml takes any other for missing. Where that would
     change an answer, they are listed in extensions, which engines ignore."""
     tag, about = ("Value", None) if declared else ("Extension", "category")
     lines = [line for value in values or () for line in element(tag, name=about, value=value)]
-    if data_type == "string" and is_input:
-        known = {str(value).strip().upper() for value in values or ()}
-        for word in filter(lambda word: word not in known, _BLANKS):
-            lines += element("Value", value=word, property="missing")
     return element(
         "DataField",
         lines,
