@@ -1,19 +1,20 @@
 """Decision regions over two columns, with a table's rows on top."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from dtviz.errors import DtvizError, suggest
-from dtviz.model import LEAF, Ensemble, statistics
+from dtviz.model import LEAF, Ensemble, Feature, statistics
 from dtviz.model.arrays import Ints
 from dtviz.plots.painting import Painter
 from dtviz.plots.partition import MOST_CUTS, ensemble_grid, tree_rectangles
 from dtviz.plots.style import ensemble_of, titled_axes
 from dtviz.plots.variables import Variable
-from dtviz.tables import ReadOptions, encode, read_table, read_truth
+from dtviz.tables import ReadOptions, Table, encode, read_table, read_truth
 from dtviz.wording.phrases import plural
 from dtviz.writers.colors import Colors
 from dtviz.writers.diagram.lines import cell_text, shortened
@@ -48,8 +49,9 @@ def regions(
     held = dict(_encoded(model, name, value) for name, value in (at or {}).items())
     chosen = _choose_features(model, x, y, set(held))
     others = sorted(set(model.used_features) - {*chosen, *held})
-    matrix = encode(table, model.features, sorted(chosen + others))
-    variables = [Variable.of(index, model.features[index], matrix[:, index]) for index in chosen]
+    features = _with_axis_features(model, table, chosen)
+    matrix = encode(table, features, sorted(chosen + others))
+    variables = [Variable.of(index, features[index], matrix[:, index]) for index in chosen]
     variables += [truth] if truth else []
     if not chosen or len(variables) < 2:
         raise DtvizError("Regions need two columns, or one column and the target.")
@@ -114,6 +116,20 @@ def _choose_features(model: Ensemble, x: str | None, y: str | None, held: set[in
     return picked + given if x is None else given + picked
 
 
+def _with_axis_features(model: Ensemble, table: Table, axes: list[int]) -> list[Feature]:
+    """The model's features. A saved model keeps no categories or notation of a column that it
+    does not use, so where such a column is an axis, the table supplies them."""
+    features = list(model.features)
+    for index in set(axes) - set(model.used_features):
+        feature = features[index]
+        if feature.categories or feature.missing_values or table.find(feature.name) is None:
+            continue
+        column = table.column(feature.name)
+        column = column.as_categories() if feature.kind == "category" else column
+        features[index] = replace(column.feature, name=feature.name)
+    return features
+
+
 def _rows_to_draw(
     across: Variable, up: Variable, random: np.random.Generator
 ) -> tuple[Ints, list[str]]:
@@ -135,8 +151,7 @@ def _slice_notes(model: Ensemble, held: dict[int, float], followed: list[int]) -
         return ", ".join(shortened(text, 44) for text in texts[:_MOST_NAMED]) + rest
 
     notes = []
-    if held:
-        pairs = ((model.features[index], x) for index, x in held.items())
+    if pairs := [(model.features[i], x) for i, x in held.items() if i in model.used_features]:
         values = [f"{feature.name} = {cell_text(feature, x, 7)}" for feature, x in pairs]
         notes.append(f"Regions where {some(values)}; points of all rows.")
     if followed:

@@ -16,6 +16,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from dtviz.api import Model, load
 from dtviz.errors import DtvizWarning, listing
 from dtviz.model import Ensemble
+from dtviz.model.features import time_text
 from dtviz.model.statistics import without_stale_statistics
 from dtviz.writers.colors import PALETTE, THEMES
 from dtviz.writers.diagram.lines import printable, shortened
@@ -24,6 +25,7 @@ FIGURE: dict[str, Any] = {"figsize": (7.5, 4.8), "layout": "constrained"}
 MARK, LINE = PALETTE[:2]
 GREY = THEMES["light"].border  # It shows on dark and light alike.
 
+DAY = 86_400  # In seconds.
 _LETTERS_PER_INCH = 15
 
 
@@ -74,6 +76,12 @@ def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **plac
 def show_dates(axis: Axis) -> None:
     axis.set_major_locator(locator := AutoDateLocator())  # type: ignore[no-untyped-call]
     axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+
+
+def show_times(axis: Axis) -> None:
+    """Times of day are drawn as dates, all on one day, of which only the clock is shown."""
+    show_dates(axis)
+    axis.set_major_formatter(lambda days, _: time_text(round(days * DAY, 3) % DAY))
 
 
 def as_plain_text(*texts: str) -> dict[str, Any]:

@@ -11,11 +11,10 @@ from dtviz.model import Feature
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import label_text
 from dtviz.plots.partition import Side
-from dtviz.plots.style import as_plain_text, show_dates
+from dtviz.plots.style import DAY, as_plain_text, show_dates, show_times
 from dtviz.writers.diagram.lines import shortened
 
 _MOST_TICKS = 30
-_DAY = 86_400
 
 
 class Variable(NamedTuple):
@@ -50,9 +49,9 @@ class Variable(NamedTuple):
 
     def placed(self, values: Floats) -> Floats:
         """Encoded values as matplotlib's coordinates."""
-        if self.feature.kind != "date":
+        if self.feature.kind not in ("date", "time"):
             return values
-        return np.asarray(values / _DAY + date2num(np.datetime64(0, "s")))  # type: ignore[no-untyped-call]
+        return np.asarray(values / DAY + date2num(np.datetime64(0, "s")))  # type: ignore[no-untyped-call]
 
     def scattered(self, rows: Ints, random: np.random.Generator) -> Floats:
         """The rows' coordinates, spread across a category's band so that they don't pile up."""
@@ -62,6 +61,8 @@ class Variable(NamedTuple):
     def label_ticks(self, axis: Axis, is_horizontal: bool) -> None:
         if self.feature.kind == "date":
             show_dates(axis)
+        elif self.feature.kind == "time":
+            show_times(axis)
         elif categories := self.feature.categories:
             codes = range(0, len(categories), len(categories) // _MOST_TICKS + 1)
             names = [shortened(label_text(categories[code]), 20) for code in codes]

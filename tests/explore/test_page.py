@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 
 import dtviz
-from dtviz.model import Ensemble, Feature, predict
+from dtviz.model import UNSEEN, Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
-from dtviz.model.features import date_text
-from dtviz.verification.probes import probe_matrix
+from dtviz.model.features import label_text
+from dtviz.verification.probes import probe_matrix, probe_rows
+from dtviz.writers.diagram.lines import printable
 from dtviz.writers.html import page as page_module
 from tests.explore.browser import chromium, watched_tab
 from tests.random_models import bushy_model, chain_model, random_model
@@ -22,7 +23,10 @@ expect = need_module("playwright.sync_api").expect
 
 SMALL = {"max_depth": 2, "ignore": ["island"]}
 TYPE_ROWS = """rows => rows.map(row => {
-  document.querySelectorAll("#fields input, #fields select").forEach((f, i) => f.value = row[i]);
+  document.querySelectorAll("#fields input, #fields select").forEach((field, i) => {
+    if (!field.options) field.value = row[i];
+    else [...field.options].find((option) => option.textContent === row[i]).selected = true;
+  });
   document.querySelector("#predict").click();
   const shares = [...document.querySelectorAll("#result td data")].map(data => +data.value);
   const node = +document.querySelector("#node h2").textContent.match(/\\d+/)[0];
@@ -64,18 +68,27 @@ def selected(page):
     return page.locator("#node h2")
 
 
-def field_text(feature, x):
-    if math.isnan(x):
+def field_text(feature, x, value):
+    """What to enter for a value, whose code is `x`. A menu's options are found by their text."""
+    if value is None or value == "":
         return ""
-    return {"category": lambda code: str(int(code)), "date": date_text}.get(feature.kind, repr)(x)
+    if feature.kind != "category":
+        return str(value)
+    if x == UNSEEN:
+        return "(a new category)"
+    if value in dict(feature.aliases):
+        return printable(f'"{value}" (same as {feature.categories[int(x)]})')
+    return printable(label_text(value))
 
 
 def check_typed_rows(show, seed):
-    model = random_model(seed, blanks=seed % 3 == 0, awkward=seed % 2 == 0, depth=3)
+    kinds = {"blanks": seed % 3 == 0, "awkward": seed % 2 == 0, "trained": seed % 4 < 3}
+    model = random_model(seed, depth=3, **kinds)
     matrix = probe_matrix(model, most_rows=40)
+    used = [(i, model.features[i]) for i in model.used_features]
     typed = [
-        [field_text(model.features[i], row[i]) for i in model.used_features]
-        for row in matrix.tolist()
+        [field_text(feature, encoded[i], row[feature.name]) for i, feature in used]
+        for encoded, row in zip(matrix.tolist(), probe_rows(model, matrix), strict=True)
     ]
     answers, shares, nodes = zip(*show(model).evaluate(TYPE_ROWS, typed), strict=True)
     ends = predict.end_nodes(model, matrix)[:, 0]
@@ -122,6 +135,28 @@ def test_a_typed_row_lights_its_path_and_bad_text_is_refused(show, penguins):
     expect(page.locator(".on-path")).to_have_count(3)
     page.click("#clear")
     expect(page.locator(".on-path, .off-path, #prediction")).to_have_count(0)
+
+
+def stump_on(feature, threshold):
+    root = Node([Node(label=0), Node(label=1)], feature=0, threshold=threshold, missing=1)
+    return Ensemble((feature,), (tree_from_nodes(root, 2),), ("low", "high"))
+
+
+def test_a_typed_missing_mark_is_missing(show):
+    page = show(stump_on(Feature("age", missing_values=("NA", -999)), 40.5))
+    for text, answer in ("-998", "low"), ("-999", "high"), ("-999.0", "high"), ("NA", "high"):
+        page.get_by_label("age").fill(text)
+        expect(page.locator("#prediction")).to_have_text(answer)
+    expect(page.locator("#result li")).to_contain_text("age is NA, which counts as missing")
+
+
+def test_a_time_of_day_can_be_typed(show):
+    page = show(stump_on(Feature("start", "time"), 8.5 * 3600))
+    for text, answer in ("8:30", "low"), ("08:30:00.000001", "high"):
+        page.get_by_label("start").fill(text)
+        expect(page.locator("#prediction")).to_have_text(answer)
+    page.get_by_label("start").fill("24:10")
+    expect(page.locator("#result")).to_have_text("start must be a time, as in 14:30.")
 
 
 def test_a_rounded_threshold_is_not_left_to_contradict_the_row(show):

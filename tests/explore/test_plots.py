@@ -143,6 +143,14 @@ def test_categories_and_dates_make_axes(ax):
     ] == [quiet, busy, quiet]
 
 
+def test_a_column_that_a_saved_model_does_not_use_can_be_an_axis(ax, tmp_path):
+    table = {"x": [1, 2, 3, 4], "shop": ["north", "south"] * 2, "y": list("aabb")}
+    dtviz.fit(table, "y").save(tmp_path / "tree.yaml")
+    plots.regions(tmp_path / "tree.yaml", table, ax=ax)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["north", "south"]
+    assert sum(len(line.get_xdata()) for line in ax.lines) == 4
+
+
 def test_a_model_of_one_column_is_drawn_against_its_target(ax):
     table = {"dose": [1, 2, 3, 4], "effect": [0.5, 0.5, 7.5, 7.5]}
     plots.regions(dtviz.fit(table, "effect"), table, ax=ax)

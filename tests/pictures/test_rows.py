@@ -10,7 +10,16 @@ from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model.predict import end_nodes
 from dtviz.verification.probes import probe_frame, probe_matrix, probe_rows
 from dtviz.writers.colors import THEMES, class_colors
-from tests.pictures.helpers import PENGUINS, fan, fit, picture_of, stock_dot, stump, texts, words
+from tests.pictures.helpers import (
+    PENGUINS,
+    fan,
+    fit,
+    picture_of,
+    stock_dot,
+    stump,
+    texts,
+    words,
+)
 from tests.random_models import bushy_model, random_model
 
 INK = THEMES["light"].text
@@ -179,3 +188,14 @@ def test_random_models_with_data_and_a_row(seed):
     assert any(f"{len(table)} rows of the given table" in text for text in ours)
     if seed < 6:
         assert texts(stock_dot(model.export("dot", **options)))[0] in ours
+
+
+@pytest.mark.parametrize("format", ["svg", "dot", "mermaid", "html"])
+def test_an_unused_column_leaves_no_trace_and_still_takes_data(format, tmp_path):
+    emails = ["ann@example.com", "bob@example.com"]
+    table = {"x": [1, 2, 3, 4], "email": emails * 2, "y": list("aabb")}
+    dtviz.fit(table, "y").save(tmp_path / "tree.yaml")
+    options = {} if format == "html" else {"data": table, "highlight": {"x": 1, "email": emails[0]}}
+    for model in dtviz.fit(table, "y"), dtviz.load(tmp_path / "tree.yaml"):
+        assert "email" in model.features
+        assert "example.com" not in model.export(format, **options)

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtviz.model import UNSEEN, Ensemble, Feature, Tree
 from dtviz.model.arrays import Floats, Ints
-from dtviz.model.features import date_text, label_text
+from dtviz.model.features import date_text, label_text, time_text
 from dtviz.wording.phrases import count_text, number_text
 from dtviz.writers.colors import Theme, mix
 from dtviz.writers.diagram.lines import shortened
@@ -188,8 +188,7 @@ def _axis(values: Floats, spell: Callable[[float], str]) -> tuple[float, float, 
 
 
 def _binned(values: Floats, feature: Feature, boundary: float, n_bins: int) -> _Bins:
-    spell = (lambda x: date_text(x)[:10]) if feature.kind == "date" else _short
-    low, high, low_text, high_text = _axis(values, spell)
+    low, high, low_text, high_text = _axis(values, _AXIS_TEXTS[feature.kind])
     edge = boundary if math.isfinite(boundary) else high
     if edge > high:
         high, high_text = edge, ""
@@ -210,6 +209,14 @@ def _short(number: float) -> str:
         if max(size, 1e4) <= abs(number) < size * 999.5:
             return f"{number / size:.3g}{unit}"
     return number_text(number).replace(",", "")  # It may be a year.
+
+
+# The ends of an axis only give its scale, so they are cut to the day or the minute.
+_AXIS_TEXTS: dict[str, Callable[[float], str]] = {
+    "number": _short,
+    "date": lambda seconds: date_text(seconds)[: len("YYYY-MM-DD")],
+    "time": lambda seconds: time_text(seconds)[: len("HH:MM")],
+}
 
 
 def _tick(centre: int, text: str, axis: int) -> Tick:

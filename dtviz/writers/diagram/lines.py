@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from dtviz.model import UNSEEN, Feature
-from dtviz.model.features import date_text, exact_text, label_text
+from dtviz.model.features import exact_text, label_text, value_text
 from dtviz.wording.phrases import one_line
 
 _NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -23,8 +23,8 @@ def cell_text(feature: Feature, x: float, digits: int | None = None) -> str:
         return "missing"
     if feature.kind == "category":
         return "a new category" if x == UNSEEN else label_text(feature.categories[int(x)])
-    if feature.kind == "date":
-        return date_text(float(x))
+    if feature.kind != "number":
+        return value_text(feature, float(x))
     return exact_text(float(f"{x:.{digits}g}" if digits else str(x)))
 
 

@@ -9,6 +9,8 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
+const paragraph = (className, ...content) => element("p", { className }, ...content);
+
 function painted(tag, className, color) {
   const made = element(tag, { className });
   made.style.setProperty("--hue", color);

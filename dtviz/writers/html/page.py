@@ -23,7 +23,7 @@ MAX_PAGE_NODES = 3_000_000
 MAX_PAGE_VALUES = 20_000_000
 
 # They run as one module, in this order.
-_SCRIPTS = ("model.js", "predict.js", "layout.js", "stage.js", "panel.js", "main.js")
+_SCRIPTS = ("model.js", "predict.js", "layout.js", "stage.js", "form.js", "panel.js", "main.js")
 
 
 def write_html(

@@ -1,11 +1,4 @@
-// The side panel: the selected node, the form for a row, and that row's answer.
-
-const MOST_OPTIONS_AT_ONCE = 500; // A longer list of categories is filled when it is first used.
-const UNSEEN = -1;
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-const DATE = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?:(:\d\d)(?:\.(\d{1,6}))?)?)?$/;
-
-const paragraph = (className, ...content) => element("p", { className }, ...content);
+// The side panel: the selected node, and the answer for the row in the form.
 
 /** A line for each class that has a share, likeliest first. */
 function classTable(shares, counts) {
@@ -57,64 +50,7 @@ function describeNode(tree, node) {
   byId("node").replaceChildren(...parts.filter(Boolean));
 }
 
-const fields = new Map(); // By feature.
-
-function makeForm() {
-  for (const feature of model.features) {
-    const placeholder = feature.kind === "date" ? "YYYY-MM-DD" : "";
-    const input =
-      feature.kind === "category"
-        ? categoryMenu(feature.categories)
-        : element("input", { placeholder, autocomplete: "off", spellcheck: false });
-    const label = element("label", {}, element("span", {}, feature.name), input);
-    fields.set(feature.index, { ...feature, input, label });
-    byId("fields").append(label);
-  }
-}
-
-function categoryMenu(categories) {
-  const menu = element("select", {}, new Option("", ""));
-  const fill = () => {
-    if (menu.length > 1) return;
-    categories.forEach((category, code) => menu.append(new Option(category, code)));
-    menu.append(new Option("(a new category)", UNSEEN));
-  };
-  if (categories.length <= MOST_OPTIONS_AT_ONCE) fill();
-  for (const type of ["pointerdown", "focus"]) menu.addEventListener(type, fill);
-  return menu;
-}
-
-/** The encoded value: NaN for a blank, and undefined for text that cannot be read. */
-function readField({ kind, input }) {
-  const text = input.value.trim().replace("−", "-");
-  if (!text) return NaN;
-  if (kind !== "date") return NUMBER.test(text) ? Number(text) : undefined;
-  const [, day, time = "00:00", seconds = ":00", fraction = ""] = DATE.exec(text) ?? [];
-  const moment = new Date(`${day}T${time}${seconds}Z`);
-  // Date takes 30 February for 2 March.
-  if (!moment.toJSON()?.startsWith(day)) return undefined;
-  return (moment.getTime() * 1e3 + Number(fraction.padEnd(6, "0"))) / 1e6;
-}
-
-/** The form as an encoded row, or null after saying what is wrong with it. */
-function readForm() {
-  const row = [];
-  const faults = [];
-  for (const [index, field] of fields) {
-    row[index] = readField(field);
-    field.input.ariaInvalid = row[index] === undefined;
-    const wanted = field.kind === "date" ? "date, as in 2024-03-31" : "number, as in 1234.5";
-    if (row[index] === undefined) faults.push(paragraph("", `${field.name} must be a ${wanted}.`));
-  }
-  byId("result").replaceChildren(...faults);
-  return faults.length ? null : row;
-}
-
-function valueText(index) {
-  const { name, kind, input } = fields.get(index);
-  const text = kind === "category" ? input.selectedOptions[0].text : input.value.trim();
-  return `${name} is ${text || "missing"}`;
-}
+const valueText = (index) => `${fields.get(index).name} is ${enteredText(index) || "missing"}`;
 
 /** A branch's words, with a remark where its rounded threshold seems to contradict the value. */
 function branchText(tree, child, x) {
@@ -128,7 +64,7 @@ function branchText(tree, child, x) {
 function describeStep(tree, node, child, decider, row) {
   const asked = tree.feature[node];
   let reason = valueText(asked);
-  if (decider !== asked && row[asked] >= -Infinity) reason += ", which counts as missing";
+  if (decider !== asked && enteredText(asked)) reason += ", which counts as missing";
   if (decider !== asked && decider >= 0) reason += `; instead, ${valueText(decider)}`;
   const compared = decider === asked && fields.get(asked).kind === "number" ? row[asked] : NaN;
   const branch = child ? branchText(tree, child, compared) : "no branch fits";
@@ -151,8 +87,8 @@ function describeRow(row, walks, treeIndex) {
     parts.push(paragraph("muted", "The row stops at a split that has no prediction of its own."));
   }
   if (walks.length > 1) {
-    const leaf_outputs = Array.from(addendsAt(tree, step), (addend) => +addend.toPrecision(4));
-    const adds = answer && model.addsUp ? `, which adds ${leaf_outputs.join(", ")}` : "";
+    const outputs = Array.from(outputsAt(tree, step), (output) => +output.toPrecision(4));
+    const adds = answer && model.addsUp ? `, which adds ${outputs.join(", ")}` : "";
     parts.push(paragraph("muted", `The path in tree ${treeIndex}${adds}:`));
   }
   const path = pathTo(tree, node);
@@ -160,10 +96,4 @@ function describeRow(row, walks, treeIndex) {
     .filter((each) => deciders.has(each))
     .map((each, at) => describeStep(tree, each, path[at + 1], deciders.get(each), row));
   byId("result").replaceChildren(...parts, element("ol", {}, ...lines));
-}
-
-/** Stress the fields that the path asks about, since only they matter. */
-function markAsked(tree, path) {
-  const asked = new Set(path.map((node) => tree.feature[node]));
-  for (const [index, { label }] of fields) label.classList.toggle("asked", asked.has(index));
 }

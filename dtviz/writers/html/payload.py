@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.model import Ensemble
+from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Array
 from dtviz.model.features import label_text
 from dtviz.model.precision import ZERO_BAND
@@ -49,6 +49,22 @@ def _narrowed(array: Array) -> Array:
     return array.astype(np.int8 if -128 <= array.min() <= array.max() < 128 else np.int32)
 
 
+def _form_field(index: int, feature: Feature) -> dict[str, Any]:
+    """What "Try a row" needs to read a value as the feature does."""
+    codes = {category: code for code, category in enumerate(feature.categories)}
+    return {
+        "index": index,
+        "name": printable(feature.name),
+        "kind": feature.kind,
+        "categories": [printable(label_text(category)) for category in feature.categories],
+        "aliases": [(printable(text), codes[category]) for text, category in feature.aliases],
+        "missingTexts": [
+            printable(label_text(mark)) for mark in feature.missing_values if mark != ""
+        ],
+        "missingNumbers": feature.missing_numbers if feature.kind == "number" else (),
+    }
+
+
 def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]:
     packer, steps = _Packer(), flatten(model)
     # A step that ends a walk names input 0, which a model with no split lacks.
@@ -59,28 +75,17 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
         "boundary": steps.table["boundary"],
         "exits": steps.table["exits"],
         "node": steps.nodes,
-        "leaf_outputs": steps.leaf_outputs,
+        "leafOutputs": steps.leaf_outputs,
     }
     trees = []
     for index, (root, _, output, width) in enumerate(steps.walks.tolist()):
         about, columns = describe_tree(model, index, colors)
         trees.append(about | {"root": root, "output": output, "width": width})
         trees[-1]["arrays"] = packer.add(columns)
-    features = [
-        {
-            "index": index,
-            "name": printable(model.features[index].name),
-            "kind": model.features[index].kind,
-            "categories": [
-                printable(label_text(each)) for each in model.features[index].categories
-            ],
-        }
-        for index in model.used_features
-    ]
     description = {
         "classes": [printable(label_text(label)) for label in model.classes],
         "colors": class_colors(model.classes, colors) if model.classes else [],
-        "features": features,
+        "features": [_form_field(index, model.features[index]) for index in model.used_features],
         "notes": list(filter(None, [combination_text(model), *model.notes])),
         "addsUp": not model.values_are_answers,
         "impurityName": impurity_name(model.criterion),

@@ -19,9 +19,9 @@ function walk(tree, row) {
   return { step, node: answers ? steps.node[step] : node, answers, deciders };
 }
 
-function addendsAt(tree, step) {
-  const start = step * (steps.leaf_outputs.length / steps.node.length);
-  return steps.leaf_outputs.subarray(start, start + tree.width);
+function outputsAt(tree, step) {
+  const start = step * (steps.leafOutputs.length / steps.node.length);
+  return steps.leafOutputs.subarray(start, start + tree.width);
 }
 
 function normalized(values) {
@@ -47,8 +47,8 @@ const LINKS = {
 function predict(walks) {
   const totals = arithmetic.base.map(round);
   model.trees.forEach((tree, index) => {
-    addendsAt(tree, walks[index].step).forEach((addend, place) => {
-      totals[tree.output + place] = round(totals[tree.output + place] + addend);
+    outputsAt(tree, walks[index].step).forEach((output, place) => {
+      totals[tree.output + place] = round(totals[tree.output + place] + output);
     });
   });
   if (totals.some(Number.isNaN)) return null;
