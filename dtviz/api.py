@@ -1,17 +1,17 @@
 """What users call and hold. Each method hands its work to the part of the package that does it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from dtviz import formats, tables
+from dtviz import formats, tables, verification
 from dtviz.errors import listing
 from dtviz.files import AnyPath, write_file
-from dtviz.loading import read_file, read_object
+from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
 from dtviz.model.arrays import Array, Floats
 from dtviz.saving import render
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from dtviz.explain import Explanation
     from dtviz.learn import Report, Scores
     from dtviz.tables import ReadOptions
-    from dtviz.verification import Verification
 
 _REPR_NODES = 500
 
@@ -202,41 +201,58 @@ def load(
     source: Any,
     *,
     format: str | None = None,
+    target: str | None = None,
     feature_names: Sequence[str] | Mapping[str, str] | None = None,
     class_names: Mapping[Any, Label] | None = None,
-    category_names: Mapping[str, Any] | None = None,
+    category_names: "Mapping[str, Iterable[Any]] | pd.DataFrame | None" = None,
     allow_pickle: bool = False,
 ) -> Model:
     """Load a model file, or another library's fitted model.
 
-    `format` overrides what the content suggests. `feature_names` lists every column in order, or
-    maps old names to new. `class_names` maps old labels to new, and `category_names` does so for
-    each column that it names; for CatBoost it may be the training table, or list the categories.
-    A pickle runs code when opened, so it needs `allow_pickle`.
+    Args:
+        source: A path, a fitted model, or a dtviz document as a dict.
+        format: The file's format, as `dtviz formats` lists it. By default its content decides.
+        target: The name of the column that the model predicts, by which `score` and pictures with
+            `data` find it. Most libraries do not record it.
+        feature_names: A name for every column, in order, or a dict from old names to new.
+        class_names: A dict from old labels to new, as in `{0: "died", 1: "lived"}`.
+        category_names: For each column, a dict from its codes or categories to new names. CatBoost
+            keeps no names, so for it give the training table, or a list for each column.
+        allow_pickle: Open a pickle or joblib file. That runs code, so trust the file first.
     """
-    if isinstance(source, str | os.PathLike):
-        model = read_file(Path(source).expanduser(), format, allow_pickle, category_names)
-    else:
-        model = read_object(source, category_names)
+    categories = {} if category_names is None else renaming.checked_category_names(category_names)
+    model = read_model(source, format, allow_pickle, categories)
     if feature_names is not None:
         model = renaming.rename_features(model, feature_names)
     if class_names is not None:
         model = renaming.rename_classes(model, class_names)
-    if category_names is not None:
-        if str(model.source).startswith("CatBoost"):  # Its reader has used the plain lists.
-            category_names = {c: x for c, x in category_names.items() if isinstance(x, Mapping)}
-        model = renaming.rename_categories(model, category_names)
+    if categories:
+        model = renaming.rename_categories(model, categories)
+    if target is not None:
+        model = renaming.name_target(model, target)
     return Model(model)
 
 
-def verify(model: Any, other: Any, **options: Any) -> "Verification":
+def verify(
+    model: Any,
+    other: Any,
+    *,
+    max_rows: int = 200_000,
+    tolerance: float | None = None,
+    seed: int = 0,
+) -> verification.Verification:
     """Compare predictions on rows that probe every split. The result is true where all agree.
 
-    `other` is the model's source object, another model or model file, or a Python predictor.
+    Args:
+        model: A `Model`, or anything that `load` takes.
+        other: Another library's fitted model, which is asked through its own `predict`; another
+            `Model`, model file or document; or a Python predictor's path, module or function.
+        max_rows: A model with more probe rows is checked on a sample of this many.
+        tolerance: The relative difference allowed in numbers. By default it is 1e-12, or 4e-6 where
+            either side sums in float32. Labels must be equal.
+        seed: Chooses the sample, and the values of the columns that a probe does not test.
     """
-    from dtviz import verification
-
-    is_file = isinstance(other, str | os.PathLike)
-    if isinstance(other, Model) or (is_file and Path(other).suffix.lower() != ".py"):
-        other = load(other).ensemble
-    return verification.verify(load(model).ensemble, other, read_object, **options)
+    is_model_file = isinstance(other, str | os.PathLike) and Path(other).suffix.lower() != ".py"
+    if is_model_file or isinstance(other, Model | Mapping):
+        other = read_model(other)
+    return verification.verify(read_model(model), other, read_model, max_rows, tolerance, seed)

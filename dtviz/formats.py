@@ -17,7 +17,7 @@ class Format(NamedTuple):
     reader: str | None = None  # "module:function" under dtviz.readers.
     writer: str | None = None  # Likewise under dtviz.writers.
     signature: bytes | None = None  # A pattern that the start of such a file matches.
-    takes: Literal["bytes", "text", "path"] = "bytes"  # What the reader is given.
+    takes: Literal["bytes", "text", "path"] = "bytes"  # The reader's first argument.
 
 
 # fmt: off

@@ -1,7 +1,11 @@
-"""Find the reader for a file or a fitted object."""
+"""Find and run the reader for a file, a fitted object or a document."""
 
+import json
+import os
 import re
 import struct
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +15,50 @@ from dtviz.files import decode
 from dtviz.garbage import collection_paused
 from dtviz.limits import MAX_MODEL_BYTES, check_limit
 from dtviz.model import Ensemble
+from dtviz.readers.context import Context, Reader
+from dtviz.readers.native.document import from_document
 
 _SIGNATURE_BYTES = 16_384
 # What parsing a truncated or mangled file raises, wherever the damage happens to fall.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, struct.error)
 
 
-def read_object(fitted: Any, categories: Any = None) -> Ensemble:
-    """A model of any library. Wrappers such as a Pipeline come back here for what they hold.
+def read_model(
+    source: Any,
+    format: str | None = None,
+    allow_pickle: bool = False,
+    category_names: Mapping[str, Iterable[Any]] | None = None,
+) -> Ensemble:
+    """Read a path, a fitted object, or a dtviz document that is already parsed.
 
-    `categories` has each column's labels, for CatBoost, which keeps only their hashes.
+    `category_names` is only offered to the reader. Nothing is renamed here.
     """
+    category_names = category_names or {}
+    context = Context(_read_object, category_names)
+    if isinstance(source, str | os.PathLike):
+        model = _read_file(Path(source).expanduser(), format, allow_pickle, context)
+    elif isinstance(source, Mapping):
+        model = _read_document(dict(source))
+    else:
+        model = _read_object(source, context)
+    lists = [column for column, names in category_names.items() if not isinstance(names, Mapping)]
+    if lists and not context.categories_were_used:
+        raise DtvizError(
+            "For this model, category_names must map each code or category to its name, since a "
+            f"list can be in the wrong order: give {{{lists[0]!r}: {{OLD: NEW, ...}}}}."
+        )
+    return model
+
+
+def _read_document(document: dict[str, Any]) -> Ensemble:
+    try:
+        json.dumps(document, default=str, skipkeys=True)
+    except (ValueError, RecursionError):
+        raise DtvizError("The document holds itself, or is nested too deeply.") from None
+    return from_document(document)
+
+
+def _read_object(fitted: Any, context: Context) -> Ensemble:
     for base in type(fitted).__mro__:
         library = base.__module__.partition(".")[0]
         if library == "dtviz":
@@ -30,32 +67,31 @@ def read_object(fitted: Any, categories: Any = None) -> Ensemble:
                 raise DtvizError(f"This {type(fitted).__name__} is not fitted. Call fit first.")
             return own
         if library in formats.OBJECT_READERS:
-            reader = formats.function("readers", formats.OBJECT_READERS[library])
-            extras = {
-                "sklearn": [lambda inner: read_object(inner, categories)],
-                "catboost": [categories],
-            }
-            model: Ensemble = reader(fitted, *extras.get(library, ()))
-            return model
+            return _reader(formats.OBJECT_READERS[library])(fitted, context)
     raise DtvizError(
         f"A {type(fitted).__name__} is not a tree model. Give a path, or a fitted model from "
         "scikit-learn, XGBoost, LightGBM, CatBoost, ONNX or Spark ML."
     )
 
 
-def read_file(
-    path: Path, format: str | None = None, allow_pickle: bool = False, categories: Any = None
-) -> Ensemble:
+def _read_file(path: Path, format: str | None, allow_pickle: bool, context: Context) -> Ensemble:
     try:
         content = b"" if path.is_dir() else _read_bytes(path)
         chosen = formats.named(format, formats.readable()) if format else _recognise(path, content)
         if chosen.reader is None:
-            return read_object(unpickle(path, allow_pickle), categories)
-        return _run_reader(chosen, path, content, categories)
+            return _read_object(unpickle(path, allow_pickle), context)
+        reader = _reader(chosen.reader)
+        with _reporting_damage(chosen), collection_paused():
+            source = decode(content) if chosen.takes == "text" else content
+            return reader(path if chosen.takes == "path" else source, context)
     except OSError as error:
         raise DtvizError(f"Cannot read {path}: {error.strerror or error}.") from None
     except DtvizError as error:
         raise DtvizError(f"{path}: {error}") from None
+
+
+def _reader(reference: str) -> Reader:
+    return formats.function("readers", reference)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -67,29 +103,27 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _recognise(path: Path, content: bytes) -> formats.Format:
-    if path.is_dir():
-        return formats.named("spark", formats.readable())
-    head = content[:_SIGNATURE_BYTES].replace(b"\0", b"")  # So that UTF-16 matches too.
     candidates = formats.readable()
+    if path.is_dir():
+        return next(each for each in candidates if each.takes == "path")
+    head = content[:_SIGNATURE_BYTES].replace(b"\0", b"")  # So that UTF-16 matches too.
     by_content = [each for each in candidates if re.search(each.signature or b"", head)]
     by_suffix = [each for each in candidates if path.suffix.lower() in each.suffixes.split()]
-    # A name inside one format may look like another's signature, so agreement counts most.
-    for format in [each for each in by_content if each in by_suffix] + by_content + by_suffix:
-        return format
+    # A column's name in one format may look like the signature of another, so a format that fits
+    # both the content and the suffix comes first.
+    by_both = [each for each in by_content if each in by_suffix]
+    if matches := by_both or by_content or by_suffix:
+        return matches[0]
     raise DtvizError(
         "This is not a model file that dtviz recognises. `dtviz formats` lists them; "
         "name one with `format` (--format) to read it as that."
     )
 
 
-@collection_paused()
-def _run_reader(format: formats.Format, path: Path, content: bytes, categories: Any) -> Ensemble:
-    assert format.reader
-    reader = formats.function("readers", format.reader)
+@contextmanager
+def _reporting_damage(format: formats.Format) -> Iterator[None]:
     try:
-        source = decode(content) if format.takes == "text" else content
-        extras = [categories] if format.name == "catboost" else []
-        model: Ensemble = reader(path if format.takes == "path" else source, *extras)
+        yield
     except DtvizError:
         raise
     except (*_DAMAGE, RecursionError) as error:
@@ -97,7 +131,6 @@ def _run_reader(format: formats.Format, path: Path, content: bytes, categories: 
             f"This {format.name} file is damaged or cut short ({type(error).__name__}: "
             f"{str(error)[:200]}). Save it again from its source."
         ) from error
-    return model
 
 
 def unpickle(path: Path, allowed: bool) -> Any:

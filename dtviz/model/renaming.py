@@ -1,69 +1,110 @@
-"""Give a model's columns, classes and categories the user's own names."""
+"""Give a model's target, columns, classes and categories the user's own names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, Label, label_text
+from dtviz.model.features import Feature, Label, label_text, plain_labels
 
-Names = Mapping[Any, Any]
+Names = Mapping[Any, Any]  # From old names to new ones.
 
 
-def rename_features(model: Ensemble, names: Sequence[str] | Names) -> Ensemble:
+def name_target(model: Ensemble, name: str) -> Ensemble:
+    if not isinstance(name, str) or not name:
+        raise DtvizError("target must be the name of the column that the model predicts.")
+    if any(model.features[index].name == name for index in model.used_features):
+        raise DtvizError(f"The model splits on {name!r}, so that cannot be its target.")
+    return replace(model, target=name)
+
+
+def rename_features(model: Ensemble, names: Iterable[str] | Names) -> Ensemble:
     """Supply every name in order, or map old names to new."""
-    if isinstance(names, str):
-        raise DtvizError("feature_names must be a list of names, or a dict from old to new.")
     old = [feature.name for feature in model.features]
-    new = _renamed(old, names, "column") if isinstance(names, Mapping) else list(names)
-    if not isinstance(names, Mapping) and any(feature.by_name for feature in model.features):
+    if isinstance(names, Mapping):
+        return _with_feature_names(model, _renamed(old, names, "column"))
+    if not _is_collection(names) or isinstance(names, Set):
+        raise DtvizError("feature_names must be a list of names, or a dict from old to new.")
+    if any(feature.by_name for feature in model.features):
         raise DtvizError(
             f"The order of this model's columns ({listing(old)}) is unknown. Map old names to new."
         )
+    new = list(plain_labels(names, "feature_names"))
     if model.open_ended and len(new) > len(old):
+        model = _with_feature_names(model, new[: len(old)])
         unused = tuple(Feature(str(name)) for name in new[len(old) :])
-        named = rename_features(model, list(map(str, new[: len(old)])))
-        return replace(named, features=named.features + unused, open_ended=False)
+        return replace(model, features=model.features + unused, open_ended=False)
     if len(new) != len(old):
         raise DtvizError(
             f"The model has {len(old)} columns ({listing(old)}), but feature_names has {len(new)}. "
             "Give them all, or map old names to new."
         )
-    features = (replace(each, name=str(n)) for each, n in zip(model.features, new, strict=True))
-    return replace(model, features=tuple(features))
+    return _with_feature_names(model, new)
+
+
+def _with_feature_names(model: Ensemble, names: Sequence[Label]) -> Ensemble:
+    pairs = zip(model.features, names, strict=True)
+    return replace(model, features=tuple(replace(each, name=str(name)) for each, name in pairs))
 
 
 def rename_classes(model: Ensemble, names: Names) -> Ensemble:
     if not model.classes:
         raise DtvizError("This model predicts numbers, so it has no classes to name.")
-    return replace(model, classes=tuple(_renamed(model.classes, names, "class")))
+    if not isinstance(names, Mapping):
+        first = model.classes[0]
+        raise DtvizError(
+            "Name each class by its label, since a list can be in the wrong order: give "
+            f"{{{first!r}: 'name', ...}}, or {label_text(first)}=name in the shell."
+        )
+    return replace(model, classes=_renamed(model.classes, names, "class"))
 
 
-def rename_categories(model: Ensemble, names: Mapping[str, Names]) -> Ensemble:
-    """For each column named, map its codes or categories to new ones."""
+def checked_category_names(names: Any) -> dict[str, Iterable[Any]]:
+    """`category_names` as a dict, in which each column has a list or a mapping."""
+    if not hasattr(names, "items"):  # A data frame has them too.
+        raise DtvizError(
+            "category_names must be a dict by column, as in {'colour': {0: 'red', 1: 'blue'}}."
+        )
+    for column, categories in names.items():
+        if not _is_collection(categories):
+            raise DtvizError(
+                f"category_names must give {column!r} a dict from old names to new, as in "
+                f"{{{column!r}: {{0: 'red', 1: 'blue'}}}}."
+            )
+    return {str(column): categories for column, categories in names.items()}
+
+
+def rename_categories(model: Ensemble, names: Mapping[str, Iterable[Any]]) -> Ensemble:
+    """For each column that has a mapping, map its codes or categories to new ones."""
     features = {feature.name: feature for feature in model.features}
+    choices = [name for name, feature in features.items() if feature.kind == "category"]
     for column, mapping in names.items():
-        if column not in features or features[column].kind != "category":
-            choices = [name for name, each in features.items() if each.kind == "category"]
-            raise DtvizError(f"{column!r} is not a category column. {suggest(column, choices)}")
-        feature = features[column]
-        # A source lists only the codes that its splits mention, so extra names are no mistake.
-        listed = set(map(label_text, feature.categories))
-        used = {old: new for old, new in mapping.items() if label_text(old) in listed}
-        categories = _renamed(feature.categories, used or mapping, "category")
-        if feature.rounding != "none":
-            categories += [new for old, new in mapping.items() if old not in used]
-        features[column] = replace(feature, categories=tuple(categories), rounding="none")
+        if not isinstance(mapping, Mapping):  # A list is for the reader, and renames nothing.
+            continue
+        if column not in choices:
+            advice = suggest(column, choices) if choices else "The model has none."
+            raise DtvizError(f"{column!r} is not a category column. {advice}")
+        if features[column].categories:  # A saved file has none for a column that no split uses.
+            features[column] = _with_category_names(features[column], mapping)
     return replace(model, features=tuple(features.values()))
 
 
-def _renamed(labels: Sequence[Label], names: Names, what: str) -> list[Label]:
-    if not isinstance(names, Mapping):
-        raise DtvizError(
-            f"Name each {what} by its label, since a list can be in the wrong order: give "
-            f"{{{labels[0]!r}: 'name', ...}}, or {label_text(labels[0])}=name in the shell."
-        )
+def _with_category_names(feature: Feature, names: Names) -> Feature:
+    # A source lists only the codes that its splits mention, so extra names are no mistake, unless
+    # none of the names applies.
+    listed = set(map(label_text, feature.categories))
+    known = {old: new for old, new in names.items() if label_text(old) in listed}
+    categories = _renamed(feature.categories, known or names, "category")
+    new_name = dict(zip(feature.categories, categories, strict=True))
+    if feature.rounding != "none":
+        categories += tuple(new for old, new in names.items() if old not in known)
+    # An alias follows its category, and is dropped if it has become that category's name.
+    aliases = tuple((text, new_name[old]) for text, old in feature.aliases if text != new_name[old])
+    return replace(feature, categories=categories, aliases=aliases, rounding="none")
+
+
+def _renamed(labels: Sequence[Label], names: Names, what: str) -> tuple[Label, ...]:
     # The shell gives every label as text.
     positions: dict[Label, int] = {label_text(label): i for i, label in enumerate(labels)}
     positions |= {label: i for i, label in enumerate(labels)}
@@ -72,4 +113,8 @@ def _renamed(labels: Sequence[Label], names: Names, what: str) -> list[Label]:
         if old not in positions:
             raise DtvizError(f"The model has no {what} {old!r}. {suggest(old, labels)}")
         renamed[positions[old]] = new
-    return renamed
+    return plain_labels(renamed, f"{what} names")
+
+
+def _is_collection(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)

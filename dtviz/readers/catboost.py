@@ -26,6 +26,7 @@ from dtviz.readers.boosters import (
     objective_link,
     refuse_several_targets,
 )
+from dtviz.readers.context import Context
 from dtviz.readers.strict_json import parse_json
 
 _LINKS: dict[Link, str] = {
@@ -45,9 +46,6 @@ _CONVERTER = (
 )
 _PATIENCE = 300  # Seconds.
 
-# By column, the categories that it may hold. CatBoost itself keeps only their hashes.
-Candidates = Mapping[str, Iterable[Any]]
-
 
 class _Split(NamedTuple):
     """Fields of `Tree`. CatBoost's true side is the second branch."""
@@ -59,9 +57,9 @@ class _Split(NamedTuple):
     groups: Groups = ()
 
 
-def read_catboost(content: bytes, candidates: Candidates | None = None) -> Ensemble:
+def read_catboost(content: bytes, context: Context) -> Ensemble:
     document = parse_json(_as_json(content) if content.startswith(b"CBM1") else content)
-    return _read(document, candidates)
+    return _read(document, context)
 
 
 def _as_json(binary: bytes) -> bytes:
@@ -84,14 +82,14 @@ def _as_json(binary: bytes) -> bytes:
         return path.read_bytes()
 
 
-def read_catboost_object(fitted: Any, candidates: Candidates | None = None) -> Ensemble:
+def read_catboost_object(fitted: Any, context: Context) -> Ensemble:
     if not hasattr(fitted, "is_fitted"):
         raise DtvizError(f"CatBoost's {type(fitted).__name__} is not a model.")
     if not fitted.is_fitted():
         raise not_fitted(fitted)
     if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
         raise DtvizError("CatBoost's text and embedding features cannot be read as splits.")
-    return _read(_exported(fitted), candidates)
+    return _read(_exported(fitted), context)
 
 
 def _exported(fitted: Any, pool: Any = None) -> Any:
@@ -121,13 +119,13 @@ def _hashed(labels: Iterable[Any]) -> dict[int, Label]:
     return {number: by_text[str(texts[number])] for number in sorted(texts, key=texts.__getitem__)}
 
 
-def _read(document: Any, candidates: Candidates | None) -> Ensemble:
+def _read(document: Any, context: Context) -> Ensemble:
     check_fields(document, _FIELDS, "CatBoost")
     about = document["model_info"]
     loss = about.get("params", {}).get("loss_function") or about.get("loss_function", {})
     scale, bias = document.get("scale_and_bias", (1, []))
     offset = np.atleast_1d(np.asarray(bias, np.float64))
-    columns = _Columns(document["features_info"], {} if candidates is None else candidates)
+    columns = _Columns(document["features_info"], context.categories())
     if "oblivious_trees" in document:
         trees = [_oblivious_tree(tree, columns) for tree in document["oblivious_trees"]]
     else:
@@ -172,7 +170,8 @@ def _classes(about: Any, n_scores: int) -> tuple[Label, ...]:
 class _Columns:
     """Reads splits, and so learns which categories they name."""
 
-    def __init__(self, described: Any, candidates: Candidates) -> None:
+    def __init__(self, described: Any, categories: Mapping[str, Iterable[Any]]) -> None:
+        """`categories` lists what each column may hold, since CatBoost keeps only hashes."""
         check_fields(described, _FEATURE_FIELDS, "CatBoost")
         if described.get("ctrs"):
             raise DtvizError(
@@ -191,8 +190,8 @@ class _Columns:
         self._labels = dict.fromkeys(self._categories, _by_hash(described))
         self._codes: dict[int, dict[Label, int]] = {index: {} for index in self._categories}
         for index, column in self._categories.items():
-            if _name(column) in candidates:
-                given = _hashed(candidates[_name(column)])
+            if _name(column) in categories:
+                given = _hashed(categories[_name(column)])
                 self._labels[index] = self._labels[index] | given
                 self._codes[index] = {
                     x: code for code, x in enumerate(dict.fromkeys(given.values()))

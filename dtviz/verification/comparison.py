@@ -37,10 +37,9 @@ def verify(
     model: Ensemble,
     other: Any,
     read_object: Callable[[Any], Ensemble],
-    *,
-    max_rows: int = 200_000,
-    tolerance: float | None = None,
-    seed: int = 0,
+    max_rows: int,
+    tolerance: float | None,
+    seed: int,
 ) -> Verification:
     """`other` is an `Ensemble`, a fitted model, or a Python predictor's path, module or function.
 

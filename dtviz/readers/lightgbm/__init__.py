@@ -22,6 +22,7 @@ from dtviz.readers.boosters import (
     refuse_several_targets,
 )
 from dtviz.readers.categories import Codes, bitset_members, coded_feature, whole_as_integers
+from dtviz.readers.context import Context
 from dtviz.readers.folding import Derived, fold
 from dtviz.readers.lightgbm.pandas_columns import match_lists
 from dtviz.readers.lightgbm.text import Fields, Sections, numbers, read_sections
@@ -41,11 +42,11 @@ _CATEGORICAL, _DEFAULT_LEFT, _MISSING_MODE = 1, 2, 12
 _NAN_AS_ZERO, _ZERO_IS_MISSING, _NAN_IS_MISSING = 0, 4, 8
 
 
-def read_lightgbm(text: str) -> Ensemble:
+def read_lightgbm(text: str, context: Context | None = None) -> Ensemble:
     return _read(text, None)
 
 
-def read_lightgbm_object(fitted: Any) -> Ensemble:
+def read_lightgbm_object(fitted: Any, context: Context | None = None) -> Ensemble:
     """Like `predict`, the text stops at the best iteration."""
     if hasattr(fitted, "model_to_string"):
         return _read(fitted.model_to_string(), None)

@@ -13,6 +13,7 @@ from dtviz.errors import DtvizError
 from dtviz.limits import MAX_NESTING
 from dtviz.model import Ensemble, Label
 from dtviz.model.document import float_text
+from dtviz.readers.context import Context
 from dtviz.readers.native.document import from_document
 from dtviz.readers.native.fields import Mistake
 from dtviz.readers.native.lines import with_line
@@ -21,7 +22,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+(?:e[+-][0-9]+)?)?")
 _NO_KEY = object()
 
 
-def read_yaml(text: str) -> Ensemble:
+def read_yaml(text: str, context: Context | None = None) -> Ensemble:
     try:
         document = _parse(text)
     except yaml.MarkedYAMLError as error:

@@ -8,6 +8,7 @@ import numpy as np
 from dtviz.errors import DtvizError, require
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble
+from dtviz.readers.context import Context
 from dtviz.readers.decisions.columns import Columns
 from dtviz.readers.decisions.scores import Score
 from dtviz.readers.decisions.splits import Splitter
@@ -21,7 +22,7 @@ _NEWEST_ML_OPSET = 5
 _MOST_SIZE = 10_000_000
 
 
-def read_onnx(content: bytes) -> Ensemble:
+def read_onnx(content: bytes, context: Context | None = None) -> Ensemble:
     onnx = require("onnx", "Reading ONNX")
     protobuf = require("google.protobuf.message", "Reading ONNX", "protobuf")
     try:
@@ -30,7 +31,7 @@ def read_onnx(content: bytes) -> Ensemble:
         raise damaged("it is cut short, or is not ONNX") from None
 
 
-def read_onnx_object(model: Any) -> Ensemble:
+def read_onnx_object(model: Any, context: Context | None = None) -> Ensemble:
     if not hasattr(model, "opset_import"):
         raise DtvizError(f"Give an ONNX ModelProto, not a {type(model).__name__}.")
     versions = {each.domain: each.version for each in model.opset_import}

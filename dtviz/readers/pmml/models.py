@@ -12,6 +12,7 @@ from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import NO_ANSWER, Ensemble, Tree
 from dtviz.model.build import Node, make_tree
 from dtviz.model.ensemble import Link, node_classes
+from dtviz.readers.context import Context
 from dtviz.readers.decisions.columns import Columns
 from dtviz.readers.decisions.scores import Score, side_by_side, weighted
 from dtviz.readers.decisions.splits import Outcome, Splitter
@@ -42,7 +43,7 @@ _PARTIAL_VOTES = (
 Outputs = MutableMapping[str, Score | Expression]
 
 
-def read_pmml(content: bytes) -> Ensemble:
+def read_pmml(content: bytes, context: Context | None = None) -> Ensemble:
     root = parse(content)
     models = [each for each in contents(root) if each.tag not in _NOT_MODELS]
     if len(models) != 1:

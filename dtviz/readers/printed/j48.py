@@ -7,6 +7,7 @@ from dtviz.errors import DtvizError
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Ensemble
 from dtviz.model.build import Node, tree_from_nodes
+from dtviz.readers.context import Context
 from dtviz.readers.printed.outline import (
     NO_MISSING,
     NUMBER,
@@ -28,7 +29,7 @@ _MATCH = re.compile(r"(.+?) (!?=) (.*)")
 _CONFUSION_ROW = re.compile(r"[\d\s.]++\|\s++[a-z]++ = (.*)")
 
 
-def read_j48(text: str) -> Ensemble:
+def read_j48(text: str, context: Context | None = None) -> Ensemble:
     lines = lines_of(text)
     starts = [at + 2 for at, line in enumerate(lines) if _HEADER.fullmatch(line)]
     if len(starts) > 1:

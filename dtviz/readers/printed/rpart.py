@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label
 from dtviz.model.build import Node, tree_from_nodes
+from dtviz.readers.context import Context
 from dtviz.readers.printed.outline import (
     NO_MISSING,
     NUMBER,
@@ -39,7 +40,7 @@ class _Reading(NamedTuple):
     answer: str
 
 
-def read_rpart(text: str) -> Ensemble:
+def read_rpart(text: str, context: Context | None = None) -> Ensemble:
     nodes, readings, leaves = _read_lines(text)
     chosen = {1: readings[1][0]}
     for number in nodes:

@@ -9,6 +9,7 @@ from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Ensemble, Label
 from dtviz.model.build import Node, preorder, tree_from_nodes
 from dtviz.model.features import Precision
+from dtviz.readers.context import Context
 from dtviz.readers.printed.outline import (
     NO_MISSING,
     NUMBER,
@@ -45,7 +46,7 @@ _HTML_SPELLINGS = {"<br/>": "\n", "&le;": "<=", "&#35;": "#", "<SUB>": "[", "</S
 _CRITERIA = {"gini": "gini", "entropy": "entropy", "log_loss": "entropy", "mse": "squared_error"}
 
 
-def read_sklearn_text(text: str) -> Ensemble:
+def read_sklearn_text(text: str, context: Context | None = None) -> Ensemble:
     found = [match for line in lines_of(text) if (match := _TEXT_LINE.fullmatch(line))]
     depths = [match[1].count("|") - 1 for match in found]
     root = Node()
@@ -86,7 +87,7 @@ def read_sklearn_text(text: str) -> Ensemble:
     )
 
 
-def read_sklearn_dot(text: str) -> Ensemble:
+def read_sklearn_dot(text: str, context: Context | None = None) -> Ensemble:
     labels, children = _dot_graph(text)
     nodes = [Node() for _ in labels]
     classes, notes = _fill_figures(nodes, labels)

@@ -6,6 +6,7 @@ from dtviz.errors import DtvizError
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Ensemble
 from dtviz.model.build import Node, tree_from_nodes
+from dtviz.readers.context import Context
 from dtviz.readers.printed.outline import (
     NO_SHARES,
     NUMBER,
@@ -30,7 +31,7 @@ _CODES_NOTE = (
 )
 
 
-def read_spark_text(text: str) -> Ensemble:
+def read_spark_text(text: str, context: Context | None = None) -> Ensemble:
     lines = [line.strip() for line in lines_of(text)]
     headers = [(at, found) for at, line in enumerate(lines) if (found := _HEADER.search(line))]
     if len(headers) != 1:

@@ -1,11 +1,11 @@
 """Fitted scikit-learn trees, ensembles, searches and pipelines."""
 
-from collections.abc import Callable
 from typing import Any
 
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble
 from dtviz.readers.boosters import not_fitted
+from dtviz.readers.context import Context
 from dtviz.readers.sklearn.columns import is_a
 from dtviz.readers.sklearn.pipeline import read_pipeline
 from dtviz.readers.sklearn.trees import (
@@ -25,17 +25,16 @@ _READERS = {
 }
 
 
-def read_sklearn(fitted: Any, read_inner: Callable[[Any], Ensemble]) -> Ensemble:
-    """`read_inner` reads what a wrapper holds, which may come from any library."""
+def read_sklearn(fitted: Any, context: Context) -> Ensemble:
     name = type(fitted).__name__
     if is_a(fitted, "Pipeline"):
-        return read_pipeline(fitted, read_inner)
+        return read_pipeline(fitted, context.read_inner)
     if is_a(fitted, "BaseSearchCV"):
         if not hasattr(fitted, "best_estimator_"):
             raise DtvizError(f"This {name} is not fitted. Call fit first, with refit on.")
-        return read_inner(fitted.best_estimator_)
+        return context.read_inner(fitted.best_estimator_)
     if is_a(fitted, "FrozenEstimator"):
-        return read_inner(fitted.estimator)
+        return context.read_inner(fitted.estimator)
     for class_name, (attribute, reader) in _READERS.items():
         if is_a(fitted, class_name):
             if not hasattr(fitted, attribute):

@@ -10,6 +10,7 @@ from typing import Any
 
 from dtviz.errors import DtvizError, listing
 from dtviz.model import Ensemble
+from dtviz.readers.context import Context
 from dtviz.readers.spark.pipeline import Pipeline
 from dtviz.readers.spark.saved import Folder, stages, zipped_folder
 from dtviz.readers.spark.trees import TREE_KIND, read_trees
@@ -18,7 +19,7 @@ from dtviz.readers.spark.trees import TREE_KIND, read_trees
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
 
 
-def read_spark(path: Path) -> Ensemble:
+def read_spark(path: Path, context: Context | None = None) -> Ensemble:
     if path.is_dir():
         return _read_folder(path)
     try:
@@ -28,7 +29,7 @@ def read_spark(path: Path) -> Ensemble:
         raise DtvizError(f"The zip archive does not open ({error}). Make it again.") from None
 
 
-def read_spark_object(fitted: Any) -> Ensemble:
+def read_spark_object(fitted: Any, context: Context | None = None) -> Ensemble:
     """Spark keeps a model in the JVM, and saving it is the one quick way to get all of it out."""
     name = type(fitted).__name__
     if not (name.endswith("Model") and hasattr(fitted, "write")):

@@ -21,6 +21,7 @@ from dtviz.readers.boosters import (
     objective_link,
     refuse_several_targets,
 )
+from dtviz.readers.context import Context
 from dtviz.readers.strict_json import parse_json
 from dtviz.readers.xgboost.sentinels import with_sentinel
 from dtviz.readers.xgboost.trees import read_features, read_tree
@@ -42,7 +43,7 @@ _PARAMETERS = "base_score boost_from_average num_class num_feature num_target"
 _MODEL_FIELDS = "cats gbtree_model_param iteration_indptr tree_info trees weight_drop"
 
 
-def read_xgboost(content: bytes) -> Ensemble:
+def read_xgboost(content: bytes, context: Context | None = None) -> Ensemble:
     """A file predicts with its best iteration, as XGBoost's scikit-learn classes load it."""
     document = _parse(content)
     wrapper = parse_json(document["learner"].get("attributes", {}).get("scikit_learn", "{}"))
@@ -53,7 +54,7 @@ def read_xgboost(content: bytes) -> Ensemble:
     return _with_missing(model, wrapper.get("missing"))
 
 
-def read_xgboost_object(fitted: Any) -> Ensemble:
+def read_xgboost_object(fitted: Any, context: Context | None = None) -> Ensemble:
     if hasattr(fitted, "save_raw"):  # A Booster predicts with all its trees.
         return _read(parse_ubjson(bytes(fitted.save_raw("ubj"))), None, stops_at_best=False)
     if not hasattr(fitted, "get_booster"):
