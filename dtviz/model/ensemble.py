@@ -48,6 +48,9 @@ class Ensemble:
     source: str | None = None  # The library that trained it, in words for people.
     notes: tuple[str, ...] = ()  # Caveats that travel with the model, such as rounding at source.
     open_ended: bool = False  # The source's table may have had more columns after `features`.
+    # The source answers as this model does only if its rows are float32. `verify` learns this by
+    # reading the source, so files do not hold it.
+    fitted_on_float32: bool = False
     stale: bool = False  # Its splits were edited after its statistics were counted.
 
     def __post_init__(self) -> None:

@@ -10,9 +10,6 @@ from dtviz.model.arrays import Ints
 from dtviz.model.ensemble import Link
 from dtviz.model.features import Precision
 
-# By this note, `verify` knows to give the source float32 rows.
-FLOAT32_NOTE = "The Pipeline was fitted on float32 columns, so it is exact for those."
-
 
 def expect(holds: object, fault: str) -> None:
     if not holds:

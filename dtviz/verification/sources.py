@@ -8,7 +8,6 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Array, Bools
-from dtviz.readers.boosters import FLOAT32_NOTE
 from dtviz.verification.answers import Answers
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ class Source:
         forms = ["categories", "objects", "objects with None"]
         if self._libraries & {"xgboost", "lightgbm"}:
             forms = ["categories", "codes"]
-        self._numbers = np.float32 if FLOAT32_NOTE in shape.notes else np.float64
+        self._numbers = np.float32 if shape.fitted_on_float32 else np.float64
         self._ordinary = {feature.name: _ordinary_value(feature) for feature in shape.features}
         for self._form in forms:
             if (error := self._refusal({})) is None:

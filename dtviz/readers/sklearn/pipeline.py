@@ -9,14 +9,13 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.arrays import Array, Floats
-from dtviz.readers.boosters import FLOAT32_NOTE
 from dtviz.readers.folding import Derived, fold
 from dtviz.readers.sklearn.columns import column_names, is_a, is_blank
 from dtviz.readers.sklearn.steps import Column, Table, trace, transformers
 from dtviz.readers.xgboost.sentinels import with_sentinel
 
 _PRECISION_NOTES = {  # By `Column.was_float32`.
-    True: FLOAT32_NOTE,
+    True: "The Pipeline was fitted on float32 columns, so it is exact for those.",
     None: "The Pipeline does not record the type of its columns, so it is exact for float64 and "
     "integers. It may answer a float32 table otherwise.",
 }
@@ -138,7 +137,8 @@ def _in_fitted_precision(
     }
     narrowed = {index: _in_float32(derived[index]) for index in records if records[index]}
     notes = [note for record, note in _PRECISION_NOTES.items() if record in records.values()]
-    return replace(model, notes=(*model.notes, *notes)), derived | narrowed
+    model = replace(model, notes=(*model.notes, *notes), fitted_on_float32=bool(narrowed))
+    return model, derived | narrowed
 
 
 def _in_float32(column: Derived) -> Derived:
