@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from dtviz import formats, tables, verification
-from dtviz.errors import listing
 from dtviz.files import AnyPath, write_file
 from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
@@ -189,12 +187,7 @@ def fit(table: Any, target: Any, **options: Any) -> Model:
     from dtviz.learn import fit_tree
 
     fitted = fit_tree(table, target, **options)
-    model = fitted.model
-    if (marks := options.get("missing")) is not None:
-        marks = listing([marks] if isinstance(marks, str | int | float) else marks)
-        note = f"In training, {marks} meant a missing value. Give blanks, or set `missing` again."
-        model = replace(model, notes=(note,))
-    return Model(model, fitted.report)
+    return Model(fitted.model, fitted.report)
 
 
 def load(

@@ -1,19 +1,21 @@
 """scikit-learn estimators over dtviz's builder. Only this module needs scikit-learn."""
 
+import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from dtviz.api import Model
-from dtviz.errors import DtvizError, require, suggest
+from dtviz.errors import DtvizError, DtvizWarning, listing, require
 from dtviz.learn import fit_tree
-from dtviz.learn.options import CategorySplits, ClassWeights, Criterion, Prune
+from dtviz.learn.options import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.learn.target import Target, name_of
 from dtviz.model import Label, statistics
-from dtviz.model.arrays import Array, Floats
+from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.predict import class_indices, predict, probabilities
-from dtviz.tables import encode, read_table
+from dtviz.tables import encode, read_column, read_table
 
 require("sklearn", "Using TreeClassifier or TreeRegressor", "scikit-learn")
 
@@ -28,7 +30,10 @@ from sklearn.utils.validation import (  # noqa: E402
 
 
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
+    # Pickles hold these by name, so they cannot be renamed.
     model_: Model
+    _positions: Ints  # For each of the model's features, its place among the columns of X.
+    _codes: Ints  # For each of the model's classes, its place in `classes_`.
 
     def __init__(
         self,
@@ -78,21 +83,19 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         assert shares is not None
         return np.asarray(np.bincount(self._positions, shares, self.n_features_in_), np.float64)
 
-    def _fit(self, X: Any, y: Array, name: object, sample_weight: Any, **options: Any) -> None:
+    def _fit(self, X: Any, target: Target, sample_weight: Any, task: Task) -> None:
         table = read_table(self._checked(X, reset=True))
         weights = None if sample_weight is None else np.asarray(sample_weight)
-        fitted = fit_tree(table, y, weights=weights, **(self.get_params() | options))
-        is_own = isinstance(name, str) and name and name not in table.names
-        ensemble = replace(fitted.model, target=str(name) if is_own else None)
-        self.model_ = Model(ensemble, fitted.report)
+        fitted = fit_tree(table, target, weights=weights, task=task, **self.get_params())
+        self.model_ = Model(fitted.model, fitted.report)
         positions = {column: position for position, column in enumerate(table.names)}
         self._positions = np.array([positions[each] for each in self.model_.features], int)
 
     def _encoded(self, X: Any) -> Array:
         check_is_fitted(self)
         X, model = self._checked(X, reset=False), self.model_.ensemble
-        if isinstance(X, np.ndarray) and len(model.features) < X.shape[1]:
-            X = X[:, self._positions]  # Fitted on a frame, of which some columns were left out.
+        if isinstance(X, np.ndarray) and self._positions.tolist() != list(range(X.shape[1])):
+            X = X[:, self._positions]  # Fitted on a frame, with columns left out or reordered.
         return encode(X, model.features, model.used_features)
 
     def _checked(self, X: Any, reset: bool) -> Any:
@@ -125,18 +128,10 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         names = [each if isinstance(each, Label) else str(each) for each in self.classes_.tolist()]
-        weights: Any = self.class_weights
-        if hasattr(weights, "items"):
-            weights = dict(weights.items())
-            for label in weights.keys() - set(names):
-                raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, names)}")
-            weights = {names.index(label): weight for label, weight in weights.items()}
-        options = {"task": "classification", "class_weights": weights}
-        self._fit(X, codes, getattr(y, "name", None), sample_weight, **options)
+        _warn_of_near_twins(names)
+        self._fit(X, _target(y, codes, tuple(names)), sample_weight, "classification")
         # A class whose rows all weigh nothing is not among the model's.
-        self._codes = np.array(self.model_.classes)
-        classes = tuple(names[code] for code in self._codes)
-        self.model_ = Model(replace(self.model_.ensemble, classes=classes), self.model_.report)
+        self._codes = np.array([names.index(label) for label in self.model_.classes])
         return self
 
     def predict(self, X: Any) -> Array:
@@ -158,9 +153,28 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         numbers = self._checked_target(y, np.float64)
-        self._fit(X, numbers, getattr(y, "name", None), sample_weight, task="regression")
+        self._fit(X, _target(y, numbers), sample_weight, "regression")
         return self
 
     def predict(self, X: Any) -> Array:
         matrix = self._encoded(X)
         return predict(self.model_.ensemble, matrix)
+
+
+def _target(y: Any, values: Array, labels: tuple[Label, ...] = ()) -> Target:
+    name = name_of(y)
+    return Target(read_column(values, name or "target"), name, labels)
+
+
+def _warn_of_near_twins(classes: list[Label]) -> None:
+    """`dtviz.fit` merges such spellings, but an estimator must keep the labels that it is given."""
+    spellings = defaultdict(list)
+    for label in classes:
+        spellings[" ".join(str(label).casefold().split())].append(label)
+    if twins := [label for labels in spellings.values() if len(labels) > 1 for label in labels]:
+        warnings.warn(
+            f"Among the classes {listing(twins)}, some differ only in letter case or spaces. "
+            "If they mean the same, spell them alike in y.",
+            DtvizWarning,
+            stacklevel=3,
+        )

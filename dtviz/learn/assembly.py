@@ -7,15 +7,14 @@ import numpy as np
 
 from dtviz.learn.kernels import COLUMN, DEPTH, END, HIGH_ROW, LOW_ROW, MISSING, START, Data
 from dtviz.learn.problem import Problem
+from dtviz.learn.thresholds import thresholds_between
 from dtviz.learn.workspace import unit_of
 from dtviz.limits import MAX_DEPTH, MAX_NODES, check_limit
 from dtviz.model import LEAF, Ensemble, Tree
-from dtviz.model.arrays import Array, Bools, Floats, Ints
+from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.build import make_tree
 from dtviz.model.tree import Groups
-from dtviz.wording.thresholds import safe_digits
 
-_ROUND_SECONDS = (1, 60, 3_600, 86_400)
 _BLOCK = 1 << 13
 
 
@@ -100,30 +99,12 @@ def _thresholds(problem: Problem, nodes: Array, feature: Ints) -> dict[str, Any]
     for column, (start, end) in enumerate(pairwise(starts)):
         if end > start:
             neighbours[start:end] = problem.columns[column][rows[start:end]]
-    threshold, digits = np.full(len(nodes), np.nan), np.zeros(len(nodes), np.int8)
-    is_date = (kinds == "date")[feature]
+    threshold = np.full(len(nodes), np.nan)
+    is_moment = np.isin(kinds, ("date", "time"))[feature]
     for start in range(0, len(at), _BLOCK):
         block, (low, high) = at[start : start + _BLOCK], neighbours[start : start + _BLOCK].T
-        threshold[block], digits[block] = cuts_between(low, high, is_date[block])
-    return {"threshold": threshold, "strict": is_date & (threshold < np.inf), "digits": digits}
-
-
-@np.errstate(all="ignore")
-def cuts_between(low: Floats, high: Floats, is_date: Bools | bool) -> tuple[Floats, Ints]:
-    """Thresholds between neighbours, and the digits to show. A missing `high` gives infinity.
-
-    For a number, `low <= middle < high`. For a date, `low < roundest moment <= high`.
-    """
-    middle = np.where(np.isinf(low + high), low / 2 + high / 2, (low + high) / 2)
-    # Next to an infinity there is no middle, so stay by the finite neighbour.
-    below_high = np.where(high == np.inf, 0.0, high - np.maximum(np.abs(high), 1))
-    middle = np.where(low == -np.inf, below_high, middle)
-    cuts = np.where(is_date, high, np.where(middle < high, middle, low) + 0.0)
-    for unit in _ROUND_SECONDS if np.any(is_date) else ():
-        rounded = np.floor(middle / unit + 0.5) * unit
-        cuts = np.where(is_date & (low < rounded) & (rounded <= high), rounded, cuts)
-    cuts[np.isnan(high)] = np.inf
-    return cuts, safe_digits(cuts, np.minimum(cuts - low, high - cuts))
+        threshold[block] = thresholds_between(low, high, is_moment[block])
+    return {"threshold": threshold, "strict": is_moment & (threshold < np.inf)}
 
 
 def _missing_routes(parent: Ints, weights: Array, nodes: Array) -> Ints:

@@ -9,7 +9,7 @@ from dtviz.errors import DtvizError
 from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Tree
 from dtviz.model.arrays import Bools
 from dtviz.model.build import make_tree
-from dtviz.model.ensemble import node_classes
+from dtviz.model.ensemble import node_classes, without_unused_schema
 
 
 def cut_back(tree: Tree, cut: Bools) -> Tree:
@@ -72,4 +72,5 @@ def merge_alike(model: Ensemble) -> Ensemble:
             sizes = np.ones(len(below)) if tree.rows is None else tree.rows[below]
             value[node] = np.average(value[below], 0, sizes if sizes.sum() > 0 else None)
         label[node] = -1 if value[node].argmax() == answers[below[0]] else answers[below[0]]
-    return replace(model, trees=(cut_back(replace(tree, value=value, label=label), cut),))
+    merged = cut_back(replace(tree, value=value, label=label), cut)
+    return without_unused_schema(replace(model, trees=(merged,)))

@@ -22,6 +22,7 @@ from dtviz.learn.pruning import (
 from dtviz.learn.report import Report
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
+from dtviz.model.ensemble import without_unused_schema
 from dtviz.wording.phrases import plural
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def fit_tree(table: Any, target: Any, **options: Unpack[FitOptions]) -> Fit:
     problem, choices = pose(table, target, options)
     warn_of_dropped_rows(choices.rows_without_target)
     model, curve = solve(problem, choices.settings.decided(problem.n_rows))
-    return Fit(model, _report(problem, choices, model, curve))
+    return Fit(without_unused_schema(model), _report(problem, choices, model, curve))
 
 
 def warn_of_dropped_rows(count: int) -> None:
@@ -110,7 +111,7 @@ def _report(problem: Problem, choices: Choices, model: Ensemble, curve: Curve | 
         left_out=choices.left_out,
         rows_without_target=choices.rows_without_target,
         rows_without_weight=choices.rows_without_weight,
-        notes=choices.table_notes,
+        notes=tuple(dict.fromkeys(choices.table_notes + choices.target_notes)),
         leaves=tree.n_leaves,
         depth=depth,
         size_reason=_size_reason(settings, problem.n_rows, depth, curve),

@@ -20,7 +20,7 @@ _IDENTIFYING_NAME = re.compile(
 def identifies_rows(column: Column, is_first: bool, is_alone: bool) -> str | None:
     """Why a column is no more than a label for each row, or None if it may be more."""
     named_so = _IDENTIFYING_NAME.search(column.name) is not None
-    if not (named_so or is_first or column.kind == "category") or column.kind == "date":
+    if not (named_so or is_first or column.kind == "category") or column.kind in ("date", "time"):
         return None
     values = column.values
     if len(values) < _FEWEST_ROWS:

@@ -96,7 +96,9 @@ def settings_from(options: Mapping[str, Any]) -> Settings:
     given = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() & {"features", "ignore", "categorical"}:
         several = isinstance(given[name], Iterable) and not isinstance(given[name], str)
-        given[name] = tuple(map(str, given[name] if several else [given[name]]))
+        names = map(str, given[name] if several else [given[name]])
+        # The order of a set changes from run to run, and the model must not.
+        given[name] = tuple(sorted(names) if isinstance(given[name], set | frozenset) else names)
     return Settings(**{name: given[name] for name in given.keys() - read_options(given).keys()})
 
 

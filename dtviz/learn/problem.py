@@ -2,29 +2,39 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, suggest
+from dtviz.errors import DtvizError, listing, suggest
 from dtviz.learn.identifiers import identifies_rows
 from dtviz.learn.options import ClassWeights, Settings, is_amount, read_options, settings_from
+from dtviz.learn.target import (
+    LARGEST,
+    Target,
+    check_scale,
+    column_of,
+    have_same_cells,
+    infer_task,
+    is_present,
+    read_target,
+)
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.features import label_text
-from dtviz.tables import Column, Table, read_column, read_table
-from dtviz.wording.phrases import plural
+from dtviz.tables import Column, Table, read_table
 
-_MOST_INFERRED_CLASSES = 10
-_SMALLEST, _LARGEST = 1e-130, 1e150  # Of targets and weights, whose squares must be doubles too.
+EQUALS_TARGET = "it equals the target"
+_FEWEST_ROWS_OF_A_COPY = 5  # In fewer rows, as in a truth table, a real feature may well match.
 
 
 @dataclass(frozen=True)
 class Problem:
     features: tuple[Feature, ...]
-    columns: Mapping[int, Array]  # The values of the features that may be split, as in `Column`.
+    # The values, as in `Column`, of each feature that may be split. They are in the table's order,
+    # which settles ties.
+    columns: Mapping[int, Array]
     targets: Array  # Numbers, or positions in `classes`.
     classes: tuple[Label, ...]
     target_name: str | None
@@ -59,20 +69,21 @@ class Choices:
 
     settings: Settings  # As given.
     task_reason: str
-    left_out: Mapping[str, str]  # Each identifying column, and why it seems so.
+    left_out: Mapping[str, str]  # Each column that seemed to be no feature, and why.
     kept: Bools  # By row of the table.
     rows_without_target: int
     rows_without_weight: int
     table_notes: tuple[str, ...]
+    target_notes: tuple[str, ...]
 
 
-def pose(source: Any, target: Any, options: Mapping[str, Any]) -> tuple[Problem, Choices]:
+def pose(source: Any, given: Any, options: Mapping[str, Any]) -> tuple[Problem, Choices]:
     settings = settings_from(options)
     table = read_table(source, categorical=settings.categorical, **read_options(options))
-    answers = column_of(table, target, "target")
+    target = read_target(table, given)
+    answers = target.column
     weights = None if settings.weights is None else column_of(table, settings.weights, "weights")
-    roles = [column.name for column in (answers, weights) if column and _is_in(table, column)]
-    names, left_out = _candidates(table, roles, settings)
+    names, left_out, target_notes = _choose_columns(table, target, weights, settings)
 
     known = is_present(answers)
     if not known.any():
@@ -84,66 +95,38 @@ def pose(source: Any, target: Any, options: Mapping[str, Any]) -> tuple[Problem,
         table, answers = table.take(rows), answers.take(rows)
         row_weights = None if row_weights is None else row_weights[rows]
 
-    is_classification, reason = _infer_task(answers, settings)
-    if is_classification:
+    task, reason = infer_task(answers, settings)
+    classes: tuple[Label, ...] = ()
+    if task == "classification":
         advice = "For a target that is a quantity, set task to regression."
         check_limit(f"classes in {answers.name!r}", answers.n_distinct, MAX_CLASSES, advice)
         answers = answers.as_categories()
-    classes = answers.feature.categories
+        classes = answers.categories
+        if target.labels:
+            classes = tuple(target.labels[int(position)] for position in classes)
+    else:
+        check_scale(answers)
     if settings.class_weights is not None:
-        factors = _class_factors(settings.class_weights, answers, row_weights)[answers.values]
+        factors = _class_factors(settings.class_weights, classes, answers.values, row_weights)
         row_weights = factors if row_weights is None else row_weights * factors
 
     # An array's columns have no names to be found by, so all of them keep their places.
-    listed = [column for column in table.columns if not table.named or column.name in names]
-    target_name = answers.name if isinstance(target, str | Integral) else _name_of(target)
-    default_criterion = "gini" if is_classification else "squared_error"
+    positions = {name: i for i, name in enumerate(names if table.named else table.names)}
+    wanted = set(names)
+    used = {column.name: column for column in table.columns if column.name in wanted}
+    default_criterion = "gini" if classes else "squared_error"
     problem = Problem(
-        features=tuple(c.feature if c.name in names else Feature(c.name) for c in listed),
-        columns={i: _narrowed(c.values) for i, c in enumerate(listed) if c.name in names},
+        features=tuple(used[name].feature if name in used else Feature(name) for name in positions),
+        columns={positions[name]: _narrowed(column.values) for name, column in used.items()},
         targets=answers.values,
         classes=classes,
         # A series such as `frame.age > 40` keeps the name of the column that it was made from.
-        target_name=None if target_name in names else target_name,
+        target_name=None if target.name in used else target.name,
         criterion=default_criterion if settings.criterion == "auto" else settings.criterion,
         weights=row_weights,
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
-    notes = table.notes
-    if options.get("missing") is not None:
-        notes += ("The model does not keep the missing option. Give it again when predicting.",)
-    return problem, Choices(settings, reason, left_out, kept, *n_dropped, notes)
-
-
-def column_of(table: Table, given: Any, role: str) -> Column:
-    """The column that `given` names, or whose values it holds."""
-    if isinstance(given, str | Integral):
-        return table.column(given)
-    if isinstance(given, tuple | list) and len(given) != table.n_rows:
-        name = " ".join(map(str, given))  # As a table names a column with several header rows.
-        if name in table.names:
-            raise DtvizError(f"Give {role} as the one name {name!r}.")
-    if not hasattr(given, "__len__") or getattr(given, "shape", None) == ():
-        raise DtvizError(
-            f"Give {role} as a column's name or as a value for each row, not {given!r}. "
-            f"{suggest(given, table.names)}"
-        )
-    if len(given) != table.n_rows:
-        raise DtvizError(
-            f"The table has {plural(table.n_rows, 'row')}, but {role} has "
-            f"{plural(len(given), 'value')}. Give one for each row."
-        )
-    return read_column(given, _name_of(given) or role)
-
-
-def is_present(column: Column) -> Bools:
-    return column.values >= 0 if column.kind == "category" else ~np.isnan(column.values)
-
-
-def _is_in(table: Table, column: Column) -> bool:
-    """Whether the table holds this column, as it does in `fit(frame, frame["y"])` too."""
-    twin = table.find(column.name) if column.name in table.names else None
-    return twin is not None and np.array_equal(twin.values, column.values, equal_nan=True)
+    return problem, Choices(settings, reason, left_out, kept, *n_dropped, table.notes, target_notes)
 
 
 def _narrowed(values: Array) -> Array:
@@ -157,70 +140,54 @@ def _narrowed(values: Array) -> Array:
     return values
 
 
-def _name_of(values: Any) -> str | None:
-    """The name of a series, or of a frame's only column."""
-    columns = list(getattr(values, "columns", ()))
-    name = columns[0] if len(columns) == 1 else getattr(values, "name", None)
-    return str(name) if isinstance(name, str) and name else None
-
-
-def _candidates(
-    table: Table, roles: list[str], settings: Settings
-) -> tuple[set[str], dict[str, str]]:
-    """The names of the columns to learn from, and those left out as identifiers."""
+def _choose_columns(
+    table: Table, target: Target, weights: Column | None, settings: Settings
+) -> tuple[list[str], dict[str, str], tuple[str, ...]]:
+    """The names of the columns to learn from, why others were left out, and notes for the user."""
+    has_target = _is_in(table, target.column, target.labels)
+    taken = {target.column.name} if has_target else set()
+    if weights is not None and _is_in(table, weights):
+        taken.add(weights.name)
     ignored = {table.column(name).name for name in settings.ignore}
-    if settings.features is not None:
-        names = {table.column(name).name for name in settings.features} - ignored
-        for name in names.intersection(roles):
-            raise DtvizError(
-                f"{name!r} is the target or the weights, so a tree cannot split on it."
-            )
+    if settings.features is None:
+        names = [name for name in table.names if name not in ignored and name not in taken]
     else:
-        names = {table.column(name).name for name in table.names} - ignored - set(roles)
+        given = dict.fromkeys(table.column(name).name for name in settings.features)
+        names = [name for name in given if name not in ignored]
+    for name in taken.intersection(names):
+        raise DtvizError(f"{name!r} is the target or the weights, so a tree cannot split on it.")
     if not names:
         raise DtvizError("No column is left to learn from. A tree needs one besides the target.")
+    if settings.features is not None:
+        return names, {}, ()
+
     left_out = {}
-    if settings.features is None:
-        for position, column in enumerate(table.columns):
-            if column.name in names:
-                is_first = position == 0 and table.named
-                if reason := identifies_rows(column, is_first, is_alone=len(names) == 1):
-                    left_out[column.name] = reason
-    return names - left_out.keys(), left_out
+    for name in names:
+        is_first = table.named and name == table.names[0]
+        if reason := identifies_rows(table.column(name), is_first, is_alone=len(names) == 1):
+            left_out[name] = reason
+    names = [name for name in names if name not in left_out]
+    copies = [
+        name
+        for name in (() if has_target else names)
+        if have_same_cells(table.column(name), target.column, target.labels)
+    ]
+    # Values with a name of their own did not come from these columns, and an array is taken to
+    # hold only features, as in scikit-learn.
+    came_from_table = target.name is None and table.named
+    if came_from_table and table.n_rows >= _FEWEST_ROWS_OF_A_COPY and len(copies) < len(names):
+        left_out |= dict.fromkeys(copies, EQUALS_TARGET)
+        return [name for name in names if name not in copies], left_out, ()
+    note = f"The target equals {listing(copies)}. If that is no feature, name it in ignore."
+    return names, left_out, (note,) if copies else ()
 
 
-def _infer_task(answers: Column, settings: Settings) -> tuple[bool, str]:
-    """Whether to classify, and why."""
-    name = repr(answers.name)
-    wishes = {}
-    if answers.kind == "category":
-        wishes[True] = f"{name} holds categories"
-    if settings.task != "auto":
-        wishes.setdefault(settings.task == "classification", f"the task was set to {settings.task}")
-    if settings.criterion != "auto":
-        by_classes = settings.criterion != "squared_error"
-        wishes.setdefault(by_classes, f"the criterion is {settings.criterion}")
-    if settings.class_weights is not None:
-        wishes.setdefault(True, "there are class weights")
-    if len(wishes) > 1:
-        raise DtvizError(
-            f"The task is unclear: {wishes[True]}, but {wishes[False]}. Change one of them."
-        )
-    if answers.kind == "date":
-        raise DtvizError(f"The target {name} holds dates. Turn them into numbers or categories.")
-    if not wishes:
-        n_values = answers.n_distinct if answers.whole else 0
-        few = n_values <= min(_MOST_INFERRED_CLASSES, max(4, len(answers.values) // 2))
-        if n_values and few:
-            return True, f"{name} holds only {plural(n_values, 'different whole number')}"
-        wishes[False] = f"{name} holds numbers"
-    largest = np.abs(answers.values).max() if False in wishes else 0
-    if largest and not _SMALLEST <= largest <= _LARGEST:
-        raise DtvizError(
-            f"The target {name} reaches {largest:g}, and regression needs a scale between "
-            f"{_SMALLEST:g} and {_LARGEST:g}. Blank or rescale such values."
-        )
-    return wishes.popitem()
+def _is_in(table: Table, column: Column, labels: tuple[Label, ...] = ()) -> bool:
+    """Whether the table holds this column, as it does in `fit(frame, frame["y"])` too."""
+    if column.name not in table.names:
+        return False
+    namesake = table.column(column.name)
+    return namesake is column or have_same_cells(namesake, column, labels)
 
 
 def _row_weights(column: Column, needed: Bools) -> Floats:
@@ -230,7 +197,7 @@ def _row_weights(column: Column, needed: Bools) -> Floats:
         numbers = column.values
     else:
         raise DtvizError(f"Weights must be numbers, and {column.name!r} holds something else.")
-    wrong = needed & ~((numbers >= 0) & (numbers <= _LARGEST))
+    wrong = needed & ~((numbers >= 0) & (numbers <= LARGEST))
     if wrong.any():
         row = int(wrong.argmax())
         found = "blank" if np.isnan(numbers[row]) else label_text(float(numbers[row]))
@@ -243,11 +210,13 @@ def _row_weights(column: Column, needed: Bools) -> Floats:
     return numbers
 
 
-def _class_factors(wanted: ClassWeights, answers: Column, row_weights: Floats | None) -> Floats:
-    classes = answers.feature.categories
+def _class_factors(
+    wanted: ClassWeights, classes: tuple[Label, ...], codes: Ints, row_weights: Floats | None
+) -> Floats:
+    """By row: the weight of its class."""
     if isinstance(wanted, str) and wanted == "balanced":
-        totals = np.bincount(answers.values, row_weights, len(classes))
-        return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1))
+        totals = np.bincount(codes, row_weights, len(classes))
+        return np.asarray(totals.sum() / np.count_nonzero(totals) / totals[codes])
     if not hasattr(wanted, "items"):
         raise DtvizError(f"class_weights is 'balanced' or a weight by class, not {wanted!r}.")
     # In the shell every class is spelt as text.
@@ -256,7 +225,7 @@ def _class_factors(wanted: ClassWeights, answers: Column, row_weights: Floats | 
     for label, weight in wanted.items():
         if label not in positions:
             raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, classes)}")
-        if not is_amount(weight) or not 0 < weight <= _LARGEST:
+        if not is_amount(weight) or not 0 < weight <= LARGEST:
             raise DtvizError(f"The weight of class {label!r} must be above 0, not {weight!r}.")
         factors[positions[label]] = weight
-    return factors
+    return factors[codes]

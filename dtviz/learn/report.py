@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from dtviz.learn.problem import EQUALS_TARGET
 from dtviz.learn.pruning import Curve
 from dtviz.wording.phrases import number_text, one_line, plural
 
 
 def left_out_lines(left_out: Mapping[str, str]) -> list[str]:
-    columns = one_line(", ".join(f"{name} ({reason})" for name, reason in left_out.items()))
-    line = f"Left out as identifiers: {columns}. Name them in features to use them."
-    return [line] if left_out else []
+    identifiers = [f"{name} ({why})" for name, why in left_out.items() if why != EQUALS_TARGET]
+    copies = [name for name, why in left_out.items() if why == EQUALS_TARGET]
+    return [
+        one_line(f"Left out as {what}: {', '.join(columns)}. Name them in features to use them.")
+        for what, columns in [("identifiers", identifiers), ("copies of the target", copies)]
+        if columns
+    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +35,7 @@ class Report:
     rows: int
     columns: int
     weighted: bool
-    left_out: Mapping[str, str]  # Each identifying column, and why it seems so.
+    left_out: Mapping[str, str]  # Each column that seemed to be no feature, and why.
     rows_without_target: int
     rows_without_weight: int
     notes: tuple[str, ...]

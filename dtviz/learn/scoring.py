@@ -10,10 +10,11 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.learn.fitting import solve, warn_of_dropped_rows
 from dtviz.learn.options import FitOptions
-from dtviz.learn.problem import column_of, is_present, pose
+from dtviz.learn.problem import pose
 from dtviz.learn.progress import progress
 from dtviz.learn.pruning import deal_folds
 from dtviz.learn.report import left_out_lines
+from dtviz.learn.target import column_of, is_present
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import UNSEEN, Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
@@ -131,7 +132,7 @@ def cross_validate(
             advance(1)
     method = f"Held-out scores on {plural(problem.n_rows, 'row')}, by {folds}-fold cross-validation"
     method += f" repeated {repeats} times" if repeats > 1 else ""
-    method = "\n".join([*left_out_lines(choices.left_out), method])
+    method = "\n".join([*choices.target_notes, *left_out_lines(choices.left_out), method])
     actual, predicted = map(np.concatenate, zip(*pairs, strict=True))
     by_fold = [np.mean(a == p) if problem.classes else _rmse(a - p) for a, p in pairs]
     pooled = _compare(method, actual, predicted, problem.classes)
@@ -157,7 +158,7 @@ def _positions(model: Ensemble, answers: Column) -> tuple[Ints, tuple[Label, ...
     check_limit(f"classes in {answers.name!r}", answers.n_distinct, MAX_CLASSES)
     answers = answers.as_categories()
     labels = answers.feature.categories
-    feature = Feature(answers.name, "category", model.classes)
+    feature = Feature(answers.name, "category", model.classes, tolerant=True)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DtvizWarning)
         codes = encode({answers.name: list(labels)}, [feature], [0])[:, 0]

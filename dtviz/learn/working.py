@@ -7,16 +7,16 @@ import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.learn import kernels
-from dtviz.learn.assembly import cuts_between
 from dtviz.learn.growing import Grower
 from dtviz.learn.options import FitOptions, read_options
 from dtviz.learn.problem import Problem, pose
 from dtviz.learn.report import left_out_lines
 from dtviz.learn.scoring import answers_for, frame_text
+from dtviz.learn.thresholds import thresholds_between
 from dtviz.learn.workspace import unit_of
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Bools, Floats, Ints
-from dtviz.model.features import date_text, exact_text
+from dtviz.model.features import exact_text, time_text, value_text
 from dtviz.model.predict import end_nodes
 from dtviz.model.selection import check_whole
 from dtviz.tables import Table, encode, read_table
@@ -83,7 +83,10 @@ def gains_text(frame: "pd.DataFrame") -> str:
         frame = frame.drop(columns="threshold").assign(best=np.where(frame["best"], "*", ""))
         frame[["column", "split"]] = frame[["column", "split"]].map(one_line)
     elif frame["threshold"].dtype == float:
-        frame = frame.assign(threshold=frame["threshold"].map("{:.15g}".format))
+        frame = frame.assign(threshold=frame["threshold"].map(exact_text))
+    elif frame["threshold"].dtype.kind == "m":
+        seconds = frame["threshold"].dt.total_seconds()
+        frame = frame.assign(threshold=seconds.map(time_text, na_action="ignore"))
     body = frame_text(frame, index=False) if len(frame) else "There is nothing to split."
     return "\n".join([title, body, *left_out_lines(about["left_out"])])
 
@@ -158,7 +161,7 @@ class _Working:
 
         high = along(work.curve, cuts)
         low = along(work.curve_missing_low, cuts + n_missing) if n_missing else high
-        thresholds = self._thresholds(0, keys, cuts)[0]
+        thresholds = self._thresholds(0, keys, cuts)
         frame = pd.DataFrame({"threshold": thresholds, "gain": np.maximum(low, high) * self.scale})
         # As in the builder, a tie sends missing values to the larger side.
         n_present, margin = len(keys) - n_missing, self.node.tolerance
@@ -168,10 +171,9 @@ class _Working:
         frame["rows_high"] = len(keys) - frame["rows_low"]
         if n_missing:
             frame["missing"] = np.where(goes_low, "low", "high")
-        if feature.kind == "date":
-            frame["threshold"] = pd.to_datetime(
-                frame["threshold"].replace(np.inf, np.nan), unit="s"
-            )
+        if feature.kind != "number":
+            from_seconds = pd.to_datetime if feature.kind == "date" else pd.to_timedelta
+            frame["threshold"] = from_seconds(frame["threshold"].replace(np.inf, np.nan), unit="s")
         return frame[frame["gain"] >= 0].reset_index(drop=True)
 
     def _search(self, column: int) -> tuple[Ints, int]:
@@ -181,12 +183,13 @@ class _Working:
         n_runs = search(data, work, column, self.node, True, kernels.NO_SPLIT)[2]
         return np.asarray(data.keys)[column * n_rows : (column + 1) * n_rows], n_runs
 
-    def _thresholds(self, column: int, keys: Ints, cuts: Ints) -> tuple[Floats, Ints]:
-        """The thresholds after some positions, and the digits to show."""
+    def _thresholds(self, column: int, keys: Ints, cuts: Ints) -> Floats:
+        """The thresholds after some positions."""
         feature = self._features[column]
         values = self._problem.columns[feature]
         low, high = (values[keys[at] & kernels.ROW_MASK].astype(float) for at in (cuts, cuts + 1))
-        return cuts_between(low, high, self._problem.features[feature].kind == "date")
+        is_moment = self._problem.features[feature].kind != "number"
+        return thresholds_between(low, high, np.full(len(cuts), is_moment))
 
     def _split(self, column: int) -> tuple[str, float]:
         """A column's best split in words, and its threshold if it is a number."""
@@ -204,12 +207,10 @@ class _Working:
                     " or ".join(parts + ["missing"] * int(is_missing[branches == branch].any()))
                 )
             return " | ".join(texts), np.nan
-        thresholds, digits = self._thresholds(column, keys, ends[:1] - 1)
-        threshold = float(thresholds[0])
+        threshold = float(self._thresholds(column, keys, ends[:1] - 1)[0])
         if threshold == np.inf:
             return "not missing | missing", threshold
         aside = " or missing" if is_missing[2] and branches[2] == 0 else ""
-        if feature.kind == "date":
-            return f"< {date_text(threshold)}{aside}", np.nan
-        shown = float(f"{threshold:.{digits[0]}g}")
-        return f"≤ {exact_text(shown)}{aside}", threshold
+        if feature.kind != "number":
+            return f"< {value_text(feature, threshold)}{aside}", np.nan
+        return f"≤ {exact_text(threshold)}{aside}", threshold

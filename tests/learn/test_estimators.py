@@ -65,3 +65,41 @@ def test_class_weights_go_by_label_not_position():
     for weights in ({1: 5}, pd.Series({1: 5})):
         fitted = dtviz.TreeClassifier(class_weights=weights).fit([[0]] * 3, [1, 2, 2])
         assert fitted.predict([[0]]) == [1]
+
+
+def test_an_array_has_the_frames_order_whatever_the_order_of_features(penguins):
+    frame, species = penguins[0][["bill_length_mm", "body_mass_g"]], penguins[1]
+    estimator = dtviz.TreeClassifier(features=list(frame)[::-1]).fit(frame, species)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert (estimator.predict(frame.to_numpy()) == estimator.predict(frame)).all()
+    assert estimator.feature_importances_[0] == estimator.model_.importances["bill_length_mm"]
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("TreeClassifier", "island"), ("TreeRegressor", "year")]
+)
+def test_the_targets_own_column_is_no_feature(name, target, penguins):
+    frame = penguins[0]
+    for y in (frame[target], frame[target].values):
+        estimator = getattr(dtviz, name)(max_depth=2).fit(frame, y)
+        assert target not in estimator.model_.features
+        assert estimator.score(frame, y) < 0.9
+    assert f"copies of the target: {target}" in str(estimator.model_.report)
+
+
+def test_a_feature_that_equals_only_the_positions_of_the_classes_is_kept():
+    frame = pd.DataFrame({"other": [5.5] * 8, "flag": [0, 1] * 4})
+    assert dtviz.TreeClassifier().fit(frame, ["no", "yes"] * 4).model_.n_leaves == 2
+
+
+def test_classes_are_kept_as_given_but_near_twins_are_pointed_out():
+    rows, labels = [[0], [1], [2], [3]], ["Y", "y", "NA", "N"]
+    with pytest.warns(dtviz.DtvizWarning, match="'Y', 'y', some differ only in letter case"):
+        assert dtviz.TreeClassifier().fit(rows, labels).predict(rows).tolist() == labels
+
+
+def test_the_model_of_an_estimator_rates_splits_with_its_class_weights(penguins):
+    frame, species = penguins
+    options = {"max_depth": 1, "class_weights": {"Chinstrap": 4}}
+    gains = dtviz.TreeClassifier(**options).fit(frame, species).model_.gains(frame, species)
+    assert gains["gain"].tolist() == dtviz.gains(frame, species, **options)["gain"].tolist()

@@ -202,7 +202,7 @@ def test_identifiers_are_left_out_until_named():
     model = dtviz.fit(frame, "y")
     assert model.features == ["noise", "x", "year"]
     assert all(f"{name} (" in str(model.report) for name in ("n", "name", "customer_id"))
-    assert dtviz.fit(frame, "y", features=["name", "n"]).features == ["n", "name"]
+    assert dtviz.fit(frame, "y", features=["name", "n"]).features == ["name", "n"]
     assert dtviz.fit(frame[["n", "y"]], "y").features == ["n"]
 
 
@@ -331,11 +331,6 @@ def test_a_target_made_from_a_column_does_not_take_its_name():
     assert model.target is None
     assert model.score(frame, frame.age > 40).accuracy == 1
     assert dtviz.fit(frame, frame[["y"]]).features == ["age"]
-
-
-def test_the_report_says_that_the_missing_option_is_not_kept():
-    model = dtviz.fit({"x": [1, 2, -999]}, list("aab"), missing=[-999])
-    assert "Give it again when predicting" in str(model.report)
 
 
 def test_class_weights_may_be_a_series():

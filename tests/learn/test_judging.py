@@ -98,7 +98,7 @@ def test_gains_name_the_split_of_every_node(target, options):
             model.features[tree.feature[node]],
             tree.rows[node],
         )
-        assert best.threshold == approx(tree.threshold[node], nan_ok=True)
+        assert np.array_equal(best.threshold, tree.threshold[node], equal_nan=True)
 
 
 def test_splits_that_change_nothing_merge_on_request():

@@ -60,7 +60,9 @@ def test_splits_equal_scikit_learns(criterion, n_classes):
         peer = peer_for(**options).fit(x, y, given).tree_
         splits = peer.feature >= 0
         assert tree.feature.tolist() == np.maximum(peer.feature, LEAF).tolist()
-        assert tree.threshold[splits].tolist() == peer.threshold[splits].tolist()
+        for node in np.flatnonzero(splits):  # Ours are the same midpoints, rounded.
+            roundings = [float(f"{peer.threshold[node]:.{digits}g}") for digits in range(4, 18)]
+            assert tree.threshold[node] in roundings
         assert tree.rows.tolist() == peer.n_node_samples.tolist()
         assert tree.value == approx(peer.value[:, 0])
         assert (tree.weight is None) == (given is None)

@@ -40,9 +40,10 @@ def test_gaussians():
     model = dtviz.fit(GAUSSIANS, "klasa")
     tree = model.ensemble.trees[0]
     splits = tree.feature != LEAF
-    assert tree.threshold[0] == 1.7279067988139545
     assert [model.features[i] for i in tree.feature[splits]] == list("xyxxxy")
-    assert tree.threshold[splits].round(3).tolist() == [1.728, 1.262, 0.977, 1.28, 0.925, -0.701]
+    known = [1.728, 1.262, 0.977, 1.28, 0.925, -0.701]
+    assert tree.threshold[splits] == approx(known, abs=5.01e-4)
+    assert tree.threshold[0] == 1.728
     leaves = [[25, 0], [0, 1], [3, 0], [0, 3], [1, 0], [1, 0], [0, 16]]
     assert tree.counts[~splits].tolist() == leaves
     scores = model.score(GAUSSIANS)
@@ -70,13 +71,13 @@ def test_watermelon_gains():
     assert list(gains.index) == ["色泽", "根蒂", "敲声", "纹理", "脐部", "触感", "密度", "含糖率"]
     expected = [0.1081, 0.1427, 0.1408, 0.3806, 0.2892, 0.0060, 0.2624, 0.3493]
     assert gains["gain"].round(4).tolist() == expected
-    assert gains["threshold"].dropna().tolist() == approx([0.3815, 0.126])
+    assert gains["threshold"].dropna().tolist() == [0.3815, 0.126]
 
 
 def test_watermelon():
     model = dtviz.fit(WATERMELON, "类别", criterion="entropy")
     assert [asks(model), asks(model, "清晰"), asks(model, "稍糊")] == ["纹理", "密度", "触感"]
-    assert model.ensemble.trees[0].threshold[node_at(model, "清晰")] == approx(0.3815)
+    assert model.ensemble.trees[0].threshold[node_at(model, "清晰")] == 0.3815
     assert leaves_under(model, "清晰") == [{"坏瓜": 2}, {"好瓜": 7}]
     assert leaves_under(model, "稍糊", "硬滑") == [{"坏瓜": 4}]
     assert leaves_under(model, "稍糊", "软粘") == [{"好瓜": 1}]

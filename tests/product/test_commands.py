@@ -167,4 +167,3 @@ def test_a_pictures_data_is_read_as_the_table_is(tmp_path):
         "fit", "t.csv", "-t", "y", "--missing", "-999", "--data", "t.csv", "--to", "svg"
     )
     assert "1 missing" in result.stdout
-    assert "meant a missing" in result.stdout
