@@ -1,6 +1,6 @@
 """Read a row, and tell what the model makes of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from typing import Any, Unpack
@@ -17,7 +17,6 @@ from dtviz.model.features import label_text
 from dtviz.model.selection import check_whole, pick_tree
 from dtviz.model.statistics import without_stale_statistics
 from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks, read_table
-from dtviz.tables.memory import is_cell
 from dtviz.wording.outcomes import outcome_texts, tree_title, value_speller
 from dtviz.wording.phrases import count_text, known, number_text, one_line, percent_text, plural
 
@@ -34,7 +33,9 @@ def explain(model: Ensemble, row: Any) -> "Explanation":
     encoded = matrix[0].astype(np.float64)
     if not _inexact_codes(model, encoded):
         return Explanation(model, Row(encoded.tolist(), {}))
-    is_flat = isinstance(row, list | tuple | np.ndarray) and is_cell(row[0])
+    is_flat = isinstance(row, list | tuple | np.ndarray) and (
+        isinstance(row[0], str | bytes) or not isinstance(row[0], Sized)
+    )
     return _explain_in(model, next(read_chunks([row] if is_flat else row)), encoded)
 
 
@@ -69,9 +70,9 @@ def _inexact_codes(model: Ensemble, encoded: Floats) -> list[int]:
 def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation":
     spellings = {}
     for index in _inexact_codes(model, encoded):
-        coded = (table.find(model.features[index].name) or table.columns[index]).raw.cells.coded
-        cell = coded.plain[coded.codes[0]]
-        spellings[index] = cell if isinstance(cell, Label) else str(cell)
+        column = (table.find(model.features[index].name) or table.columns[index]).as_categories()
+        if (code := column.values[0]) >= 0:
+            spellings[index] = column.categories[code]
     return Explanation(model, Row(encoded.tolist(), spellings))
 
 

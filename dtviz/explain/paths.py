@@ -38,7 +38,7 @@ def value_of(model: Ensemble, row: Row, index: int) -> Label | None:
     if math.isnan(x):
         return None
     if feature.kind == "category":
-        return row.spellings[index] if index in row.spellings else feature.categories[int(x)]
+        return row.spellings.get(index, None if x == UNSEEN else feature.categories[int(x)])
     return date_text(x) if feature.kind == "date" else x
 
 
