@@ -2,7 +2,7 @@
 
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.features import UNSEEN, Feature, Label
-from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Surrogate, Tree
+from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Split, Surrogate, Tree
 
 __all__ = [
     "LEAF",
@@ -12,6 +12,7 @@ __all__ = [
     "Ensemble",
     "Feature",
     "Label",
+    "Split",
     "Surrogate",
     "Tree",
 ]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from dtviz.errors import DtvizError
 from dtviz.limits import MAX_CLASSES, MAX_NODES, MAX_VALUES, check_limit
 from dtviz.model.arrays import Array
-from dtviz.model.tree import LEAF, STOP, Groups, Surrogate, Tree
+from dtviz.model.tree import LEAF, STOP, Groups, Split, Tree
 
 # Each array of a split, with its type and what it holds where there is nothing to say.
 _SPLIT_COLUMNS: dict[str, tuple[type, Any]] = {
@@ -31,7 +31,7 @@ def make_tree(
     value: ArrayLike,
     label: ArrayLike = -1,
     groups: Mapping[int, Groups] | None = None,
-    surrogates: Mapping[int, tuple[Surrogate, ...]] | None = None,
+    surrogates: Mapping[int, tuple[Split, ...]] | None = None,
     output: int = 0,
     **columns: Any,
 ) -> Tree:
@@ -123,7 +123,7 @@ class Node:
     zero_missing: bool = False
     digits: int = 0
     groups: Groups = ()
-    surrogates: tuple[Surrogate, ...] = ()
+    surrogates: tuple[Split, ...] = ()
     value: Sequence[float] | None = None
     label: int = -1  # With no `value`, this class gets probability 1.
     rows: float = np.nan

@@ -1,16 +1,14 @@
 """The condition under which a row takes each branch, worked out once for every writer."""
 
-from collections.abc import Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Groups, Surrogate, Tree
+from dtviz.model.tree import NO_ANSWER, STOP, Split, Tree
 
 Operator = Literal["<=", "<", ">", ">=", "in", "not in", "always", "never"]
-_SPLIT = np.dtype("i4, f8, f8, ?, i4, i4, ?")
 
 
 class Condition(NamedTuple):
@@ -23,7 +21,7 @@ class Condition(NamedTuple):
     feature: int
     operator: Operator
     missing: bool = False
-    threshold: float = np.nan  # As the source states it, for people.
+    threshold: float = np.nan  # As the source states it.
     boundary: float = np.nan  # The largest double on the low side.
     codes: tuple[int, ...] = ()
     zero_missing: bool = False
@@ -43,7 +41,7 @@ def exact_comparison(model: Ensemble, condition: Condition) -> tuple[Operator, f
 
 
 class Branches:
-    """`Branches(model, tree)[node]` lists the ways out of a node; a leaf has none.
+    """`Branches(model, tree)[node]` lists a node's branches. A leaf has none.
 
     Every row meets exactly one of them. The children come first, in order, and then a STOP and a
     NO_ANSWER branch where some row takes them.
@@ -52,71 +50,61 @@ class Branches:
     def __init__(self, model: Ensemble, tree: Tree) -> None:
         self._model = model
         self._tree = tree
-        columns = (tree.feature, tree.threshold, model.boundaries(tree), tree.strict)
-        routes = (tree.missing, tree.other, tree.zero_missing)
-        self._splits = np.empty(tree.n_nodes, _SPLIT)
-        for name, column in zip(_SPLIT.names or (), columns + routes, strict=True):
-            self._splits[name] = column
+        self._boundaries = model.boundaries(tree)
 
     def __getitem__(self, node: int) -> list[Branch]:
-        feature, threshold, boundary, strict, missing, other, zero_missing = self._splits.item(node)
-        if feature == LEAF:
+        if not (splits := self._tree.splits_at(node)):
             return []
+        own, missing = splits[0], self._tree.missing.item(node)
+        by_route = _conditions(own, self._boundaries.item(node), missing)
+        if missing not in by_route:
+            by_route[missing] = Condition(own.feature, "never", True, zero_missing=own.zero_missing)
+        if surrogates := splits[1:]:
+            fallbacks = [_conditions(each, self._model.boundary(each), None) for each in surrogates]
+            by_route = _with_fallbacks(by_route, fallbacks)
         children = self._tree.children[node]
-        if node in self._tree.groups:
-            tests = _category_tests(feature, self._tree.groups[node], missing, other)
-        else:
-            tests = _number_tests(feature, threshold, boundary, strict, missing, zero_missing)
-        if missing < 0 and missing not in tests:
-            tests[missing] = Condition(feature, "never", True, zero_missing=zero_missing)
-        if node in self._tree.surrogates:
-            tests = self._with_fallbacks(tests, self._tree.surrogates[node])
-        return [Branch(children[way] if way >= 0 else way, test) for way, test in tests.items()]
+        return [
+            Branch(children[route] if route >= 0 else route, condition)
+            for route, condition in by_route.items()
+        ]
 
-    def _with_fallbacks(
-        self, tests: dict[int, Condition], surrogates: Sequence[Surrogate]
-    ) -> dict[int, Condition]:
-        stand_ins = [self._surrogate_tests(surrogate) for surrogate in surrogates]
-        exits = [way for way in (STOP, NO_ANSWER) if any(way in t for t in (tests, *stand_ins))]
 
-        def test_for(way: int, among: dict[int, Condition]) -> Condition:
-            return among.get(way) or among[0]._replace(operator="never", missing=False, codes=())
-
-        return {
-            way: test_for(way, tests)._replace(fallbacks=tuple(test_for(way, t) for t in stand_ins))
-            for way in [way for way in tests if way >= 0] + exits
+def _conditions(split: Split, boundary: float, missing: int | None) -> dict[int, Condition]:
+    """By route, for each one that a present value can take. `missing` is a route too."""
+    feature, threshold, strict, flipped, groups, other, zero_missing = split
+    if groups:
+        by_route = {
+            route: Condition(feature, "in" if codes else "never", missing == route, codes=codes)
+            for route, codes in enumerate(groups)
         }
+        elsewhere = tuple(chain.from_iterable(g for at, g in enumerate(groups) if at != other))
+        operator: Operator = "not in" if elsewhere else "always"
+        return by_route | {other: Condition(feature, operator, missing == other, codes=elsewhere)}
 
-    def _surrogate_tests(self, surrogate: Surrogate) -> dict[int, Condition]:
-        feature, threshold, strict, flipped, groups, other = surrogate
-        if groups:
-            return _category_tests(feature, groups, None, other)
-        boundary = self._model.surrogate_boundary(surrogate)
-        tests = _number_tests(feature, threshold, boundary, strict, None, False)
-        return {0: tests[1], 1: tests[0]} if flipped else tests
-
-
-def _number_tests(
-    feature: int, threshold: float, boundary: float, strict: bool, missing: int | None, zero: bool
-) -> dict[int, Condition]:
     low: Operator = "<" if strict else "<="
     high: Operator = ">=" if strict else ">"
     if boundary == np.inf:  # The split only tells present from missing.
         low, high = "always", "never"
+    first, second = (high, low) if flipped else (low, high)
     return {
-        0: Condition(feature, low, missing == 0, threshold, boundary, (), zero),
-        1: Condition(feature, high, missing == 1, threshold, boundary, (), zero),
+        0: Condition(feature, first, missing == 0, threshold, boundary, (), zero_missing),
+        1: Condition(feature, second, missing == 1, threshold, boundary, (), zero_missing),
     }
 
 
-def _category_tests(
-    feature: int, groups: Groups, missing: int | None, other: int
+def _with_fallbacks(
+    own: dict[int, Condition], surrogates: list[dict[int, Condition]]
 ) -> dict[int, Condition]:
-    tests = {
-        way: Condition(feature, "in" if codes else "never", missing == way, codes=codes)
-        for way, codes in enumerate(groups)
+    """Give the condition of each route the surrogates' conditions for that route."""
+
+    def condition_of(route: int, among: dict[int, Condition]) -> Condition:
+        return among.get(route) or among[0]._replace(operator="never", missing=False, codes=())
+
+    routes = [route for route in own if route >= 0]
+    routes += [end for end in (STOP, NO_ANSWER) if any(end in each for each in (own, *surrogates))]
+    return {
+        route: condition_of(route, own)._replace(
+            fallbacks=tuple(condition_of(route, each) for each in surrogates)
+        )
+        for route in routes
     }
-    elsewhere = tuple(chain.from_iterable(g for way, g in enumerate(groups) if way != other))
-    operator: Operator = "not in" if elsewhere else "always"
-    tests[other] = Condition(feature, operator, missing == other, codes=elsewhere)
-    return tests

@@ -1,15 +1,19 @@
 """A whole model: its columns, its trees and how their values combine."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from dtviz.errors import check_choice
+from dtviz.limits import MAX_CLASSES, MAX_FEATURES, MAX_NODES, check_limit
 from dtviz.model.arrays import Bools, Floats, Ints
-from dtviz.model.features import Feature, Label, Notation, Precision, plain_labels
+from dtviz.model.features import Feature, Label, Notation, Precision, check_distinct, plain_labels
 from dtviz.model.precision import float64_boundary
-from dtviz.model.tree import LEAF, Surrogate, Tree
+from dtviz.model.tree import Split, Tree
+from dtviz.model.validation import check_shape, check_splits, check_values, expect
 
 Combine = Literal["sum", "mean", "vote"]
 Link = Literal["identity", "sigmoid", "softmax", "normalize", "exp", "softplus", "signed_square"]
@@ -54,8 +58,6 @@ class Ensemble:
     stale: bool = False  # Its splits were edited after its statistics were counted.
 
     def __post_init__(self) -> None:
-        from dtviz.model.validation import validate
-
         n_scores = max((tree.output + tree.value.shape[1] for tree in self.trees), default=0)
         zeros = (0.0,) * min(max(n_scores, len(self.base)), len(self.classes) + 1)
         plain = {
@@ -69,7 +71,7 @@ class Ensemble:
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
-        validate(self)
+        _validate(self)
 
     @property
     def n_scores(self) -> int:
@@ -109,10 +111,7 @@ class Ensemble:
     @cached_property
     def used_features(self) -> tuple[int, ...]:
         """The features that some split asks about. A table needs only these."""
-        used = set(np.concatenate([tree.feature for tree in self.trees]).tolist()) - {LEAF}
-        for tree in self.trees:
-            used.update(each.feature for chain in tree.surrogates.values() for each in chain)
-        return tuple(sorted(used))
+        return tuple(sorted({index for tree in self.trees for index in tree.used_features}))
 
     @cached_property
     def is_category(self) -> Bools:
@@ -128,10 +127,10 @@ class Ensemble:
         """By node: a present value takes the first branch exactly where `x <= boundary`."""
         return float64_boundary(tree.threshold, tree.strict, self.is_float32[tree.feature])
 
-    def surrogate_boundary(self, surrogate: Surrogate) -> float:
-        """A present value is on the low side exactly where `x <= boundary`."""
-        threshold, strict = np.array([surrogate.threshold]), np.array([surrogate.strict])
-        return float(float64_boundary(threshold, strict, self.is_float32[[surrogate.feature]])[0])
+    def boundary(self, split: Split) -> float:
+        """A present value is on the low side of one split exactly where `x <= boundary`."""
+        threshold, strict = np.array([split.threshold]), np.array([split.strict])
+        return float(float64_boundary(threshold, strict, self.is_float32[[split.feature]])[0])
 
     def leaf_outputs(self, tree: Tree) -> Floats:
         """What each node adds to the scores: its value or, in a vote, 1 for its class."""
@@ -139,6 +138,32 @@ class Ensemble:
             return tree.value
         ballots = node_classes(tree)[:, None] == np.arange(len(self.classes))
         return np.where(np.isnan(tree.value), np.nan, ballots)
+
+
+def _validate(model: Ensemble) -> None:
+    check_choice("combine", model.combine, get_args(Combine))
+    check_choice("link", model.link, get_args(Link))
+    check_choice("precision", model.precision, get_args(Precision))
+    check_limit("features", len(model.features), MAX_FEATURES)
+    check_limit("classes", len(model.classes), MAX_CLASSES)
+    check_limit("nodes", sum(tree.n_nodes for tree in model.trees), MAX_NODES)
+    check_distinct([feature.name for feature in model.features], "features")
+    expect(model.trees, "it has no tree")
+    expect(
+        model.is_binary_margin or model.n_scores == max(len(model.classes), 1),
+        "its scores do not match its classes",
+    )
+    expect(len(model.offset) == model.n_scores, "its offsets do not match its scores")
+    constants = (*model.base, *model.offset, model.scale, model.cutoff)
+    expect(all(map(math.isfinite, constants)), "its base, scale or offset is not a finite number")
+    for tree in model.trees:
+        check_shape(tree)
+        check_values(tree, model.n_scores, len(model.classes))
+        check_splits(tree, model.features, model.is_category)
+        if model.combine == "vote":
+            expect(tree.value.shape[1] == len(model.classes), "a voting tree has no classes")
+        if (tree.label != -1).any():
+            expect(model.values_are_answers, "a node has a class but holds only a score")
 
 
 def without_unused_schema(model: Ensemble) -> Ensemble:

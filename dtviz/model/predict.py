@@ -1,50 +1,56 @@
 """Answer encoded rows. `Ensemble`'s docstring gives the arithmetic."""
 
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.jit import Kernels, map_in_threads, thread_count
-from dtviz.model import walk_kernels
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model import traversal
+from dtviz.model.arrays import Array, Bools, Floats, Ints
+from dtviz.model.binary import BinaryForest, binary_forest
 from dtviz.model.ensemble import Ensemble, Link, node_classes
-from dtviz.model.steps import Steps, flatten
 
-_KERNELS = Kernels(walk_kernels)
-_INTERPRETED_STEP_SECONDS = 3e-6
-_STEPS_PER_TASK = 2_000_000, 100_000_000  # Enough to pay for a thread; few enough for Ctrl-C.
+_KERNELS = Kernels(traversal)
+# Work is counted in visits of one row to one binary node.
+_INTERPRETED_SECONDS_PER_VISIT = 3e-6
+_FEWEST_VISITS_PER_TASK = 2_000_000  # Enough to pay for starting a thread.
+_MOST_VISITS_PER_TASK = 100_000_000  # Few enough that Ctrl-C is soon noticed.
+_TASKS_PER_THREAD = 4
 _NO_SCORES, _NO_ENDS = np.empty((0, 1)), np.empty((0, 1), np.uint32)
 
 
-class _Plan(NamedTuple):
+class _Prepared(NamedTuple):
     """What is worked out once per model."""
 
-    steps: Steps
-    steps_per_row: int
-    can_strand: bool
-    answers: Array | None  # By step, for a plain tree that always answers.
+    forest: BinaryForest
+    visits_per_row: int
+    can_stop_without_value: bool
+    answers: Array | None  # By binary node, for a plain tree that always answers.
 
 
-_plans: WeakKeyDictionary[Ensemble, _Plan] = WeakKeyDictionary()
+_prepared_models: WeakKeyDictionary[Ensemble, _Prepared] = WeakKeyDictionary()
 
 
 def end_nodes(model: Ensemble, matrix: Array) -> Ints:
     """Rows × trees: the node where each row ends, or -1 where it gets no answer."""
-    plan = _plan(model)
-    return plan.steps.nodes[_end_steps(model, plan, matrix)]
+    return _prepared(model).forest.node_ids[_binary_ends(model, matrix)]
+
+
+def stops_without_value(model: Ensemble, matrix: Array) -> Bools:
+    """Rows × trees: the row stops at a split with no value, so that predicting it is an error."""
+    return _prepared(model).forest.stops_without_value[_binary_ends(model, matrix)]
 
 
 def scores(model: Ensemble, matrix: Array) -> Floats:
     """Rows × scores, before the link; NaN where there is no answer."""
-    plan = _plan(model)
     totals = np.empty((len(matrix), model.n_scores))
     totals[:] = np.array(model.base, model.precision)
-    _walk(model, plan, matrix, totals, _NO_ENDS)
-    if plan.can_strand:
-        blank = np.flatnonzero(np.isnan(totals).any(axis=1))
-        _refuse_stranded(model, plan, matrix, blank)
+    _traverse(model, matrix, totals, _NO_ENDS)
+    if _prepared(model).can_stop_without_value:
+        _refuse_stops_without_value(model, matrix, np.flatnonzero(np.isnan(totals).any(axis=1)))
+    # Where each tree adds to only some scores, one that gives no answer spoils the others too.
     if model.n_scores > 1 and model.trees[0].value.shape[1] < model.n_scores:
         totals[np.isnan(totals).any(axis=1)] = np.nan
     rounded = totals.astype(model.precision, copy=False)
@@ -82,9 +88,8 @@ def class_indices(model: Ensemble, matrix: Array) -> Ints:
 
 def predict(model: Ensemble, matrix: Array) -> Array:
     """Labels or numbers, with None or NaN where a row gets no answer."""
-    plan = _plan(model)
-    if plan.answers is not None:
-        return plan.answers.take(_end_steps(model, plan, matrix).ravel())
+    if (answers := _prepared(model).answers) is not None:
+        return answers.take(_binary_ends(model, matrix).ravel())
     if not model.classes:
         return _linked(model, scores(model, matrix))[:, 0].astype(np.float64, copy=False)
     indices = class_indices(model, matrix)
@@ -94,7 +99,7 @@ def predict(model: Ensemble, matrix: Array) -> Array:
 
 
 def class_array(model: Ensemble) -> Array:
-    """The classes, in NumPy's own type where that leaves each as it is."""
+    """The classes, in a NumPy type if that changes none of them, and otherwise as objects."""
     kinds = set(map(type, model.classes))
     return np.array(model.classes, object if len(kinds) > 1 or str in kinds else None)
 
@@ -124,63 +129,53 @@ def _linked(model: Ensemble, totals: Floats) -> Array:
     return apply_link(model.link, totals.astype(model.precision, copy=False))
 
 
-def _plan(model: Ensemble) -> _Plan:
-    plan = _plans.get(model)
-    if plan is None:
-        steps = flatten(model)
-        exits = steps.table["exits"]
-        reached = exits[exits[:, 0] != np.arange(len(exits))]
-        ends = reached[exits[reached, 0] == reached]
+def _prepared(model: Ensemble) -> _Prepared:
+    if model not in _prepared_models:
+        forest, tree = binary_forest(model), model.trees[0]
         answers = None
-        always_answers = not np.isnan(steps.leaf_outputs[ends, 0]).any()
-        if model.is_plain_tree and always_answers and model.precision == "float64":
-            tree = model.trees[0]
+        if model.is_plain_tree and tree.always_answers and model.precision == "float64":
             by_node = class_array(model)[node_classes(tree)] if model.classes else tree.value[:, 0]
-            answers = by_node[steps.nodes]
-        steps_per_row = int(steps.walks["stride"].sum()) + len(steps.walks) + len(steps.inputs)
-        plan = _Plan(steps, steps_per_row, bool(steps.stranded[ends].any()), answers)
-        _plans[model] = plan
-    return plan
+            answers = by_node[forest.node_ids]
+        visits = int(forest.trees["mean_depth"].sum()) + len(forest.trees) + len(forest.inputs)
+        can_stop = bool(forest.stops_without_value.any())
+        _prepared_models[model] = _Prepared(forest, visits, can_stop, answers)
+    return _prepared_models[model]
 
 
-def _end_steps(model: Ensemble, plan: _Plan, matrix: Array) -> Array:
+def _binary_ends(model: Ensemble, matrix: Array) -> Array:
+    """Rows × trees: the binary node where each row ends."""
     ends = np.empty((len(matrix), len(model.trees)), np.uint32)
-    _walk(model, plan, matrix, _NO_SCORES, ends)
+    _traverse(model, matrix, _NO_SCORES, ends)
     return ends
 
 
-def _walk(model: Ensemble, plan: _Plan, matrix: Array, totals: Floats, ends: Array) -> None:
+def _traverse(model: Ensemble, matrix: Array, totals: Floats, ends: Array) -> None:
     if matrix.ndim != 2 or matrix.shape[1] != len(model.features):
         raise DtvizError(f"The model takes {len(model.features)} columns, not {matrix.shape[1:]}.")
-    work = len(matrix) * plan.steps_per_row
-    walk_rows = _KERNELS.pick(work * _INTERPRETED_STEP_SECONDS).walk_rows
-    steps, single = plan.steps, model.precision == "float32"
-    least, most = _STEPS_PER_TASK
-    if work <= least:
-        walk_rows(
-            matrix, steps.inputs, steps.table, steps.walks, steps.leaf_outputs, single, totals, ends
-        )
+    forest, visits_per_row, *_ = _prepared(model)
+    visits = len(matrix) * visits_per_row
+    kernels = _KERNELS.pick(visits * _INTERPRETED_SECONDS_PER_VISIT)
+    arrays = forest.inputs, forest.nodes, forest.trees, forest.leaf_outputs
+    in_float32 = model.precision == "float32"
+
+    def run(rows: slice) -> None:
+        kernels.traverse(matrix[rows], *arrays, in_float32, totals[rows], ends[rows])
+
+    even_share = visits // (_TASKS_PER_THREAD * thread_count())
+    per_task = min(max(even_share, _FEWEST_VISITS_PER_TASK), _MOST_VISITS_PER_TASK)
+    size = per_task // visits_per_row + 1
+    map_in_threads(run, [slice(start, start + size) for start in range(0, len(matrix), size)])
+
+
+def _refuse_stops_without_value(model: Ensemble, matrix: Array, suspects: Ints) -> None:
+    places, trees = np.nonzero(stops_without_value(model, matrix[suspects]))
+    if not len(places):
         return
-
-    def walk_part(rows: slice) -> None:
-        arrays = steps.inputs, steps.table, steps.walks, steps.leaf_outputs
-        walk_rows(matrix[rows], *arrays, single, totals[rows], ends[rows])
-
-    size = min(max(work // (4 * thread_count()), least // 2), most) // plan.steps_per_row + 1
-    map_in_threads(walk_part, [slice(start, start + size) for start in range(0, len(matrix), size)])
-
-
-def _refuse_stranded(model: Ensemble, plan: _Plan, matrix: Array, rows: Ints) -> None:
-    ends = _end_steps(model, plan, matrix[rows])
-    for place, index in np.argwhere(plan.steps.stranded[ends])[:1]:
-        row, node = rows[place], plan.steps.nodes[ends[place, index]]
-        feature = model.trees[index].feature[node]
-        _no_branch(row, model.features[feature].name, np.isnan(matrix[row, feature]))
-
-
-def _no_branch(row: int, column: str, is_missing: bool) -> NoReturn:
+    row, tree = suspects[places[0]], trees[0]
+    feature = model.trees[tree].feature[end_nodes(model, matrix[[row]])[0, tree]]
+    fault = "missing" if np.isnan(matrix[row, feature]) else "a category with no branch"
     raise DtvizError(
-        f"Row {row + 1:,}: {column!r} is {'missing' if is_missing else 'a category with no branch'}"
-        ", and the tree does not say what to answer then. Fill in the value, or in the YAML "
-        "give that split a branch for it or a `predict` of its own."
+        f"Row {row + 1:,}: {model.features[feature].name!r} is {fault}, and the tree does not say "
+        "what to answer then. Fill in the value, or in the YAML give that split a branch for it "
+        "or a `predict` of its own."
     )

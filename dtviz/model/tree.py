@@ -13,20 +13,28 @@ LEAF = -1  # In `Tree.feature`.
 
 # A *route* is the position of a branch among its siblings, or one of these:
 STOP = -1  # Answer with this node's own value. Where that is unknown, prediction is an error.
-NO_ANSWER = -2  # The source answers such a row with a blank, so we do too.
+NO_ANSWER = -2  # The prediction is None or NaN, as it is in the source library.
 
 Groups = tuple[tuple[int, ...], ...]  # For each branch, the codes of the categories that take it.
 
 
-class Surrogate(NamedTuple):
-    """A stand-in for a split, asked when its column and all earlier stand-ins are missing."""
+class Split(NamedTuple):
+    """A test of one column, which gives a route to every value that is not missing.
+
+    A node has a split of its own, and may have *surrogates*: further splits among the same
+    branches, each of which is asked where the columns of all the earlier ones are missing.
+    """
 
     feature: int
     threshold: float = np.nan
-    strict: bool = False
-    flipped: bool = False  # Low values take the second branch.
-    groups: Groups = ()
-    other: int = STOP
+    strict: bool = False  # The low side is `<` rather than `<=`.
+    flipped: bool = False  # Low values take the second branch. Only in a surrogate.
+    groups: Groups = ()  # Empty unless the column holds categories.
+    other: int = STOP  # The route of a category that no group lists.
+    zero_missing: bool = False  # Zero counts as missing. Never in a surrogate.
+
+
+Surrogate = Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +57,7 @@ class Tree:
     value: Floats
     label: Ints  # A class that overrides the most probable one; -1 for none.
     groups: Mapping[int, Groups] = field(default_factory=dict)
-    surrogates: Mapping[int, tuple[Surrogate, ...]] = field(default_factory=dict)
+    surrogates: Mapping[int, tuple[Split, ...]] = field(default_factory=dict)
     output: int = 0  # The first of the ensemble's scores that `value` adds to.
 
     # Statistics never change a prediction. None or NaN means unknown.
@@ -107,6 +115,49 @@ class Tree:
         while inner[last].any():
             last = last[last]
         return last - nodes + 1
+
+    @cached_property
+    def used_features(self) -> tuple[int, ...]:
+        """The features that some split or surrogate tests, in order."""
+        used = set(self.feature.tolist()) - {LEAF}
+        used.update(split.feature for splits in self.surrogates.values() for split in splits)
+        return tuple(sorted(used))
+
+    @cached_property
+    def stops_without_value(self) -> Bools:
+        """By node: a row can stop there though the node has no value, which is an error."""
+        return np.asarray(self.has_route(STOP) & np.isnan(self.value[:, 0]))
+
+    @property
+    def always_answers(self) -> bool:
+        """Whether every row gets a value, whatever it holds."""
+        return not (self.stops_without_value.any() or self.has_route(NO_ANSWER).any())
+
+    def has_route(self, route: int) -> Bools:
+        """By node: a missing value or an unlisted category takes `route`, such as STOP."""
+        found = (self.feature != LEAF) & (self.missing == route)
+        on_categories = list(self.groups)
+        found[on_categories] |= self.other[on_categories] == route
+        for node, splits in self.surrogates.items():
+            found[node] |= any(split.groups and split.other == route for split in splits)
+        return np.asarray(found)
+
+    def splits_at(self, node: int) -> tuple[Split, ...]:
+        """A node's own split and then its surrogates. A leaf has none.
+
+        A row whose values are missing for all of them takes the route `missing[node]`.
+        """
+        if (feature := self.feature.item(node)) == LEAF:
+            return ()
+        own = Split(
+            feature,
+            self.threshold.item(node),
+            self.strict.item(node),
+            groups=self.groups.get(node, ()),
+            other=self.other.item(node),
+            zero_missing=self.zero_missing.item(node),
+        )
+        return own, *self.surrogates.get(node, ())
 
     def path_to(self, node: int) -> list[int]:
         """The nodes from the root down to `node`."""

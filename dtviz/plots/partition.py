@@ -9,8 +9,8 @@ import numpy as np
 
 from dtviz.model import Ensemble, predict
 from dtviz.model.arrays import Floats
+from dtviz.model.binary import BinaryForest, binary_forest
 from dtviz.model.precision import ZERO_BAND
-from dtviz.model.steps import Steps, flatten
 
 MOST_CUTS = 1000  # Along one side of an ensemble's grid; a figure has about as many pixels.
 _VALUES_AT_ONCE = 4_000_000
@@ -36,9 +36,11 @@ class Partition(NamedTuple):
 
 def tree_rectangles(model: Ensemble, sides: list[Side], matrix: Floats) -> Partition:
     """At a split on another column, take the branch of most of the rows that get there."""
-    steps = flatten(model)
-    inputs, table = steps.inputs.tolist(), steps.table
-    boundaries, input_of, exits = (table[name].tolist() for name in ("boundary", "input", "exits"))
+    forest = binary_forest(model)
+    inputs, table = forest.inputs.tolist(), forest.nodes
+    boundaries, input_of, exits = (
+        table[name].tolist() for name in ("boundary", "input", "children")
+    )
     places = {side.feature: 2 * axis for axis, side in enumerate(sides)}
     boxes, examples = [], []
     pending = [(0, [end for side in sides for end in side[1:]], np.arange(len(matrix)))]
@@ -73,8 +75,8 @@ def tree_rectangles(model: Ensemble, sides: list[Side], matrix: Floats) -> Parti
 
 def ensemble_grid(model: Ensemble, sides: list[Side], held: Floats) -> Partition:
     """The other columns have the values of the encoded row `held`."""
-    steps = flatten(model)
-    cuts = [_cuts(steps, side) for side in sides]
+    forest = binary_forest(model)
+    cuts = [_cuts(forest, side) for side in sides]
     edges = tuple(map(_thinned, cuts))
     xs, ys = (grid.ravel() for grid in np.meshgrid(*(_inside(e[:-1], e[1:]) for e in edges)))
     size = _VALUES_AT_ONCE // (len(held) + len(model.classes)) + 1
@@ -87,9 +89,9 @@ def ensemble_grid(model: Ensemble, sides: list[Side], held: Floats) -> Partition
     return Partition(values, leads, edges=edges, is_exact=is_exact)
 
 
-def _cuts(steps: Steps, side: Side) -> Floats:
-    reading = np.flatnonzero(steps.inputs["feature"] == side.feature)
-    cuts = steps.table["boundary"][np.isin(steps.table["input"], reading)]
+def _cuts(forest: BinaryForest, side: Side) -> Floats:
+    reading = np.flatnonzero(forest.inputs["feature"] == side.feature)
+    cuts = forest.nodes["boundary"][np.isin(forest.nodes["input"], reading)]
     return np.unique([side.low, side.high, *cuts[(cuts > side.low) & (cuts < side.high)]])
 
 

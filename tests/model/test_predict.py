@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dtviz import DtvizError
-from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Feature, predict, walk_kernels
+from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Feature, predict, traversal
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.model.precision import ZERO_BAND, float64_boundary
 from dtviz.verification.probes import probe_matrix
@@ -27,9 +27,8 @@ def end_node(model, tree, row):
             split = tree.threshold[node], tree.strict[node], tree.groups.get(node), tree.other[node]
             way = route(model, feature, x, *split)
         else:
-            for stand_in, threshold, strict, flipped, groups, other in tree.surrogates.get(
-                node, ()
-            ):
+            for surrogate in tree.surrogates.get(node, ()):
+                stand_in, threshold, strict, flipped, groups, other, _ = surrogate
                 if not math.isnan(row[stand_in]):
                     way = route(model, stand_in, row[stand_in], threshold, strict, groups, other)
                     way = 1 - way if flipped and not groups else way
@@ -42,7 +41,7 @@ def end_node(model, tree, row):
 
 @pytest.fixture(params=["plain", "compiled"])
 def either_kernel(request, monkeypatch):
-    kernels = walk_kernels if request.param == "plain" else predict._KERNELS.compiled()
+    kernels = traversal if request.param == "plain" else predict._KERNELS.compiled()
     monkeypatch.setattr(predict._KERNELS, "pick", lambda seconds: kernels)
 
 

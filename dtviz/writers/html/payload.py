@@ -9,9 +9,9 @@ import numpy as np
 
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Array
+from dtviz.model.binary import binary_forest
 from dtviz.model.features import label_text
 from dtviz.model.precision import ZERO_BAND
-from dtviz.model.steps import flatten
 from dtviz.wording.outcomes import combination_text, impurity_name
 from dtviz.writers.colors import Colors, class_colors
 from dtviz.writers.diagram.lines import printable
@@ -66,19 +66,19 @@ def _form_field(index: int, feature: Feature) -> dict[str, Any]:
 
 
 def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]:
-    packer, steps = _Packer(), flatten(model)
+    packer, steps = _Packer(), binary_forest(model)
     # A step that ends a walk names input 0, which a model with no split lacks.
-    inputs = np.resize(steps.inputs, len(steps.inputs) or 1)[steps.table["input"]]
+    inputs = np.resize(steps.inputs, len(steps.inputs) or 1)[steps.nodes["input"]]
     step_columns = {
         "feature": inputs["feature"],
-        "blanksZero": inputs["blanks_zero"],
-        "boundary": steps.table["boundary"],
-        "exits": steps.table["exits"],
-        "node": steps.nodes,
+        "blanksZero": inputs["zero_missing"],
+        "boundary": steps.nodes["boundary"],
+        "exits": steps.nodes["children"],
+        "node": steps.node_ids,
         "leafOutputs": steps.leaf_outputs,
     }
     trees = []
-    for index, (root, _, output, width) in enumerate(steps.walks.tolist()):
+    for index, (root, _, output, width) in enumerate(steps.trees.tolist()):
         about, columns = describe_tree(model, index, colors)
         trees.append(about | {"root": root, "output": output, "width": width})
         trees[-1]["arrays"] = packer.add(columns)

@@ -1,4 +1,4 @@
-// Answer one encoded row as dtviz.model.predict does, from the table of dtviz.model.steps.
+// Answer one encoded row as dtviz.model.predict does, from the table of dtviz.model.binary.
 
 const { steps, arithmetic } = model;
 const round = arithmetic.precision === "float32" ? Math.fround : (x) => x;
