@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,9 +8,7 @@ from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import loading, tables
 
 if TYPE_CHECKING:
-    from dtviz.model import Ensemble
     from dtviz.tables import Table
-    from dtviz.tables.writing import Batch
 
 
 @with_flags(tables.FLAGS, loading.FLAGS)
@@ -43,8 +41,7 @@ def command(
     Columns are matched by name. Without TABLE, or with -, it is read from standard input. CSV and
     Parquet files may be larger than memory. Without -o, the result is printed as CSV.
     """
-    from dtviz.tables import read_chunks
-    from dtviz.tables.writing import write_batches
+    from dtviz.tables import predict_chunks, read_chunks, write_batches
 
     if table == "-" and sys.stdin.isatty():
         raise click.UsageError("Name a table, or send one to standard input.")
@@ -53,48 +50,25 @@ def command(
     ensemble = load_model(model, options).ensemble
     if proba and not ensemble.classes:
         raise click.UsageError("This model predicts numbers, so --proba does not apply.")
-    chunks = read_chunks(table, **given(options, tables.FLAGS))
+    chunks = read_chunks(table, ensemble.features, **given(options, tables.FLAGS))
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
-    answers = _answers(
+    answers = predict_chunks(
         ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep
     )
     write_batches(answers, output)
-
-
-def _answers(
-    model: "Ensemble", chunks: Iterator["Table"], proba: bool, keep: Sequence[str] | None
-) -> Iterator["Batch"]:
-    from dtviz.model import predict
-    from dtviz.tables import Encoder
-    from dtviz.tables.cells import ArrayCells, Coded
-
-    encoder = Encoder(model.features, model.used_features)
-    for chunk in chunks:
-        kept = chunk.columns if keep is None else map(chunk.column, keep)
-        batch: Batch = [(column.name, column.raw.cells) for column in kept]
-        matrix = encoder.encode(chunk)
-        if model.classes:
-            batch.append(("prediction", Coded(model.classes, predict.class_indices(model, matrix))))
-        else:
-            batch.append(("prediction", ArrayCells(predict.predict(model, matrix))))
-        if proba:
-            shares = zip(model.classes, predict.probabilities(model, matrix).T, strict=True)
-            batch += [(f"probability_{label}", ArrayCells(share)) for label, share in shares]
-        yield batch
-    encoder.report_unseen()
 
 
 def _reported(chunks: Iterator["Table"], show_progress: bool) -> Iterator["Table"]:
     """Pass the chunks on, with progress where there are several, and reading's notes at the end."""
     chunk = next(chunks)
     yield chunk
-    if show_progress and chunk.origin.share_read != 1:
+    if show_progress and chunk.share_read != 1:
         from tqdm import tqdm
 
         with tqdm(initial=chunk.n_rows, unit=" rows", unit_scale=True, leave=False) as bar:
             for chunk in chunks:
                 yield chunk
-                if share := chunk.origin.share_read:
+                if share := chunk.share_read:
                     bar.total = round((bar.n + chunk.n_rows) / share)
                 bar.update(chunk.n_rows)
     else:

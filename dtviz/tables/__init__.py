@@ -1,22 +1,28 @@
-"""The one door through which every table comes: a file or a frame in, typed columns out."""
+"""Every table comes in here.
+
+To fit, `read_table` infers each column's type and records it as a `Feature`. To predict, `encode`
+applies a model's features and infers nothing. docs/architecture.md has the steps in between.
+"""
 
 from dtviz.tables.column import Column
-from dtviz.tables.encoder import Encoder, encode
+from dtviz.tables.encoding import Encoder, encode
 from dtviz.tables.options import ReadOptions
+from dtviz.tables.predictions import predict_chunks
 from dtviz.tables.reading import read_chunks, read_column, read_table
 from dtviz.tables.table import Table
 from dtviz.tables.truth import read_truth
-from dtviz.tables.words import MISSING_WORDS
+from dtviz.tables.writing import write_batches
 
 __all__ = [
-    "MISSING_WORDS",
     "Column",
     "Encoder",
     "ReadOptions",
     "Table",
     "encode",
+    "predict_chunks",
     "read_chunks",
     "read_column",
     "read_table",
     "read_truth",
+    "write_batches",
 ]

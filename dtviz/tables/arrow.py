@@ -5,153 +5,146 @@ longer than reading most files. So arrays cross over here as bare buffers.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from dtviz.model.arrays import Array, Floats, Ints
-from dtviz.tables.cells import SAMPLE_SIZE, ArrayCells, Cells, Coded, ListCells, PlainNumbers
-from dtviz.tables.words import ZERO_PADDED
+from dtviz.jit import map_in_threads
+from dtviz.model.arrays import Array, Bools, Floats, Ints
+from dtviz.tables.cells import SAMPLE_SIZE, ArrayCells, Cells, CodedCells, PlainNumbers, list_cells
 
 _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 def arrow_cells(column: Any) -> Cells:
     """The cells of an Array or ChunkedArray."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     if isinstance(column, pa.Array):
         column = pa.chunked_array([column])
     kind, types = column.type, pa.types
     if types.is_string_view(kind):
-        return ArrowText(column.cast(pa.large_string()))
+        return TextCells(column.cast("large_string"))
     if types.is_string(kind) or types.is_large_string(kind):
-        return ArrowText(column)
+        return TextCells(column)
     if types.is_dictionary(kind):
-        coded = _coded(column.unify_dictionaries())
-        coded.kind, coded.declared = "category", kind.ordered
-        return coded if kind.ordered else coded.take(np.arange(len(coded)))
+        coded = replace(_coded(column.unify_dictionaries()), kind="category", declared=kind.ordered)
+        return coded.take(np.arange(len(coded)))  # Drops what neither occurs nor is declared.
     if types.is_boolean(kind):
-        codes = _to_numpy(column.cast(pa.int8()), np.int8, -1)
-        return Coded([False, True], codes, "category").take(np.arange(len(codes)))
+        codes = _to_numpy(column.cast("int8"), np.int8, -1)
+        return CodedCells([False, True], codes, "category").take(np.arange(len(codes)))
     if types.is_timestamp(kind) or types.is_date(kind):
-        return ArrayCells(_moments(column))
+        moments = column.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+        return ArrayCells(_to_numpy(moments, "M8[us]", np.datetime64("NaT", "us")))
     if types.is_integer(kind) and not column.null_count:
         return ArrayCells(_to_numpy(column, kind.to_pandas_dtype(), 0))
-    if types.is_integer(kind) and max(map(abs, _extremes(column))) > 2**53:
-        return ListCells(column.to_pylist())  # Long identifiers, which floats would round.
-    if types.is_integer(kind) or types.is_floating(kind):
+    if types.is_integer(kind):
+        extremes = pc.min_max(column).as_py().values()
+        if all(abs(extreme or 0) <= 2**53 for extreme in extremes):  # Floats hold these exactly.
+            return ArrayCells(_floats(column))
+    if types.is_floating(kind):
         return ArrayCells(_floats(column))
     if types.is_decimal(kind):  # By way of text, since the direct cast is not correctly rounded.
-        return ArrayCells(_floats(column.cast(pa.string())))
-    return ListCells(column.to_pylist())
+        return ArrayCells(_floats(column.cast("string")))
+    return list_cells(column.to_pylist())
 
 
-class ArrowText(Cells):
-    def __init__(self, text: pa.ChunkedArray) -> None:
+class TextCells(Cells):
+    """A ChunkedArray of strings."""
+
+    def __init__(self, text: Any) -> None:
         self.text = text
+
+    @classmethod
+    def joined(cls, parts: Sequence["TextCells"]) -> "TextCells":
+        import pyarrow as pa
+
+        return cls(pa.chunked_array([c for part in parts for c in part.text.chunks], pa.string()))
 
     def __len__(self) -> int:
         return len(self.text)
 
-    def take(self, rows: Ints) -> "ArrowText":
-        buffer = pa.py_buffer(np.ascontiguousarray(rows, np.int64))
-        return ArrowText(
-            self.text.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer]))
-        )
+    def take(self, rows: Ints) -> "TextCells":
+        import pyarrow as pa
 
-    def _code(self) -> Coded:
+        if len(rows) and (np.diff(rows) == 1).all():  # A slice copies nothing.
+            return TextCells(self.text[rows[0] : rows[-1] + 1])
+        buffer = pa.py_buffer(np.ascontiguousarray(rows, np.int64))
+        indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer])
+        return TextCells(self.text.take(indices))
+
+    def _encode(self) -> CodedCells:
         return _coded(self.text.dictionary_encode())
 
-    def _sample(self) -> list[str]:
-        return [text for text in self.text[:SAMPLE_SIZE].to_pylist() if text]
+    def search(self, pattern: str) -> Bools:
+        import pyarrow.compute as pc
+
+        in_null = list_cells([""]).search(pattern)[0]
+        found = pc.match_substring_regex(self.text, pattern).cast("int8")
+        return _to_numpy(found, np.int8, in_null).astype(bool)
 
     def plain_numbers(self, mark: str) -> PlainNumbers | None:
-        text = self.text
-        if mark == ",":
-            if pc.any(pc.match_substring(text, ".")).as_py():
-                return None
-            text = pc.replace_substring(text, ",", ".")
-        try:
-            return PlainNumbers(_floats(text))
-        except pa.ArrowInvalid:
-            text = pc.ascii_trim_whitespace(text)
-        plain = pc.match_substring_regex(text, _PLAIN_NUMBER)
-        leftovers = self.text.filter(pc.invert(plain)).unique()
-        if len(leftovers) > SAMPLE_SIZE:
+        import pyarrow as pa
+
+        chunks = [pa.chunked_array([chunk]) for chunk in self.text.chunks]
+        parts = map_in_threads(lambda chunk: _plain_numbers(chunk, mark), chunks)
+        read = [part for part in parts if part is not None]
+        if not read or len(read) < len(parts):
             return None
-        values = np.full(len(text), np.nan)
-        values[_to_numpy(plain.cast(pa.int8()), np.int8, 0) == 1] = _floats(text.filter(plain))
-        return PlainNumbers(values, leftovers.to_pylist())
+        leftovers = dict.fromkeys(text for part in read for text in part.leftovers)
+        return PlainNumbers(np.concatenate([part.values for part in read]), list(leftovers))
 
     def plain_dates(self) -> Floats | None:
+        import pyarrow as pa
+
         for zone in (None, "UTC"):
             try:
-                return ArrayCells(_moments(self.text.cast(pa.timestamp("us", zone)))).plain_dates()
+                return arrow_cells(self.text.cast(pa.timestamp("us", zone))).plain_dates()
             except pa.ArrowInvalid:
                 continue
         return None
 
-    def has_zero_padding(self) -> bool:
-        return bool(pc.any(pc.match_substring_regex(self.text, ZERO_PADDED)).as_py())
 
+def _plain_numbers(cells: Any, mark: str) -> PlainNumbers | None:
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
-def parse_csv(text: str, width: int, delimiter: str, quoted: bool) -> list[ArrowText] | None:
-    """Every column as text, with null for a blank; None if some row has another width."""
-    from pyarrow import csv
-
-    names = [str(at) for at in range(width)]
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(text.encode()),
-            csv.ReadOptions(column_names=names, use_threads=len(text) > 2**20),
-            csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False
-            ),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
+    text = cells
+    if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
-    return list(map(ArrowText, table.columns))
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
+    try:
+        values = _floats(text)
+        if np.count_nonzero(np.isnan(values)) == text.null_count:  # No cell reads "NaN".
+            return PlainNumbers(values)
+    except pa.ArrowInvalid:
+        text = pc.ascii_trim_whitespace(text)
+    is_plain = pc.match_substring_regex(text, _PLAIN_NUMBER)
+    leftovers = cells.filter(pc.invert(is_plain)).unique()
+    if len(leftovers) > SAMPLE_SIZE:
+        return None
+    values = np.full(len(text), np.nan)
+    values[_to_numpy(is_plain.cast("int8"), np.int8, 0) == 1] = _floats(text.filter(is_plain))
+    return PlainNumbers(values, leftovers.to_pylist())
 
 
-def has_row(columns: Sequence[ArrowText], starts: Sequence[str]) -> bool:
-    """Whether the cells of some row begin with these texts, where "" stands for a blank."""
-    matches = None
-    for column, start in zip(columns, starts, strict=True):
-        match = pc.starts_with(column.text, start) if start else column.text.is_null()
-        matches = match if matches is None else pc.and_(matches, match)
-        if not pc.any(matches).as_py():
-            return False
-    return True
-
-
-def _coded(column: pa.ChunkedArray) -> Coded:
+def _coded(column: Any) -> CodedCells:
     """From chunks that share one dictionary."""
+    import pyarrow as pa
+
     distinct = column.chunks[-1].dictionary.to_pylist() if column.chunks else []
-    indices = [chunk.indices.cast(pa.int32()) for chunk in column.chunks]
-    return Coded(distinct, _to_numpy(pa.chunked_array(indices, pa.int32()), np.int32, -1))
+    indices = [chunk.indices.cast("int32") for chunk in column.chunks]
+    return CodedCells(distinct, _to_numpy(pa.chunked_array(indices, pa.int32()), np.int32, -1))
 
 
-def _extremes(column: pa.ChunkedArray) -> list[int]:
-    return [extreme or 0 for extreme in pc.min_max(column).as_py().values()]
+def _floats(column: Any) -> Floats:
+    return _to_numpy(column.cast("float64", safe=False), np.float64, np.nan)
 
 
-def _floats(column: pa.ChunkedArray) -> Floats:
-    return _to_numpy(column.cast(pa.float64(), safe=False), np.float64, np.nan)
-
-
-def _moments(column: pa.ChunkedArray) -> Array:
-    moments = column.cast(pa.timestamp("us", getattr(column.type, "tz", None)), safe=False)
-    return _to_numpy(moments, "M8[us]", np.datetime64("NaT", "us"))
-
-
-def _to_numpy(column: pa.ChunkedArray, dtype: Any, null: Any) -> Array:
+def _to_numpy(column: Any, dtype: Any, null: Any) -> Array:
     parts = []
     for chunk in filter(len, column.chunks):
         validity, data = chunk.buffers()

@@ -1,24 +1,21 @@
-"""Read a column as categories of its own."""
+"""Read a column of a training table as categories."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError, listing
-from dtviz.model.arrays import Ints
 from dtviz.model.features import Label
-from dtviz.tables.cells import Cells
-from dtviz.tables.numbers import read_numbers
-from dtviz.tables.raw import Origin, RawColumn
+from dtviz.tables.numbers import TableMark, read_numbers
+from dtviz.tables.source import Marks, RawColumn, Reading
 from dtviz.tables.words import (
     DOUBTFUL_WORDS,
     ERROR_WORDS,
     TRUTH_WORDS,
-    caseless,
-    clean,
+    case_folder,
     is_number,
     is_zero_padded,
     label_of,
@@ -29,67 +26,92 @@ from dtviz.tables.words import (
 _MOST_TO_COMPARE = 1000
 _DIGITS = re.compile(r"((?:^-)?[0-9]{1,30}(?:\.[0-9]{1,30})?)")
 
+Labels = list[Any]  # One for each distinct cell, with None for missing.
 
-def read_categories(raw: RawColumn, keep_text: bool) -> tuple[tuple[Label, ...], Ints]:
-    """The categories and each row's code. With `keep_text`, "4" and "true" stay text."""
-    coded, origin = raw.cells.coded, raw.origin
-    labels: list[Any] = [
-        None if cell is None or cell == "" or cell in origin.missing else label_of(cell)
+
+def read_categories(
+    raw: RawColumn, keep_text: bool, table_mark: TableMark, stands_for_gaps: Callable[[str], bool]
+) -> Reading:
+    """With `keep_text`, "4" and "true" stay text. The last two are `Inference`'s evidence."""
+    coded, marks = raw.cells.coded, Marks(raw.source.options)
+    labels: Labels = [
+        None if cell is None or cell == "" or cell in marks else label_of(cell)
         for cell in coded.plain
     ]
     if not coded.declared:
-        labels = _without_missing_words(raw, labels)
-        labels = _of_one_type(raw, labels, keep_text)
+        labels = _without_missing_words(raw, labels, marks, stands_for_gaps)
+        labels = _of_one_type(raw, labels, keep_text, marks, table_mark)
         labels = _in_one_case(raw, labels)
     categories = [label for label in dict.fromkeys(labels) if label is not None]
     if not coded.declared:
         categories.sort(key=_natural_order)
         _note_near_twins(raw, categories)
     positions = {label: code for code, label in enumerate(categories)}
-    codes = np.array([*(positions.get(label, -1) for label in labels), -1], np.int32)
-    return tuple(categories), codes[coded.codes]
+    codes = np.array([*(positions.get(label, -1) for label in labels), -1], np.int32)[coded.codes]
+
+    spellings = [
+        (cell, label)
+        for cell, label in zip(coded.distinct, labels, strict=True)
+        if isinstance(cell, str) and cell != label
+    ]
+    aliases = [(str(text), label) for text, label in spellings if not _is_plain(text, label)]
+    blanks = {str(text) for text, label in spellings if label is None} | set(marks.texts)
+    numbers: Sequence[Label] = ()
+    if any(isinstance(label, str) for label in categories):
+        blanks |= {""} if raw.source.is_untyped and (coded.codes < 0).any() else set()
+    else:
+        blanks = {text for text in blanks if text and not is_number(text.strip())}
+        numbers = [] if set(map(type, categories)) == {bool} else marks.numbers
+    missing_values = (*sorted(blanks), *numbers)
+    return Reading(
+        "category",
+        codes,
+        missing_values,
+        categories=tuple(categories),
+        aliases=tuple(sorted(aliases)),
+    )
 
 
-def _without_missing_words(raw: RawColumn, labels: list[Any]) -> list[Any]:
-    origin = raw.origin
-    words = {label for label in labels if label is not None and origin.is_missing(label)}
+def _is_plain(text: str, label: Label | None) -> bool:
+    """Whether any program would read the text as this number or truth value, or it is a blank."""
+    return label is None or (not isinstance(label, str) and spelled_value(text) == label)
+
+
+def _without_missing_words(
+    raw: RawColumn, labels: Labels, marks: Marks, stands_for_gaps: Callable[[str], bool]
+) -> Labels:
+    words = {label for label in labels if isinstance(label, str) and marks.is_missing(label)}
     if not words:
         return labels
     peers = [label for label in labels if label is not None and label not in words]
     if peers and all(_value(peer) is not None for peer in peers):
         missing = words
     else:
-        missing = {word for word in words if _means_missing(word, peers, words, origin)}
+        missing = {word for word in words if _means_missing(word, peers, words, stands_for_gaps)}
     if missing:
-        origin.note(f"In {raw.name!r}, read as missing: {listing(sorted(missing))}.")
+        raw.source.note(f"In {raw.name!r}, read as missing: {listing(sorted(missing))}.")
     if kept := sorted(word for word in words - missing if word.lower() in DOUBTFUL_WORDS):
-        origin.note(
+        raw.source.note(
             f"In {raw.name!r}, kept as a category: {listing(kept)}. "
             "If it marks a missing value, say so with --missing (missing=)."
         )
     return [None if label in missing else label for label in labels]
 
 
-def _means_missing(word: str, peers: list[Label], words: set[str], origin: Origin) -> bool:
+def _means_missing(
+    word: str, peers: list[Label], words: set[str], stands_for_gaps: Callable[[str], bool]
+) -> bool:
     """Among text, a word is a category unless it stands out and the table uses it for gaps."""
     texts = [str(peer) for peer in peers]
     if word == "?":
         return not any(len(text) == 1 and not text.isalnum() for text in [*texts, *words - {"?"}])
     if word.lower() not in DOUBTFUL_WORDS:
         return word in ERROR_WORDS
+    # Beside EU or None, NA is more likely North America or "not applicable".
     has_company = len(words - ERROR_WORDS - {"?"}) > 1 or any(
         text.isupper() and len(text) > 1 for text in texts
     )
-    return not has_company and any(_marks_gaps(word, cells, origin) for cells in origin.columns)
-
-
-def _marks_gaps(word: str, cells: Cells, origin: Origin) -> bool:
-    """Whether these cells are numbers, with `word` in place of some."""
-    present = [text for text in map(clean, cells.sample) if not origin.is_missing(text)]
-    if not present or not all(is_number(text) and not is_zero_padded(text) for text in present):
-        return False
-    plain = cells.plain_numbers(".")
-    return word in (map(clean, plain.leftovers) if plain else cells.coded.plain)
+    return not has_company and stands_for_gaps(word)
 
 
 def _value(label: Label) -> Label | None:
@@ -99,7 +121,9 @@ def _value(label: Label) -> Label | None:
     return None if is_zero_padded(label) else spelled_value(label)
 
 
-def _of_one_type(raw: RawColumn, labels: list[Any], keep_text: bool) -> list[Any]:
+def _of_one_type(
+    raw: RawColumn, labels: Labels, keep_text: bool, marks: Marks, table_mark: TableMark
+) -> Labels:
     """Numbers or truth values if every label is one, and otherwise text throughout."""
     present = [label for label in labels if label is not None]
     if not any(isinstance(label, str) for label in present):
@@ -107,21 +131,23 @@ def _of_one_type(raw: RawColumn, labels: list[Any], keep_text: bool) -> list[Any
     if not keep_text and all(str(label).lower() in TRUTH_WORDS for label in present):
         return [None if label is None else TRUTH_WORDS[str(label).lower()] for label in labels]
     if not keep_text and all(is_number(x) and not is_zero_padded(str(x)) for x in present):
-        values = _numeric_labels(raw, labels)
+        values = _numeric_labels(raw, labels, marks, table_mark)
         if values is not None:
-            return values
+            return [None if value in marks else value for value in values]
     return [None if label is None else str(label) for label in labels]
 
 
-def _numeric_labels(raw: RawColumn, labels: Sequence[Any]) -> list[Any] | None:
+def _numeric_labels(
+    raw: RawColumn, labels: Labels, marks: Marks, table_mark: TableMark
+) -> Labels | None:
     """None where numbers would lose something: 1.1 and 1.10 are two versions, 5% is a label."""
-    if raw.origin.decimal == ",":
+    if (raw.source.options.decimal or table_mark()) == ",":
         try:
             numbers = np.empty(len(labels) + 1)
-            numbers[raw.cells.coded.codes] = read_numbers(raw)
+            numbers[raw.cells.coded.codes] = read_numbers(raw, marks, table_mark).values
         except DtvizError:
             return None
-        return [None if x is None else label_of(float(numbers[at])) for at, x in enumerate(labels)]
+        return [None if x != x else label_of(x) for x in numbers[:-1].tolist()]
     values = {label: _value(label) for label in labels if label is not None}
     fractions = [value for value in values.values() if isinstance(value, float)]
     if len(set(fractions)) < len(fractions):
@@ -131,7 +157,7 @@ def _numeric_labels(raw: RawColumn, labels: Sequence[Any]) -> list[Any] | None:
     return [values.get(label) for label in labels]
 
 
-def _in_one_case(raw: RawColumn, labels: list[Any]) -> list[Any]:
+def _in_one_case(raw: RawColumn, labels: Labels) -> Labels:
     """Words that differ only in letter case take their commonest spelling."""
     texts = {label for label in labels if isinstance(label, str)}
     if len(set(map(str.casefold, texts))) == len(texts):
@@ -139,13 +165,14 @@ def _in_one_case(raw: RawColumn, labels: list[Any]) -> list[Any]:
     counts: Counter[Any] = Counter()
     for label, count in zip(labels, raw.cells.coded.counts().tolist(), strict=True):
         counts[label] += count
+    fold = case_folder(texts)
     usual: dict[str, str] = {}
     spellings = {
-        text: usual.setdefault(caseless(text), text)
+        text: usual.setdefault(fold(text), text)
         for text in sorted(texts, key=lambda text: (-counts[text], text))
     }
     if changed := [text for text, spelling in spellings.items() if text != spelling]:
-        raw.origin.note(
+        raw.source.note(
             f"In {raw.name!r}, letter case is ignored: {changed[0]!r} is read as "
             f"{spellings[changed[0]]!r}."
         )
@@ -164,10 +191,11 @@ def _note_near_twins(raw: RawColumn, categories: list[Label]) -> None:
     """They may be typing slips or, like Aa and AA in genetics, the very point."""
     seen: dict[str, str] = {}
     for label in categories[:_MOST_TO_COMPARE]:
-        if not isinstance(label, str) or len(label) < 2:
-            continue
-        if (twin := seen.setdefault(rough_spelling(label), label)) != label:
-            raw.origin.note(
+        if (
+            isinstance(label, str)
+            and (twin := seen.setdefault(rough_spelling(label), label)) != label
+        ):
+            raw.source.note(
                 f"In {raw.name!r}, {twin!r} and {label!r} are separate categories. "
                 "If they mean the same, spell them the same."
             )

@@ -6,21 +6,17 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.limits import MAX_CATEGORIES, check_limit
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.arrays import Array, Ints
 from dtviz.model.features import Feature, Kind, Label
-from dtviz.tables.categories import read_categories
 from dtviz.tables.cells import drop_unused
-from dtviz.tables.dates import read_dates
-from dtviz.tables.inference import are_whole, infer
-from dtviz.tables.numbers import read_numbers
-from dtviz.tables.raw import RawColumn
+from dtviz.tables.inference import Inference, are_whole
+from dtviz.tables.source import RawColumn, Reading
 
 
 class Column:
-    def __init__(self, raw: RawColumn, categorical: bool = False) -> None:
+    def __init__(self, raw: RawColumn, inference: Inference, categorical: bool = False) -> None:
         self.name = raw.name
-        self._raw = raw
-        self._categorical = categorical
+        self._raw, self._inference, self._categorical = raw, inference, categorical
 
     def __repr__(self) -> str:
         return f"<Column {self.name!r}>"
@@ -31,32 +27,33 @@ class Column:
 
     @property
     def kind(self) -> Kind:
-        return self._inferred[0]
+        return self._reading.kind
 
     @property
     def values(self) -> Array:
-        """Numbers and dates as float64 with NaN for missing; categories as int32 codes with -1."""
-        quantities = self._inferred[1]
-        return self._labelled[1] if quantities is None else quantities
+        """Categories as codes with -1 for missing; the other kinds as floats with NaN."""
+        return self._reading.values
 
     @property
     def categories(self) -> tuple[Label, ...]:
-        return self._labelled[0] if self.kind == "category" else ()
+        return self._reading.categories
 
     @cached_property
     def feature(self) -> Feature:
-        if self.kind == "category":
-            advice = "Leave the column out with --ignore (ignore=)."
-            what = f"categories in {self.name!r}"
-            check_limit(what, len(self.categories), MAX_CATEGORIES, advice)
-        lowest = float(self.values.min()) if len(self.values) else 0.0  # NaN if any is.
-        complete = lowest >= 0 if self.kind == "category" else lowest == lowest
+        """The column's entry in a model's schema."""
+        kind, values, missing_values, notation, categories, aliases = self._reading
+        advice = "Leave the column out with --ignore (ignore=)."
+        check_limit(f"categories in {self.name!r}", len(categories), MAX_CATEGORIES, advice)
+        lowest = float(values.min()) if len(values) else 0.0  # NaN if any is.
         return Feature(
             self.name,
-            self.kind,
-            self.categories,
-            complete=complete,
-            tolerant=self.kind == "category",
+            kind,
+            categories,
+            complete=lowest >= 0 if kind == "category" else lowest == lowest,
+            aliases=aliases,
+            missing_values=missing_values,
+            notation=notation,
+            tolerant=kind == "category",
         )
 
     @cached_property
@@ -66,67 +63,49 @@ class Column:
 
     @cached_property
     def n_distinct(self) -> int:
-        """The number of different values present, found without putting categories in order."""
-        if self.kind != "category":
-            ordered = np.sort(self.values[~np.isnan(self.values)])
-            return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (len(ordered) > 0)
-        n_spellings = len(self.raw.cells.coded.distinct)
-        if n_spellings > MAX_CATEGORIES:
-            return n_spellings
-        return int(np.count_nonzero(np.bincount(self.values + 1)[1:]))
+        """The number of different values present."""
+        if self.kind == "category":
+            return int(np.count_nonzero(np.bincount(self.values + 1)[1:]))
+        ordered = np.sort(self.values[~np.isnan(self.values)])
+        return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (len(ordered) > 0)
 
     def as_categories(self) -> "Column":
         """The same cells as labels, as a classifier's target is read."""
-        return self if self._categorical else Column(self.raw, categorical=True)
+        return self if self._categorical else Column(self.raw, self._inference, categorical=True)
 
     def take(self, rows: Ints) -> "Column":
-        return _Taken(self, rows)
-
-    def read_as(self, kind: Kind) -> Floats:
-        """The cells as numbers or as dates, whatever they would be taken for."""
-        known = vars(self).get("_inferred")
-        if known and known[0] == kind:
-            return self.values
-        return read_dates(self.raw) if kind == "date" else read_numbers(self.raw)
+        return _Subset(self, rows)
 
     @cached_property
-    def _inferred(self) -> tuple[Kind, Floats | None]:
-        return ("category", None) if self._categorical else infer(self.raw)
+    def _reading(self) -> Reading:
+        return self._read()
 
-    @cached_property
-    def _labelled(self) -> tuple[tuple[Label, ...], Ints]:
-        return read_categories(self.raw, self._categorical and not self.raw.origin.is_text)
+    def _read(self) -> Reading:
+        if self._categorical:
+            return self._inference.read_categories(self.raw, not self.raw.source.is_untyped)
+        return self._inference.read(self.raw)
 
 
-class _Taken(Column):
+class _Subset(Column):
     """Some rows of a column, which keep its type: 2, 3, 4 without the 5more are still labels."""
 
-    def __init__(self, source: Column, rows: Ints) -> None:
-        super().__init__(source._raw, source._categorical)
-        self._source, self._rows = source, rows
+    def __init__(self, whole: Column, rows: Ints) -> None:
+        super().__init__(whole._raw, whole._inference, whole._categorical)
+        self._whole, self._rows = whole, rows
 
     @cached_property
     def raw(self) -> RawColumn:
-        return self._source.raw.take(self._rows)
+        return self._whole.raw.take(self._rows)
 
-    def read_as(self, kind: Kind) -> Floats:
+    def _read(self) -> Reading:
         try:
-            return self._source.read_as(kind)[self._rows]
+            reading = self._whole._reading
         except DtvizError:  # The bad cell may be in a row that was left out.
-            return super().read_as(kind)
-
-    @cached_property
-    def _inferred(self) -> tuple[Kind, Floats | None]:
-        try:
-            kind, values = self._source._inferred
-        except DtvizError:
-            return infer(self.raw)
-        return kind, None if values is None else values[self._rows]
-
-    @cached_property
-    def _labelled(self) -> tuple[tuple[Label, ...], Ints]:
-        categories, codes = self._source._labelled
-        if self._raw.cells.coded.declared:
-            return categories, codes[self._rows]
-        used, codes = drop_unused(codes[self._rows], len(categories))
-        return tuple(categories[code] for code in used), codes
+            return super()._read()
+        values = reading.values[self._rows]
+        if reading.kind != "category" or self._raw.cells.coded.declared:
+            return reading._replace(values=values)
+        used, values = drop_unused(values, len(reading.categories))
+        kept = dict.fromkeys(reading.categories[code] for code in used)
+        aliases = tuple(pair for pair in reading.aliases if pair[1] in kept)
+        return reading._replace(values=values, categories=tuple(kept), aliases=aliases)

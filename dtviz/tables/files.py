@@ -7,16 +7,14 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, BinaryIO, cast
-
-import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.files import HEAD_BYTES, detect_encoding
-from dtviz.tables.cells import JoinedCells
 from dtviz.tables.delimited import read_delimited
-from dtviz.tables.grid import Block
-from dtviz.tables.raw import Origin
+from dtviz.tables.parquet import read_parquet
+from dtviz.tables.source import Source
 from dtviz.tables.table import Table
 from dtviz.tables.weka import ARFF_START, read_arff
 from dtviz.tables.workbook import read_workbook
@@ -25,23 +23,23 @@ _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def is_file(source: object) -> bool:
-    return isinstance(source, str | os.PathLike | io.IOBase) or hasattr(source, "readline")
+def is_file(given: object) -> bool:
+    return isinstance(given, str | os.PathLike | io.IOBase) or hasattr(given, "readline")
 
 
-def read_file(source: Any, origin: Origin, in_chunks: bool) -> Iterator[Table]:
+def read_file(given: Any, source: Source) -> Iterator[Table]:
     """A path, "-" for standard input, or an open file. Yields at least one table."""
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The file"
+    name = os.fspath(given) if isinstance(given, str | os.PathLike) else "The file"
     try:
         with ExitStack() as stack:
             if name == "-":
-                name, source = "Standard input", sys.stdin.buffer
-            elif isinstance(source, str | os.PathLike):
-                source = stack.enter_context(open(os.path.expanduser(source), "rb"))
-            elif isinstance(source.read(0), str):
-                source = io.BytesIO(source.read().encode())
-                origin.options = {**origin.options, "encoding": "utf-8-sig"}
-            yield from _read_stream(source, origin, in_chunks)
+                name, given = "Standard input", sys.stdin.buffer
+            elif isinstance(given, str | os.PathLike):
+                given = stack.enter_context(open(os.path.expanduser(given), "rb"))
+            elif isinstance(given.read(0), str):
+                given = io.BytesIO(given.read().encode())
+                source = replace(source, options=replace(source.options, encoding="utf-8-sig"))
+            yield from _read_stream(given, source)
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise DtvizError(f"{name} cannot be read: {reason}.") from None
@@ -52,7 +50,7 @@ def read_file(source: Any, origin: Origin, in_chunks: bool) -> Iterator[Table]:
         ) from None
 
 
-def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Table]:
+def _read_stream(file: BinaryIO, source: Source) -> Iterator[Table]:
     size = None
     if file.seekable() and file.tell() == 0:
         size = file.seek(0, os.SEEK_END)
@@ -61,31 +59,27 @@ def _read_stream(file: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Ta
     if head.startswith(_GZIP):
         head, stream = _peek(cast(BinaryIO, gzip.open(stream)))  # noqa: SIM115
     if head.startswith(b"PAR1\x15"):
-        from dtviz.tables.parquet import read_parquet
-
-        yield from read_parquet(_seekable(stream), origin, in_chunks)
+        yield from read_parquet(_seekable(stream), source)
     elif head.startswith(_WORKBOOKS):
-        yield read_workbook(_seekable(stream), origin, keep_gaps=in_chunks)
+        yield read_workbook(_seekable(stream), source)
     else:
-        for table in _read_text(head, stream, origin, in_chunks):
-            origin.share_read = file.tell() / size if size else None
-            yield table
+        for table in _read_text(head, stream, source):
+            yield replace(table, share_read=file.tell() / size if size else None)
 
 
-def _read_text(head: bytes, stream: BinaryIO, origin: Origin, in_chunks: bool) -> Iterator[Table]:
-    encoding = origin.options.get("encoding") or _encoding_of(head)
-    if not origin.options.get("encoding") and not encoding.lower().startswith("utf"):
-        origin.note(f"Read as {encoding}. If the text looks wrong, set --encoding (encoding=).")
+def _read_text(head: bytes, stream: BinaryIO, source: Source) -> Iterator[Table]:
+    encoding = source.options.encoding or _encoding_of(head)
+    if not source.options.encoding and not encoding.lower().startswith("utf"):
+        source.note(f"Read as {encoding}. If the text looks wrong, set --encoding (encoding=).")
     try:
         text = io.TextIOWrapper(stream, encoding)
     except LookupError:
         raise DtvizError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from None
     try:
         if ARFF_START.match(head[: 2**17].decode(encoding, "ignore")):
-            yield read_arff(text.read(), origin)
+            yield read_arff(text.read(), source)
         else:
-            layout, blocks = read_delimited(text, origin, keep_gaps=in_chunks)
-            yield from map(layout.table, blocks if in_chunks else [_join(list(blocks))])
+            yield from read_delimited(text, source)
     finally:
         text.detach()  # The file may be the caller's to close.
 
@@ -95,14 +89,6 @@ def _encoding_of(head: bytes) -> str:
     if encoding is None:
         raise DtvizError("This is not a table. Give a CSV, TSV, Excel, Parquet or ARFF file.")
     return encoding
-
-
-def _join(blocks: list[Block]) -> Block:
-    if len(blocks) == 1:
-        return blocks[0]
-    columns = zip(*(cells for cells, _ in blocks), strict=True)
-    numbers = [np.arange(n.start, n.stop) if isinstance(n, range) else n for _, n in blocks]
-    return [JoinedCells(parts) for parts in columns], np.concatenate(numbers)
 
 
 def _peek(stream: BinaryIO) -> tuple[bytes, BinaryIO]:

@@ -1,23 +1,32 @@
-"""Decide whether a column holds numbers, dates or categories, and refuse where it is unclear."""
+"""Decide what a column of a training table holds, and refuse where that is unclear."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model.arrays import Floats
-from dtviz.model.features import Kind
-from dtviz.tables.dates import HOW_TO_DATE, is_date, plain_dates, read_dates, resembles_date
-from dtviz.tables.numbers import plain_numbers, read_numbers, spelled_numbers
-from dtviz.tables.raw import RawColumn
-from dtviz.tables.words import clean, is_number, is_zero_padded, parse_number, plain_cell
+from dtviz.model.features import Notation
+from dtviz.tables.categories import read_categories
+from dtviz.tables.dates import HOW_TO_DATE, are_valid, has_shape_of, read_moments, resembles_date
+from dtviz.tables.numbers import possible_marks, read_numbers, read_plain_numbers, suggested_mark
+from dtviz.tables.source import Marks, RawColumn, Reading
+from dtviz.tables.words import (
+    ZERO_PADDED,
+    is_number,
+    is_zero_padded,
+    parse_number,
+    plain_cell,
+    whole_cell,
+)
 
 _GLANCE = 100  # Distinct cells that are enough to see that a column is text.
-_FEW = 12  # More distinct numbers than this look like measurements.
-_RARE = 0.02  # A share of the rows.
+_FEW = 12  # As many distinct values as a rating scale has, or as a column has typing slips.
+_RARE = 0.02  # Zero padding in a smaller share of the rows is a slip rather than a habit.
 _OPEN_ENDED = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|more|plus|or \w+|and \w+)", re.I)
 _CODE = re.compile(r"[a-z]+-?\d+|\d+[a-z]", re.I)
 _SEASON = re.compile(r"\d{4}[-/]\d\d")  # 2011-12 could be a month, but 2012-13 shows it is not.
@@ -26,24 +35,96 @@ _WITH_UNIT = re.compile(
 )
 _WAYS_OUT = "use --categorical (categorical=) if the column holds categories, or --ignore it."
 
+Distinct = dict[int, Any]  # Some of a column's distinct cells, by their codes.
 
-def infer(raw: RawColumn) -> tuple[Kind, Floats | None]:
-    """The kind of a column and, unless it holds categories, its values."""
-    kind, date_format = raw.cells.kind, raw.origin.options.get("date_format")
-    if kind == "category":
-        return kind, None
-    if kind:
-        return kind, read_dates(raw) if kind == "date" else read_numbers(raw)
-    if any(is_date(clean(text), date_format) for text in raw.cells.sample[:1]):
-        if (dates := plain_dates(raw)) is not None:
-            return "date", dates
-    elif (numbers := plain_numbers(raw)) is not None and not np.isnan(numbers).all():
-        is_padded = any(is_zero_padded(text.strip()) for text in raw.cells.sample)
-        if not is_padded and not (are_whole(numbers) and raw.cells.has_zero_padding()):
-            return "number", numbers
-        if _holds_codes(raw):
-            return "category", None
-    return _infer_from_distinct(raw, lambda cell: is_date(cell, date_format))
+
+class Inference:
+    """Types the columns of one table.
+
+    Where a column's own cells leave a doubt, the table's other columns are the evidence: they show
+    its decimal mark, and whether it writes NA for a gap. Prediction never comes here.
+    """
+
+    def __init__(self, columns: Sequence[RawColumn]) -> None:
+        self._columns = columns
+
+    def read(self, raw: RawColumn) -> Reading:
+        marks = Marks(raw.source.options)
+        if raw.cells.kind == "number":
+            return read_numbers(raw, marks, self.table_mark)
+        if raw.cells.kind == "date":
+            return read_moments(raw, "date", marks, None)
+        reading = None if raw.cells.kind else self._read_quantities(raw, marks)
+        return reading or self.read_categories(raw, keep_text=False)
+
+    def read_categories(self, raw: RawColumn, keep_text: bool) -> Reading:
+        return read_categories(raw, keep_text, self.table_mark, self._stands_for_gaps)
+
+    def table_mark(self) -> str | None:
+        return self._suggested_mark
+
+    @cached_property
+    def _suggested_mark(self) -> str | None:
+        return suggested_mark((raw, Notation()) for raw in self._columns)
+
+    def _stands_for_gaps(self, word: str) -> bool:
+        """Whether some column holds numbers, with this word in place of a few."""
+        for raw in self._columns:
+            numbers = [cell for cell in raw.cells.sample if is_number(cell)]
+            is_text = raw.cells.kind is None and not any(is_zero_padded(str(x)) for x in numbers)
+            is_numeric = numbers and is_text and possible_marks(raw, Marks(raw.source.options))
+            if is_numeric and raw.cells.search(whole_cell(word)).any():
+                return True
+        return False
+
+    def _read_quantities(self, raw: RawColumn, marks: Marks) -> Reading | None:
+        """Numbers, dates or times. None for a column of categories."""
+        date_format = raw.source.options.date_format
+        first = [cell for cell in raw.cells.sample if not marks.is_missing(cell)][:_FEW]
+        if first and _dates_among(first, date_format):
+            with suppress(DtvizError):  # What is wrong is worked out below.
+                return read_moments(raw, "date", marks, date_format)
+        elif first:
+            reading = read_plain_numbers(raw, marks, self.table_mark)
+            if reading and not _may_be_padded(raw, reading.values):
+                return reading
+        return self._read_distinct(raw, marks)
+
+    def _read_distinct(self, raw: RawColumn, marks: Marks) -> Reading | None:
+        coded, date_format = raw.cells.coded, raw.source.options.date_format
+        glance = map(plain_cell, coded.distinct[:: len(coded.distinct) // _GLANCE + 1])
+        some = [cell for cell in glance if not marks.is_missing(cell)]
+        has_dates = _dates_among(some, date_format)
+        if some and all(has_shape_of("time", cell) for cell in some):
+            with suppress(DtvizError):  # Scores and durations such as 45:10 look alike.
+                return read_moments(raw, "time", marks, None)
+        if len(some) > _FEW and all(map(resembles_date, some)) and not has_dates:
+            cause = f"is a date in an unknown form. {HOW_TO_DATE} Or {_WAYS_OUT}"
+            raise raw.refusal(coded.plain.index(some[0]), cause)
+        if some and not has_dates and not any(is_number(cell) or _unit(cell) for cell in some):
+            return None
+
+        cells = {code: cell for code, cell in enumerate(coded.plain) if not marks.is_missing(cell)}
+        if not cells and any(cell and cell not in marks for cell in coded.plain):
+            return None  # Words such as None and NA, with no number beside them, are categories.
+        if has_dates:
+            valid = are_valid("date", list(cells.values()), date_format)
+            if valid.all():
+                return read_moments(raw, "date", marks, date_format)
+            _check_dates(raw, {code: cells[code] for code in np.array(list(cells))[~valid]}, cells)
+        words = {code: cell for code, cell in cells.items() if not is_number(cell)}
+        numbers = {code: cell for code, cell in cells.items() if code not in words}
+        padded = [code for code, cell in numbers.items() if is_zero_padded(str(cell))]
+        if padded and _holds_codes(raw, numbers, padded):
+            return None
+        if words:
+            _check_numbers(raw, words, numbers)
+            _check_units(raw, words)
+            return None
+        if padded:
+            cause = f"has a leading zero, as codes do, but few others have. Remove it, {_WAYS_OUT}"
+            raise raw.refusal(padded[0], cause)
+        return read_numbers(raw, marks, self.table_mark)
 
 
 def are_whole(numbers: Floats) -> bool:
@@ -52,98 +133,81 @@ def are_whole(numbers: Floats) -> bool:
     return not any((np.floor(part) < part).any() or np.isinf(part).any() for part in parts)
 
 
-def _infer_from_distinct(
-    raw: RawColumn, is_a_date: Callable[[Any], bool]
-) -> tuple[Kind, Floats | None]:
-    coded, is_missing = raw.cells.coded, raw.origin.is_missing
-    glance = map(plain_cell, coded.distinct[:: len(coded.distinct) // _GLANCE + 1])
-    present = [cell for cell in glance if not is_missing(cell)]
-    if present and all(map(is_a_date, present)):
-        with suppress(DtvizError):  # What is wrong with it is worked out below.
-            return "date", read_dates(raw)
-    elif len(present) > _FEW and all(map(resembles_date, present)):
-        code = coded.plain.index(next(cell for cell in present if not is_a_date(cell)))
-        raise raw.refusal(code, f"is a date in an unknown form. {HOW_TO_DATE} Or {_WAYS_OUT}")
-    if present and not any(is_number(cell) or is_a_date(cell) or _unit(cell) for cell in present):
-        return "category", None
-
-    cells = {code: cell for code, cell in enumerate(coded.plain) if not is_missing(cell)}
-    if not cells:  # Words such as None and NA, with no number beside them, are categories.
-        words = [cell for cell in coded.plain if cell and cell not in raw.origin.missing]
-        return ("category", None) if words else ("number", np.full(len(coded), np.nan))
-    has_dates = any(map(is_a_date, present))
-    dates = {code for code, cell in cells.items() if has_dates and is_a_date(cell)}
-    if len(dates) == len(cells):
-        return "date", read_dates(raw)
-    numbers = {code for code, cell in cells.items() if is_number(cell)}
-    padded = [code for code in numbers if is_zero_padded(str(cells[code]))]
-    if padded and _holds_codes(raw):
-        return "category", None
-    if len(numbers) == len(cells):
-        if padded:
-            cause = f"has a leading zero, as codes do, but few others have. Remove it, {_WAYS_OUT}"
-            raise raw.refusal(min(padded), cause)
-        return "number", spelled_numbers(raw)
-    _check_strays(raw, cells, dates, "date")
-    _check_strays(raw, cells, numbers, "number")
-    _check_units(raw, cells, numbers)
-    return "category", None
+def _dates_among(cells: list[Any], date_format: str | None) -> bool:
+    if date_format and cells:
+        return bool(are_valid("date", cells, date_format).any())
+    return any(has_shape_of("date", cell) for cell in cells)
 
 
-def _holds_codes(raw: RawColumn) -> bool:
+def _may_be_padded(raw: RawColumn, numbers: Floats) -> bool:
+    """Whether some cell may be a code such as 007. Among fractions, only the first count."""
+    if are_whole(numbers):
+        return bool(raw.cells.search(ZERO_PADDED).any())
+    return any(is_zero_padded(str(cell)) for cell in raw.cells.sample)
+
+
+def _holds_codes(raw: RawColumn, numbers: Distinct, padded: list[int]) -> bool:
     """Whether zero padding makes codes of a column, or is only the odd 05 among measurements."""
-    coded = raw.cells.coded
-    texts = [str(cell) for cell in coded.plain]
-    widths = {len(text) for text in texts if text[:1].isdigit()}
-    n_padded = coded.counts()[list(map(is_zero_padded, texts))].sum()
-    return bool(len(texts) <= 2 * _FEW or len(widths) == 1 or n_padded > _RARE * len(coded))
+    has_one_width = len({len(str(cell)) for cell in numbers.values()}) == 1
+    is_common = _n_rows(raw, padded) > _RARE * len(raw.cells)
+    return len(numbers) <= 2 * _FEW or has_one_width or is_common
 
 
-def _check_strays(raw: RawColumn, cells: dict[int, Any], good: set[int], kind: Kind) -> None:
-    """Tell a slip among measurements from a scale such as 2, 3, 4, 5more, or from codes."""
-    if not good:
+def _check_dates(raw: RawColumn, words: Distinct, cells: Distinct) -> None:
+    are_seasons = all(_SEASON.fullmatch(str(word)) for word in words.values())
+    n_words, n_cells = _n_rows(raw, words), _n_rows(raw, cells)
+    if 2 * n_words <= n_cells and not are_seasons:
+        raise _slip(raw, words, "date", n_cells - n_words)
+
+
+def _check_numbers(raw: RawColumn, words: Distinct, numbers: Distinct) -> None:
+    """Refuse measurements with a slip among them. Scales and codes are categories."""
+    texts = [str(word) for word in words.values()]
+    n_words, n_numbers = _n_rows(raw, words), _n_rows(raw, numbers)
+    is_short = len(numbers) <= 2 * _FEW
+    if is_short and all(map(_OPEN_ENDED.fullmatch, texts)):  # 2, 3, 4, 5more.
         return
-    counts = raw.cells.coded.counts()
-    strays = {code: str(cell) for code, cell in cells.items() if code not in good}
-    n_good, n_stray = counts[list(good)].sum(), counts[list(strays)].sum()
-    share = n_stray / (n_good + n_stray)
-    is_slip = len(good) > _FEW and len(strays) <= min(max(len(good) // 8, 3), _FEW)
-    if kind == "date":
-        is_slip |= share <= 0.5
-        is_excused = all(map(_SEASON.fullmatch, strays.values()))
-    elif any(_is_fraction(cells[code]) for code in good):
-        is_slip |= share < 0.5 and len(good) > 2
-        is_excused = len(good) <= _FEW and n_good > 4 * len(good) and n_stray > 1
-    else:
-        is_slip |= (share <= 0.1 or n_stray == 1) and len(good) > 4
-        # A spreadsheet shows the dates that lost their format as counts of days.
-        is_slip |= len(good) > _FEW and all(is_date(cells[code], None) for code in strays)
-        is_scale = len(good) <= (_FEW if n_stray == 1 else 2 * _FEW) and (
-            n_good > 4 * len(good) or all(map(_OPEN_ENDED.fullmatch, strays.values()))
-        )
-        is_excused = is_scale or (len(strays) > 2 and all(map(_CODE.fullmatch, strays.values())))
-    if is_slip or share <= _RARE or (share <= 0.5 and len(good) > 2 * _FEW):
-        finding = (
-            f"{raw.place(next(iter(strays)))} is not a {kind}, "
-            f"unlike {n_good:,} of the column's {n_good + n_stray:,} values."
-        )
-        if is_slip and not is_excused:
-            advice = f"Correct it, name it with --missing (missing=), {_WAYS_OUT}"
-            raise DtvizError(f"{finding} {advice}")
-        raw.origin.note(f"{finding} The column is read as categories.")
+    # In a scale every value recurs, the words too: 1 to 22, X and Y.
+    is_scale = is_short and n_numbers > 4 * len(numbers) and n_words > 1
+    are_codes = len(words) > _FEW or (len(words) > 2 and all(map(_CODE.fullmatch, texts)))
+    # A spreadsheet shows the dates that have lost their format as counts of days.
+    are_codes = are_codes and not all(has_shape_of("date", text) for text in texts)
+    fewest = 3 if any(map(_is_fraction, numbers.values())) else 5
+    are_measurements = len(numbers) >= fewest and len(numbers) > 2 * len(words)
+    if are_measurements and not (is_scale or are_codes):
+        raise _slip(raw, words, "number", n_numbers)
+    if n_numbers > n_words:
+        finding = _finding(raw, words, "number", n_numbers)
+        raw.source.note(f"{finding} The column is read as categories.")
 
 
-def _check_units(raw: RawColumn, cells: dict[int, Any], numbers: set[int]) -> None:
-    """A model does not record units, so it could not tell 12 kg from 12 lb later."""
-    units = {code: _unit(cell) for code, cell in cells.items() if code not in numbers}
+def _check_units(raw: RawColumn, words: Distinct) -> None:
+    """A model does not convert units, so it could not tell 12 kg from 12 lb later."""
+    units = {code: _unit(cell) for code, cell in words.items()}
     different = set(units.values())
     if "" in different or len(different) > 3:
         return
-    amounts = {cells[code].replace(unit, "").strip() for code, unit in units.items()}
+    amounts = {words[code].replace(unit, "").strip() for code, unit in units.items()}
     varied = 2 * len(amounts) > len(raw.cells) > 3 and any(map(_is_fraction, amounts))
     if len(amounts) > 2 * _FEW or varied:
         cause = f"is a number with a unit. Give bare numbers in a single unit, {_WAYS_OUT}"
         raise raw.refusal(next(iter(units)), cause)
+
+
+def _slip(raw: RawColumn, words: Distinct, kind: str, n_good: int) -> DtvizError:
+    advice = f"Correct it, name it with --missing (missing=), {_WAYS_OUT}"
+    return DtvizError(f"{_finding(raw, words, kind, n_good)} {advice}")
+
+
+def _finding(raw: RawColumn, words: Distinct, kind: str, n_good: int) -> str:
+    return (
+        f"{raw.place(next(iter(words)))} is not a {kind}, "
+        f"unlike {n_good:,} of the column's {n_good + _n_rows(raw, words):,} values."
+    )
+
+
+def _n_rows(raw: RawColumn, codes: Distinct | list[int]) -> int:
+    return int(raw.cells.coded.counts()[list(codes)].sum())
 
 
 def _unit(cell: object) -> str:

@@ -5,6 +5,7 @@ A library is never imported to recognise its objects: whoever holds one has impo
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -12,8 +13,9 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model.arrays import Array
-from dtviz.tables.cells import ArrayCells, Cells, Coded, ListCells
-from dtviz.tables.raw import Origin
+from dtviz.tables.arrow import arrow_cells
+from dtviz.tables.cells import ArrayCells, Cells, CodedCells, list_cells
+from dtviz.tables.source import Source
 from dtviz.tables.table import Table, check_width, make_table
 
 
@@ -26,36 +28,37 @@ def is_cell(value: object) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Sized)
 
 
-def table_in_memory(source: Any, origin: Origin) -> Table:
-    if isinstance(source, np.ndarray):
-        return _from_array(source, origin)
-    if is_instance(source, "pandas", "DataFrame"):
-        names = [" ".join(map(str, n)) if isinstance(n, tuple) else n for n in source.columns]
-        return make_table(names, _frame_cells(source), origin, range(len(source)))
-    if is_instance(source, "pandas", "Series"):
-        source = source.to_dict()
-    if isinstance(source, Mapping):
-        if all(map(is_cell, source.values())):
-            return _from_records([source], origin)
-        columns = [cells_of([cells] if is_cell(cells) else cells) for cells in source.values()]
-        return make_table(list(source), columns, origin)
-    if is_instance(source, "polars", "LazyFrame"):
-        source = source.collect()
-    if is_instance(source, "polars", "DataFrame"):
-        source = source.to_arrow()
-    if hasattr(source, "__arrow_c_stream__") and not hasattr(source, "dtype"):
+def table_in_memory(given: Any, source: Source) -> Table:
+    if isinstance(given, np.ndarray):
+        return _from_array(given, source)
+    if is_instance(given, "pandas", "DataFrame"):
+        names = [" ".join(map(str, n)) if isinstance(n, tuple) else n for n in given.columns]
+        columns = [_pandas_cells(series) for _, series in given.items()]
+        return make_table(names, columns, source, range(len(given)))
+    if is_instance(given, "pandas", "Series"):
+        given = given.to_dict()
+    if isinstance(given, Mapping):
+        if all(map(is_cell, given.values())):
+            return _from_records([given], source)
+        columns = [cells_of([cells] if is_cell(cells) else cells) for cells in given.values()]
+        return make_table(list(given), columns, source)
+    if is_instance(given, "polars", "LazyFrame"):
+        given = given.collect()
+    if is_instance(given, "polars", "DataFrame"):
+        given = given.to_arrow()
+    if hasattr(given, "__arrow_c_stream__") and not hasattr(given, "dtype"):
         import pyarrow as pa
 
-        table = pa.table(source)
-        return make_table(table.column_names, list(map(cells_of, table.columns)), origin)
-    if hasattr(source, "toarray"):  # SciPy's sparse matrices.
-        return _from_array(source.toarray(), origin)
-    if hasattr(source, "__array__"):
-        return _from_array(np.asarray(source), origin)
-    if isinstance(source, Iterable) and not isinstance(source, bytes):
-        return _from_rows(list(source), origin)
+        table = pa.table(given)
+        return make_table(table.column_names, list(map(cells_of, table.columns)), source)
+    if hasattr(given, "toarray"):  # SciPy's sparse matrices.
+        return _from_array(given.toarray(), source)
+    if hasattr(given, "__array__"):
+        return _from_array(np.asarray(given), source)
+    if isinstance(given, Iterable) and not isinstance(given, bytes):
+        return _from_rows(list(given), source)
     raise DtvizError(
-        f"A table cannot be read from {type(source).__name__}. "
+        f"A table cannot be read from {type(given).__name__}. "
         "Give a path, a data frame, an array, or a list of rows or dicts."
     )
 
@@ -67,13 +70,11 @@ def cells_of(values: Any) -> Cells:
     if is_instance(values, "polars", "Series"):
         values = values.to_arrow()
     if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
-        from dtviz.tables.arrow import arrow_cells
-
         return arrow_cells(values)
     if isinstance(values, Mapping):  # As in DataFrame.to_dict().
         values = values.values()
     if not hasattr(values, "__array__"):
-        return ListCells(list(values))
+        return list_cells(list(values))
     array = np.asanyarray(values)
     if array.ndim != 1:
         raise DtvizError(f"A column must have one dimension, not the shape {array.shape}.")
@@ -88,15 +89,7 @@ def _array_cells(array: Array) -> Cells:
         return ArrayCells(array / np.timedelta64(1, "s"))
     if code in "biufM" and not hasattr(array, "mask"):
         return ArrayCells(array)
-    return ListCells(array.tolist())
-
-
-def _frame_cells(frame: Any) -> list[Cells]:
-    # Taking out one column costs as much as looking at the whole frame as an array.
-    dtypes = set(frame.dtypes.tolist())
-    if len(frame) < 10_000 and dtypes == {np.dtype(np.float64)}:
-        return [ArrayCells(column) for column in frame.to_numpy().T]
-    return [_pandas_cells(series) for _, series in frame.items()]
+    return list_cells(array.tolist())
 
 
 def _pandas_cells(series: Any) -> Cells:
@@ -105,7 +98,7 @@ def _pandas_cells(series: Any) -> Cells:
         return _array_cells(series.to_numpy())
     array = getattr(series, "array", series)
     if dtype.name == "category":
-        return Coded(dtype.categories.tolist(), array.codes.astype(np.int32), "category", True)
+        return CodedCells(dtype.categories.tolist(), array.codes.astype(np.int32), "category", True)
     if getattr(dtype, "tz", None):
         return ArrayCells(array.tz_convert(None).to_numpy())
     if getattr(dtype, "storage", None) == "pyarrow":
@@ -114,30 +107,30 @@ def _pandas_cells(series: Any) -> Cells:
         return ArrayCells(array.to_timestamp().to_numpy())
     if dtype.kind in "iuf":
         return ArrayCells(array.to_numpy(np.float64, na_value=np.nan))
-    return ListCells(array.to_numpy(object).tolist())
+    return list_cells(array.to_numpy(object).tolist())
 
 
-def _from_array(array: Array, origin: Origin) -> Table:
+def _from_array(array: Array, source: Source) -> Table:
     if array.dtype.names:
         columns = [cells_of(np.atleast_1d(array[name])) for name in array.dtype.names]
-        return make_table(array.dtype.names, columns, origin)
+        return make_table(array.dtype.names, columns, source)
     if array.ndim == 1 and array.dtype == object and not all(map(is_cell, array[:1])):
-        return _from_rows(array.tolist(), origin)
+        return _from_rows(array.tolist(), source)
     if array.ndim != 2:
         raise DtvizError(f"A table has rows and columns, but this array's shape is {array.shape}.")
     check_width(array.shape[1])
     if isinstance(array, np.matrix):
         array = np.asarray(array)
-    return make_table(None, list(map(_array_cells, array.T)), origin, range(len(array)))
+    return make_table(None, list(map(_array_cells, array.T)), source, range(len(array)))
 
 
-def _from_rows(rows: Sequence[Any], origin: Origin) -> Table:
+def _from_rows(rows: Sequence[Any], source: Source) -> Table:
     if rows and hasattr(rows[0], "_asdict"):
         rows = [row._asdict() if hasattr(row, "_asdict") else row for row in rows]
     if rows and hasattr(rows[0], "keys"):
         if not all(hasattr(row, "keys") for row in rows):
             raise DtvizError("The first row is a dict, so every row must be one.")
-        return _from_records([row if isinstance(row, dict) else dict(row) for row in rows], origin)
+        return _from_records([row if isinstance(row, dict) else dict(row) for row in rows], source)
     for at, row in enumerate(rows):
         if type(row) is not list and is_cell(row):
             raise DtvizError(f"A row must be a list or a dict, but row {at} is {row!r:.60}.")
@@ -145,11 +138,13 @@ def _from_rows(rows: Sequence[Any], origin: Origin) -> Table:
             raise DtvizError(
                 f"Row {at} (counting from 0) has {len(row)} values, but row 0 has {len(rows[0])}."
             )
-    return make_table(None, list(map(ListCells, zip(*rows, strict=True))), origin, range(len(rows)))
+    return make_table(
+        None, list(map(list_cells, zip(*rows, strict=True))), source, range(len(rows))
+    )
 
 
-def _from_records(records: Sequence[Mapping[Any, Any]], origin: Origin) -> Table:
-    origin.is_records = True
+def _from_records(records: Sequence[Mapping[Any, Any]], source: Source) -> Table:
+    source = replace(source, is_records=True)
     names = list(dict.fromkeys(chain.from_iterable(records)))
-    columns = [ListCells([record.get(name) for record in records]) for name in names]
-    return make_table(names, columns, origin, range(len(records)))
+    columns = [list_cells([record.get(name) for record in records]) for name in names]
+    return make_table(names, columns, source, range(len(records)))

@@ -1,15 +1,16 @@
 """Read a column as numbers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from dtviz.errors import listing
 from dtviz.model.arrays import Floats
-from dtviz.tables.raw import RawColumn
+from dtviz.model.features import DECIMAL_MARKS, THOUSANDS_MARKS, UNITS, Notation
+from dtviz.tables.source import Marks, RawColumn, Reading
 from dtviz.tables.words import (
-    CURRENCIES,
     DOUBTFUL_WORDS,
     ERROR_WORDS,
     TRUTH_WORDS,
@@ -18,52 +19,100 @@ from dtviz.tables.words import (
     parse_number,
 )
 
+# Gives the decimal mark that a column's table suggests, "" for none, or None if it suggests both.
+TableMark = Callable[[], str | None]
+
+_NO_NOTATION = Notation()
 _HOW_TO_MEND = "Correct it, or say that it marks a missing value with --missing (missing=)."
 
 
-def read_numbers(raw: RawColumn) -> Floats:
-    values = plain_numbers(raw)
-    return spelled_numbers(raw) if values is None else values
+def read_numbers(
+    raw: RawColumn, marks: Marks, table_mark: TableMark, trained: Notation = _NO_NOTATION
+) -> Reading:
+    """One decimal mark must serve the whole column. `trained` is how training wrote it."""
+    reading = read_plain_numbers(raw, marks, table_mark, trained)
+    if reading is None:
+        reading = _read_each_cell(raw, marks, table_mark, trained)
+    return reading
 
 
-def plain_numbers(raw: RawColumn) -> Floats | None:
-    """The quick way, for a column of nothing but plainly written numbers and missing values."""
-    origin = raw.origin
-    if any(not (origin.is_missing(x) or is_number(x)) for x in map(clean, raw.cells.sample[:3])):
+def read_plain_numbers(
+    raw: RawColumn, marks: Marks, table_mark: TableMark, trained: Notation = _NO_NOTATION
+) -> Reading | None:
+    """All cells at once, if there are only plainly written numbers and missing values."""
+    mark = ""
+    if raw.cells.kind is None:
+        possible = possible_marks(raw, marks)
+        if not possible:
+            return None
+        mark = possible if len(possible) == 1 else _likelier_mark(raw, ".", table_mark, trained)
+    plain = raw.cells.plain_numbers(mark)
+    if plain is None or not all(marks.is_missing(clean(text)) for text in plain.leftovers):
         return None
-    if origin.delimiter == ";" and not origin.decimal and not raw.cells.plain_numbers(","):
-        return None  # Semicolons hint that 1.234 may be over a thousand.
-    plain = raw.cells.plain_numbers("." if raw.cells.kind else origin.decimal or ".")
-    if plain is None or not all(origin.is_missing(clean(text)) for text in plain.leftovers):
-        return None
-    _note_missing_words(raw, map(clean, plain.leftovers))
-    return _without_marks(raw, plain.values)
+    used = mark if mark == "." or (mark and raw.cells.search(",").any()) else ""
+    return _reading(raw, marks, plain.values, plain.leftovers, Notation(used))
 
 
-def spelled_numbers(raw: RawColumn) -> Floats:
-    """The careful way. One decimal mark must serve the whole column."""
-    origin, coded = raw.origin, raw.cells.coded
-    cells = [None if origin.is_missing(cell) else cell for cell in coded.plain]
-    marks = origin.options.get("decimal") or (",." if origin.decimal == "," else ".,")
-    readings = []
-    for mark in marks:
-        readings.append([_number(cell, mark) for cell in cells])
-        if origin.decimal and None not in readings[-1]:
-            break
-    numbers = min(readings, key=lambda reading: reading.count(None))
-    if None in numbers:
-        code = numbers.index(None)
+def possible_marks(raw: RawColumn, marks: Marks) -> str:
+    """The decimal marks with which the first cells are all numbers."""
+    texts = {x for x in raw.cells.sample if isinstance(x, str) and not marks.is_missing(x)}
+    choices = raw.source.options.decimal or DECIMAL_MARKS
+    return "".join(m for m in choices if all(parse_number(x, m) is not None for x in texts))
+
+
+def suggested_mark(columns: Iterable[tuple[RawColumn, Notation]]) -> str | None:
+    """The `TableMark` of these columns. One that is written as in training suggests nothing."""
+    proven = set()
+    for raw, trained in columns:
+        possible = possible_marks(raw, Marks(raw.source.options))
+        if len(possible) == 1 and possible != trained.decimal:
+            proven |= {possible, "."} if raw.source.delimiter == "," else {possible}
+    return "".join(proven) if len(proven) < 2 else None
+
+
+def _likelier_mark(raw: RawColumn, sign: str, table_mark: TableMark, trained: Notation) -> str:
+    """The decimal mark where `sign` could also part thousands, as in 1.234; "" if nothing tells."""
+    suggested = table_mark()
+    if suggested:
+        return suggested
+    if sign in (trained.decimal, trained.thousands):
+        return trained.decimal
+    # Semicolons are the separator where the comma is the decimal mark.
+    is_usual = raw.source.delimiter == "," or (sign == "." and raw.source.delimiter != ";")
+    return "." if is_usual and suggested is not None else ""
+
+
+def _read_each_cell(
+    raw: RawColumn, marks: Marks, table_mark: TableMark, trained: Notation
+) -> Reading:
+    coded = raw.cells.coded
+    cells = [None if marks.is_missing(cell) else cell for cell in coded.plain]
+    texts = [cell if isinstance(cell, str) else "" for cell in cells]
+    joined = "".join(texts)
+    choices = raw.source.options.decimal or (DECIMAL_MARKS if set(joined) & {".", ","} else ".")
+    by_mark = {mark: [_number(cell, mark) for cell in cells] for mark in choices}
+    mark = min(by_mark, key=lambda each: by_mark[each].count(None))
+    if None in by_mark[mark]:
+        code = by_mark[mark].index(None)
         if is_number(cells[code]):
             raise raw.refusal(code, "has another decimal mark than the rest. Correct it.")
         raise raw.refusal(code, f"is not a number. {_HOW_TO_MEND}")
-    if not any(None in reading for reading in readings):
-        for code, (one, other) in enumerate(zip(readings[0], readings[-1], strict=True)):
-            if one != other and cells[code] is not None:
-                advice = "Name the decimal mark with --decimal (decimal=)."
-                raise raw.refusal(code, f"could be {one:g} or {other:g}. {advice}")
-    _check_one_unit(raw, numbers)
-    _note_missing_words(raw, set(coded.plain).difference(cells))
-    return _without_marks(raw, coded.spread(numbers))
+    if len(by_mark) > 1 and not any(None in numbers for numbers in by_mark.values()):
+        sign = "." if "." in joined else ","
+        if not (mark := _likelier_mark(raw, sign, table_mark, trained)):
+            code = next(code for code, text in enumerate(texts) if sign in text)
+            one, other = (numbers[code] for numbers in by_mark.values())
+            advice = "Name the decimal mark with --decimal (decimal=)."
+            raise raw.refusal(code, f"could be {one:g} or {other:g}. {advice}")
+
+    numbers = np.array(by_mark[mark], np.float64)
+    thousands = next((sign for sign in THOUSANDS_MARKS if sign != mark and sign in joined), "")
+    unit = _unit(raw, texts, np.where(np.isin(numbers, marks.numbers), np.nan, numbers), trained)
+    notation = unit._replace(
+        decimal=mark if thousands or mark in joined else "", thousands=thousands
+    )
+    words = [x for x, cell in zip(coded.distinct, cells, strict=True) if cell is None]
+    return _reading(raw, marks, coded.spread(numbers), words, notation)
 
 
 def _number(cell: object, mark: str) -> float | None:
@@ -75,27 +124,52 @@ def _number(cell: object, mark: str) -> float | None:
     return math.nan if cell is None else cell if isinstance(cell, float) else None
 
 
-def _without_marks(raw: RawColumn, values: Floats) -> Floats:
-    marks = [mark for mark in raw.origin.missing if not isinstance(mark, str)]
-    return np.where(np.isin(values, marks), np.nan, values) if marks else values
-
-
-def _check_one_unit(raw: RawColumn, numbers: Sequence[float | None]) -> None:
-    texts = [cell if isinstance(cell, str) else "" for cell in raw.cells.coded.plain]
+def _unit(raw: RawColumn, texts: Sequence[str], numbers: Floats, trained: Notation) -> Notation:
+    """The one unit of a column's distinct cells."""
     joined = "".join(texts)
-    units = sorted((unit for unit in CURRENCIES + "%" if unit in joined), key=joined.index)
-    if len(units) > 1:
-        code = next(code for code, text in enumerate(texts) if units[1] in text)
-        raise raw.refusal(code, f"is not in {units[0]}, as earlier rows are. Use one unit.")
-    if units == ["%"]:
-        for code, (text, number) in enumerate(zip(texts, numbers, strict=True)):
-            if "%" not in text and abs(number or 0) > 1 and number not in raw.origin.missing:
-                raise raw.refusal(code, "has no %, as other rows have. Use one unit.")
-        raw.origin.note(f"Percentages in {raw.name!r} are read as fractions: 50% is 0.5.")
+    units = sorted((unit for unit in UNITS if unit in joined), key=joined.index)
+    expected = trained.unit or "".join(units[:1])
+    for unit in units:
+        if unit != expected:
+            code = next(code for code, text in enumerate(texts) if unit in text)
+            where = "in training" if trained.unit else "in earlier rows"
+            raise raw.refusal(code, f"is not in {expected}, as {where}. Use one unit.")
+    if units != ["%"]:
+        return Notation(unit="".join(units))
+    for code, text in enumerate(texts):
+        if "%" not in text and abs(numbers[code]) > 1:
+            raise raw.refusal(code, "has no %, as other rows have. Use one unit.")
+    raw.source.note(f"Percentages in {raw.name!r} are read as fractions: 50% is 0.5.")
+    largest = np.abs(numbers[np.isfinite(numbers)]).max(initial=1)
+    return Notation(unit="%", ceiling=float(10 ** np.ceil(np.log10(largest))))
 
 
-def _note_missing_words(raw: RawColumn, cells: Iterable[object]) -> None:
-    """Nobody needs telling about NA, but a dash might have meant zero."""
-    texts = {cell for cell in cells if isinstance(cell, str)} - ERROR_WORDS - raw.origin.missing
-    if words := sorted(text for text in texts if text.lower() not in DOUBTFUL_WORDS):
-        raw.origin.note(f"In {raw.name!r}, read as missing: {listing(words)}.")
+def _reading(
+    raw: RawColumn, marks: Marks, values: Floats, blanks: Sequence[Any], notation: Notation
+) -> Reading:
+    """`blanks` are the distinct cells that were read as missing."""
+    words = [cell for cell in blanks if isinstance(cell, str) and cell]
+    # Nobody needs telling about NA, but a dash might have meant zero.
+    notable = {text for text in map(clean, words) if text not in ERROR_WORDS and text not in marks}
+    if notable := {text for text in notable if text.lower() not in DOUBTFUL_WORDS}:
+        raw.source.note(f"In {raw.name!r}, read as missing: {listing(sorted(notable))}.")
+    if marks.numbers:
+        values = np.where(np.isin(values, marks.numbers), np.nan, values)
+    if notation.decimal == "." and not notation.thousands and raw.source.delimiter != ";":
+        notation = notation._replace(decimal="")  # This goes without saying.
+    texts = {text for text in [*words, *marks.texts] if parse_number(clean(text), ".") is None}
+    return Reading("number", values, (*sorted(texts), *marks.numbers), notation)
+
+
+def check_percentages(raw: RawColumn, reading: Reading, trained: Notation) -> None:
+    """Refuse 10 and 20 where training had 10% and 20%, rather than take them for 1,000%."""
+    if trained.ceiling and not reading.notation.unit:
+        too_large = np.abs(reading.values) > trained.ceiling
+        if 2 * np.count_nonzero(too_large) > np.count_nonzero(np.abs(reading.values) > 0):
+            row = int(too_large.argmax())
+            number = reading.values[row]
+            raise raw.refusal(
+                raw.cells.coded.codes[row],
+                f"would be {number * 100:,g}%, since training had percentages in this column. "
+                f"Write {number:g}% or {number / 100:g}. If it is right, write {number * 100:g}%.",
+            )

@@ -1,22 +1,24 @@
 """The ways in: a whole table, a table in chunks, and a lone column."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
 from dtviz.errors import DtvizError
+from dtviz.model import Feature
 from dtviz.tables.column import Column
 from dtviz.tables.files import is_file, read_file
 from dtviz.tables.memory import cells_of, is_cell, is_instance, table_in_memory
-from dtviz.tables.options import ReadOptions, check_options
-from dtviz.tables.raw import Origin
+from dtviz.tables.options import ReadOptions, table_options
+from dtviz.tables.source import Source
+from dtviz.tables.summaries import without_summaries
 from dtviz.tables.table import Table, make_table
 
 
 def read_table(
-    source: Any,
+    given: Any,
     *,
     columns: Iterable[object] | None = None,
     categorical: Iterable[object] = (),
@@ -27,7 +29,7 @@ def read_table(
     `columns` keeps only those named, in that order. `categorical` names columns to be read as
     categories whatever they hold.
     """
-    (table,) = _tables(source, options, in_chunks=False)
+    (table,) = _tables(given, Source(table_options(options)))
     if not table.columns:
         raise DtvizError("The table has no columns.")
     labelled = {table.column(name) for name in _names(categorical)}
@@ -41,12 +43,14 @@ def read_table(
     return replace(table, columns=tuple(typed))
 
 
-def read_chunks(source: Any, **options: Unpack[ReadOptions]) -> Iterator[Table]:
+def read_chunks(
+    given: Any, features: Sequence[Feature] = (), **options: Unpack[ReadOptions]
+) -> Iterator[Table]:
     """A table to predict for, in pieces that fit in memory; always at least one.
 
     An empty row between others is kept, so that the answers line up with the rows of the file.
     """
-    return _tables(source, options, in_chunks=True)
+    return _tables(given, Source(table_options(options), for_prediction=True), features)
 
 
 def read_column(values: Any, name: str, *, categorical: bool = False) -> Column:
@@ -56,17 +60,20 @@ def read_column(values: Any, name: str, *, categorical: bool = False) -> Column:
         values = values.iloc[:, 0] if is_frame else np.asarray(values)[:, 0]
     if is_cell(values) and not hasattr(values, "__array__"):
         raise DtvizError(f"{name!r} must be a list or an array of values, not {values!r:.60}.")
-    (column,) = make_table([name], [cells_of(values)], Origin({})).columns
+    (column,) = make_table([name], [cells_of(values)], Source()).columns
     return column.as_categories() if categorical else column
 
 
-def _tables(source: Any, options: ReadOptions, in_chunks: bool) -> Iterator[Table]:
-    check_options(options)
-    if isinstance(source, Table):
-        return iter([source])
-    if is_file(source):
-        return read_file(source, Origin(options), in_chunks)
-    return iter([table_in_memory(source, Origin(options))])
+def _tables(given: Any, source: Source, features: Sequence[Feature] = ()) -> Iterator[Table]:
+    if isinstance(given, Table):
+        yield given
+    elif is_file(given):
+        categories = {category for feature in features for category in feature.categories}
+        for table in read_file(given, source):
+            may_have_totals = table.source.is_untyped and table.is_whole
+            yield without_summaries(table, categories) if may_have_totals else table
+    else:
+        yield table_in_memory(given, source)
 
 
 def _names(names: Iterable[object] | None) -> Iterable[object]:

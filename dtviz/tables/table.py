@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,23 +10,32 @@ import numpy as np
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.limits import MAX_FEATURES, check_limit
+from dtviz.model.arrays import Ints
 from dtviz.tables.cells import Cells
 from dtviz.tables.column import Column
-from dtviz.tables.raw import Origin, RawColumn, RowNumbers
-from dtviz.tables.words import clean
+from dtviz.tables.header import HEADERLESS_ADVICE
+from dtviz.tables.inference import Inference
+from dtviz.tables.source import RawColumn, RowNumbers, Source
+from dtviz.tables.words import clean, is_number
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: tuple[Column, ...]
     n_rows: int
-    origin: Origin
+    source: Source
     named: bool = True  # False where the names x0, x1, ... only count the columns.
+    is_whole: bool = True  # False for one of several chunks.
+    share_read: float | None = None  # Of the file, up to this chunk's end, where its size is known.
+
+    @property
+    def row_numbers(self) -> RowNumbers:
+        return self.columns[0].raw.row_numbers
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What reading has decided so far. Typing a column may add to it."""
-        return tuple(self.origin.notes)
+        return tuple(self.source.notes)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -40,7 +49,8 @@ class Table:
             if column.name not in reserved
         ]
         if len(found) > 1:
-            raise DtvizError(f"{len(found)} columns are named {name!r}. Rename all but one.")
+            message = f"{len(found)} columns are named {name!r}. Rename all but one."
+            raise DtvizError(" ".join([message, *self._header_advice]))
         return found[0] if found else None
 
     def column(self, name: object) -> Column:
@@ -50,21 +60,37 @@ class Table:
 
     def absence(self, names: Sequence[object], spare: Collection[str]) -> DtvizError:
         """The error for columns that are not here. One of the `spare` ones may be a slip."""
-        sheet = self.origin.sheet
+        sheet = self.source.sheet
         table = "The table" if sheet is None else f"The sheet {sheet!r}"
         for name in names:
             if (hint := suggest(name, spare)).endswith("?"):
-                return DtvizError(f"{table} has no column {name!r}. {hint}")
+                hints = [hint, *self._header_advice]
+                return DtvizError(" ".join([f"{table} has no column {name!r}.", *hints]))
         has = f"It has {listing(self.names, 20)}." if self.names else "It has none at all."
         # The cause may be the sheet, the row of names or the encoding that reading chose.
-        hints = ["Give a blank for a missing value."] if self.origin.is_records else self.notes
+        hints = [*self.notes, *self._header_advice]
+        if self.source.is_records:
+            hints = ["Give a blank for a missing value."]
         return DtvizError(" ".join([f"{table} has no column {listing(names)}.", has, *hints]))
 
     def take(self, rows: Any) -> "Table":
         """The rows at these positions, or where a mask is true."""
         positions = np.arange(self.n_rows)[rows]
         columns = tuple(column.take(positions) for column in self.columns)
-        return Table(columns, len(positions), self.origin, self.named)
+        return replace(self, columns=columns, n_rows=len(positions))
+
+    def without_rows(self, rows: Ints) -> "Table":
+        """Unlike `take`, this leaves the rows no say in the columns' types."""
+        kept = np.delete(np.arange(self.n_rows), rows)
+        columns = _typed([column.raw.take(kept) for column in self.columns])
+        return replace(self, columns=columns, n_rows=len(kept))
+
+    @property
+    def _header_advice(self) -> list[str]:
+        """Names that are numbers, or that repeat, may well be a first row of data."""
+        is_odd = any(map(is_number, self.names)) or len(set(self.names)) < len(self.names)
+        was_guessed = self.source.is_untyped and self.source.options.header is None
+        return [HEADERLESS_ADVICE] if is_odd and was_guessed else []
 
     @cached_property
     def _by_name(self) -> dict[str, list[Column]]:
@@ -93,8 +119,9 @@ def check_width(n_columns: int) -> None:
 def make_table(
     names: Sequence[object] | None,
     columns: Sequence[Cells],
-    origin: Origin,
+    source: Source,
     row_numbers: RowNumbers | None = None,
+    is_whole: bool = True,
 ) -> Table:
     """Columns with no `names` are called x0, x1, ..."""
     check_width(len(columns))
@@ -102,7 +129,7 @@ def make_table(
         row_numbers = range(len(columns[0]) if columns else 0)
     spelt = [f"x{at}" for at in range(len(columns))] if names is None else map(str, names)
     raws = [
-        RawColumn(clean(name), cells, origin, row_numbers)
+        RawColumn(clean(name), cells, source, row_numbers)
         for name, cells in zip(spelt, columns, strict=True)
     ]
     for raw in raws:
@@ -111,5 +138,9 @@ def make_table(
                 f"Column {raw.name!r} has {len(raw.cells):,} values, but {raws[0].name!r} has "
                 f"{len(row_numbers):,}. All columns must be of one length."
             )
-    origin.columns = origin.columns or columns
-    return Table(tuple(map(Column, raws)), len(row_numbers), origin, named=names is not None)
+    return Table(_typed(raws), len(row_numbers), source, names is not None, is_whole)
+
+
+def _typed(raws: Sequence[RawColumn]) -> tuple[Column, ...]:
+    inference = Inference(raws)
+    return tuple(Column(raw, inference) for raw in raws)

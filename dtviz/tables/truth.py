@@ -8,7 +8,8 @@ import numpy as np
 from dtviz.errors import DtvizError, listing
 from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.arrays import Floats
-from dtviz.tables.encoder import Encoder
+from dtviz.model.features import Kind
+from dtviz.tables.encoding import Encoder
 from dtviz.tables.reading import read_column
 from dtviz.tables.table import Table
 
@@ -31,7 +32,8 @@ def read_truth(
         raise DtvizError(
             f"The table has {table.n_rows:,} rows, but {option} has {n_values:,} values."
         )
-    feature = Feature(column.name, "category" if model.classes else "number", model.classes)
+    kind: Kind = "category" if model.classes else "number"
+    feature = Feature(column.name, kind, model.classes, tolerant=True)
     values = Encoder([feature], [0]).encode(replace(table, columns=(column,), named=True))[:, 0]
     if not model.classes:
         return feature, values

@@ -1,12 +1,13 @@
 """Weka's ARFF files, whose header declares each column's type and categories."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.tables.cells import ArrayCells, Cells, Coded, ListCells
-from dtviz.tables.raw import Origin
+from dtviz.tables.cells import ArrayCells, Cells, CodedCells, list_cells
+from dtviz.tables.source import Source
 from dtviz.tables.table import Table, make_table
 
 ARFF_START = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.I)
@@ -14,7 +15,7 @@ _KEYWORD = re.compile(r"^[ \t]*(@\w+)[ \t]+", re.M)
 _TYPE = re.compile(r"""^(@attribute (?:'.*?'|".*?"|\S+))\s+(integer|date)\b.*""", re.I | re.M)
 
 
-def read_arff(text: str, origin: Origin) -> Table:
+def read_arff(text: str, source: Source) -> Table:
     import arff
 
     # The library wants a space after a keyword, truncates "integers", and knows no dates.
@@ -32,10 +33,10 @@ def read_arff(text: str, origin: Origin) -> Table:
         cells = [row[at] for row in rows]
         if isinstance(kind, list):
             codes = np.array([-1 if code is None else code for code in cells], np.int32)
-            columns.append(Coded(kind, codes, "category", declared=True))
+            columns.append(CodedCells(kind, codes, "category", declared=True))
         else:
             columns.append(
-                ListCells(cells) if kind == "STRING" else ArrayCells(np.array(cells, float))
+                list_cells(cells) if kind == "STRING" else ArrayCells(np.array(cells, float))
             )
-    origin.row_wording = "data row {}"
-    return make_table([name for name, _ in attributes], columns, origin, range(1, len(rows) + 1))
+    source = replace(source, row_wording="data row {}")
+    return make_table([name for name, _ in attributes], columns, source, range(1, len(rows) + 1))

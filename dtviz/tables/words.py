@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Collection
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -10,7 +11,7 @@ from numbers import Real
 
 import numpy as np
 
-from dtviz.model.features import Label, date_seconds, date_text
+from dtviz.model.features import UNITS, Label, date_seconds, date_text
 
 # Programs write these for a missing value, and nobody names a category so.
 ERROR_WORDS = frozenset(
@@ -26,13 +27,14 @@ MISSING_WORDS = frozenset(
 )
 TRUTH_WORDS = {"true": True, "false": False}
 
-CURRENCIES = "$€£¥₹₩₽"
+_INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})  # Columns of single letters that stand for words.
+_CURRENCIES = UNITS.replace("%", "")
 ZERO_PADDED = r"^\s*0[0-9]+\s*$"
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)", re.I)
 _DECORATED_NUMBER = re.compile(
-    rf"(?P<before>[-+(]?) ?[{CURRENCIES}]? ?(?P<sign>-?)"
+    rf"(?P<before>[-+(]?) ?[{_CURRENCIES}]? ?(?P<sign>-?)"
     r"(?P<digits>[\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?)"
-    rf" ?(?P<unit>[%{CURRENCIES}]?)(?P<after>\)?)"
+    rf" ?(?P<unit>[%{_CURRENCIES}]?)(?P<after>\)?)"
 )
 _DIGITS = {
     mark: re.compile(
@@ -48,8 +50,14 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip().strip("\0\x1a\ufeff\u200b"))
 
 
-def caseless(text: str) -> str:
-    """The same for male, Male and MALE. Case is kept where it may be the point: M, Co, mW, AaBb."""
+def case_folder(texts: Collection[str]) -> Callable[[str], str]:
+    """A key that is the same for male, Male and MALE, in a column that holds these texts."""
+    letters = {text.casefold() for text in texts}
+    return str.casefold if letters in _INITIALS else _caseless
+
+
+def _caseless(text: str) -> str:
+    """Case is kept where it may be the point: M, Co, mW, AaBb."""
     folded = text.casefold()
     is_word = len(text) > 2 or folded == "no"
     is_plainly_cased = text in (text.lower(), text.upper(), text.title(), text.capitalize())
@@ -93,6 +101,12 @@ def label_of(cell: Label | datetime) -> Label:
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() else str(cell) if math.isinf(cell) else cell
     return cell
+
+
+def whole_cell(text: str) -> str:
+    """A pattern for this text with any spaces around it, which suits both Arrow and `re`."""
+    escaped = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+    return rf"^\s*{escaped}\s*$"
 
 
 def is_zero_padded(text: str) -> bool:

@@ -1,35 +1,45 @@
 """Excel and OpenDocument workbooks."""
 
+from dataclasses import replace
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from dtviz.errors import DtvizError, suggest
-from dtviz.tables.grid import HEAD_ROWS, Layout, filled
-from dtviz.tables.raw import Origin
+from dtviz.tables.cells import list_cells
+from dtviz.tables.header import HEAD_ROWS, filled, read_header
+from dtviz.tables.layout import Block, lay_out
+from dtviz.tables.source import Source
 from dtviz.tables.table import Table
 
 
-def read_workbook(stream: BinaryIO, origin: Origin, keep_gaps: bool) -> Table:
+def read_workbook(stream: BinaryIO, source: Source) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with CalamineWorkbook.from_filelike(stream) as book:
-            origin.sheet = _chosen_sheet(book, origin)
-            rows = _rows(book, origin.sheet)
+            sheet = _chosen_sheet(book, source)
+            rows = _rows(book, sheet)
     except CalamineError as error:
         raise DtvizError(
             f"The workbook cannot be read: {error}. It may be damaged or locked, or have a stray "
             "cell far from the table. Save the table alone as .xlsx or .csv."
         ) from None
-    origin.is_text = True  # A sheet shows 4 and "4" alike, and people mix them.
-    layout = Layout.of(rows[: HEAD_ROWS + (origin.options.get("header") or 0)], origin, keep_gaps)
-    body = rows[layout.n_above :]
-    for at in filled(layout.header) if body else ():
+    source = replace(source, row_wording="row {}", is_untyped=True, sheet=sheet)
+    header = read_header(rows[: HEAD_ROWS + (source.options.header or 0)], source)
+    body = rows[header.n_above :]
+    for at in filled(header.names) if body else ():
         if all(row[at] == "" for row in body):
-            origin.note(
-                f"{layout.header[at]!r} is empty. If it holds formulas, open and save the "
+            source.note(
+                f"{header.names[at]!r} is empty. If it holds formulas, open and save the "
                 "workbook, so that their values are stored."
             )
-    return layout.table(layout.block(body, layout.n_above + 1, is_last=True))
+    columns = [
+        list_cells([None if row[at] == "" else row[at] for row in body])
+        for at in range(len(header.names))
+    ]
+    numbers = np.arange(len(body)) + header.n_above + 1
+    return next(lay_out(header, [Block(columns, numbers, is_last=True)], source))
 
 
 def _rows(book: Any, name: str) -> list[list[Any]]:
@@ -49,9 +59,9 @@ def _rows(book: Any, name: str) -> list[list[Any]]:
     return rows
 
 
-def _chosen_sheet(book: Any, origin: Origin) -> str:
+def _chosen_sheet(book: Any, source: Source) -> str:
     """The sheet asked for, or else the first that holds more than a few lines of notes."""
-    names, wanted = book.sheet_names, origin.options.get("sheet")
+    names, wanted = book.sheet_names, source.options.sheet
     if wanted is not None:
         by_position = {str(at): name for at, name in enumerate(names, 1)}
         name = str(wanted) if str(wanted) in names else by_position.get(str(wanted))
@@ -66,7 +76,7 @@ def _chosen_sheet(book: Any, origin: Origin) -> str:
         name = shown[0]
         if len(shown) > 1:
             name = next((each for each in shown if _holds_table(book, each)), name)
-            origin.note(f"Read the sheet {name!r}. Choose another with --sheet (sheet=).")
+            source.note(f"Read the sheet {name!r}. Choose another with --sheet (sheet=).")
     return str(name)
 
 

@@ -6,6 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from itertools import chain
@@ -18,9 +19,10 @@ from dtviz.errors import DtvizError
 from dtviz.files import AnyPath, replacing
 from dtviz.model.features import check_distinct
 from dtviz.tables.cells import ArrayCells, Cells
+from dtviz.tables.column import Column
 from dtviz.tables.words import is_number
 
-Batch = list[tuple[str, Cells]]
+Batch = list[Column]
 
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _ONLY_SIGNS = re.compile(r"[+\-/]+|[=@]")
@@ -38,7 +40,7 @@ def write_batches(batches: Iterable[Batch], path: AnyPath | None) -> None:
     write = _WRITERS[endings[0] if endings else ".csv"]
     batches = iter(batches)
     first = next(batches)
-    check_distinct([name for name, _ in first], "columns to write")
+    check_distinct([column.name for column in first], "columns to write")
     if path is None:
         write(chain([first], batches), sys.stdout.buffer)
         sys.stdout.flush()
@@ -66,19 +68,31 @@ def _csv_field(cell: object) -> str:
 
 def _write_delimited(batches: Iterator[Batch], file: IO[bytes], delimiter: str) -> None:
     for index, batch in enumerate(batches):
-        columns = [_spread(cells, _csv_field) for _, cells in batch]
+        columns = [_spread(column.raw.cells, _csv_field) for column in batch]
         if len(columns) == 1:  # Readers skip an empty line.
             lines = [field or '""' for field in columns[0]]
         else:
             lines = list(map(delimiter.join, zip(*columns, strict=True)))
         if index == 0:
-            lines.insert(0, delimiter.join(_csv_field(name) for name, _ in batch))
+            lines.insert(0, delimiter.join(_csv_field(column.name) for column in batch))
         file.write("\n".join([*lines, ""]).encode(errors="backslashreplace"))
 
 
 def _write_gzipped(batches: Iterator[Batch], file: IO[bytes]) -> None:
     with gzip.GzipFile("", "wb", 6, file, mtime=0) as compressed:
         _write_delimited(batches, compressed, ",")  # type: ignore[arg-type]
+
+
+def _excel_column(column: Column) -> list[Any]:
+    """A text file's column of numbers becomes numbers. Codes such as 007 stay text."""
+    cells = _spread(column.raw.cells, _excel_cell)
+    with suppress(DtvizError):  # A column that is neither numbers nor categories stays as it is.
+        if column.raw.source.delimiter and column.kind == "number":
+            numbers = column.values
+            if not (np.abs(numbers) >= 10**_EXCEL_DIGITS).any():
+                pairs = zip(cells, numbers.tolist(), strict=True)
+                return [cell if math.isnan(number) else number for cell, number in pairs]
+    return cells
 
 
 def _excel_cell(cell: object) -> object:
@@ -104,8 +118,8 @@ def _write_excel(batches: Iterator[Batch], file: IO[bytes]) -> None:
         sheet.add_write_handler(str, type(sheet).write_string)
         n_written = 0
         for batch in batches:
-            rows = [] if n_written else [tuple(name for name, _ in batch)]
-            rows += zip(*(_spread(cells, _excel_cell) for _, cells in batch), strict=True)
+            rows = [] if n_written else [tuple(column.name for column in batch)]
+            rows += zip(*map(_excel_column, batch), strict=True)
             too_long = n_written + len(rows) > _EXCEL_ROWS
             if too_long or any(
                 sheet.write_row(n_written + at, 0, row) for at, row in enumerate(rows)
@@ -122,7 +136,9 @@ def _write_parquet(batches: Iterator[Batch], file: IO[bytes]) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    tables = (pa.table({name: _arrow_column(cells) for name, cells in batch}) for batch in batches)
+    tables = (
+        pa.table({each.name: _arrow_column(each.raw.cells) for each in batch}) for batch in batches
+    )
     first = next(tables)
     with ParquetWriter(file, first.schema) as writer:
         for table in chain([first], tables):
@@ -135,8 +151,7 @@ def _arrow_column(cells: Cells) -> Any:
     if isinstance(cells, ArrayCells):
         return pa.array(cells.array, from_pandas=True)
     coded = cells.coded
-    # A blank cell is null, but a model's class may be the empty text.
-    distinct = [None if cell == "" and cells is not coded else cell for cell in coded.distinct]
+    distinct = list(coded.distinct)
     kinds = set(map(type, distinct)) - {type(None)}
     if len(kinds) == 1 or kinds == {int, float}:
         values = pa.array(distinct)

@@ -1,7 +1,9 @@
 """Tables as plain data, to compare one reading with another."""
 
 import math
+from dataclasses import replace
 
+from dtviz.model.features import Notation
 from dtviz.tables import read_table
 
 
@@ -14,7 +16,12 @@ def cells(column):
 
 def contents(source, **options):
     table = read_table(source, **options)
-    return {column.name: (column.feature, cells(column)) for column in table.columns}
+    return {column.name: (meaning(column.feature), cells(column)) for column in table.columns}
+
+
+def meaning(feature):
+    """A feature without its record of how the table was written."""
+    return replace(feature, aliases=(), missing_values=(), notation=Notation())
 
 
 def saved(folder, content, name="table.csv"):

@@ -15,8 +15,6 @@ from dtviz.errors import DtvizError
 from dtviz.tables import delimited, read_chunks, read_table
 from tests.tables.helpers import cells, contents, saved
 
-pytestmark = pytest.mark.usefixtures("either_parser")
-
 CLEAN = """city,price,count,member,label
 Zürich,1234.5,12000,true,yes
 Köln,-20.25,3,false,no

@@ -14,8 +14,7 @@ from click.testing import CliRunner
 import dtviz
 from dtviz.cli.predict import command
 from dtviz.errors import DtvizError
-from dtviz.tables import parquet, writing
-from dtviz.tables.cells import ListCells
+from dtviz.tables import parquet, read_column, writing
 from tests.support import EXAMPLES, need_module
 from tests.tables.helpers import saved
 
@@ -89,7 +88,7 @@ def test_a_table_with_no_rows_gives_the_names_alone(model_file):
 
 
 def test_text_never_becomes_a_formula(tmp_path):
-    batch = [("=name", ListCells([*FORMULAS, *PLAIN, -3, -0.5, None]))]
+    batch = [read_column([*FORMULAS, *PLAIN, -3, -0.5, None], "=name")]
     writing.write_batches([batch], tmp_path / "out.csv")
     with open(tmp_path / "out.csv", encoding="utf-8", newline="") as file:
         written = [cell for (cell,) in csv.reader(file)]
@@ -103,7 +102,7 @@ def test_text_never_becomes_a_formula(tmp_path):
 
 def test_more_than_a_sheet_holds_is_refused(tmp_path):
     with pytest.raises(DtvizError, match="Excel sheet holds at most"):
-        writing.write_batches([[("a", ListCells(["x" * 40_000]))]], tmp_path / "out.xlsx")
+        writing.write_batches([[read_column(["x" * 40_000], "a")]], tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
 
 
@@ -170,3 +169,13 @@ def test_memory_does_not_grow_with_the_file(ending, model_file, tmp_path):
         status = subprocess.check_output(arguments, text=True)
         peaks.append(int(status.split("VmHWM:")[1].split()[0]))
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_kept_numbers_are_numbers_in_a_workbook_and_codes_stay_text(model_file, tmp_path):
+    frame = pd.read_csv(PENGUINS)[:2].assign(zip=["007", "123"], card=["1234567890123456789", "1"])
+    frame.assign(n=["NA", "1.5"]).to_csv(tmp_path / "in.csv", index=False)
+    run(model_file, tmp_path / "in.csv", "--keep-all", "-o", tmp_path / "out.xlsx")
+    names, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    written = dict(zip(names, zip(*rows, strict=True), strict=True))
+    assert (written["bill_length_mm"], written["n"]) == ((39.1, 39.5), ("NA", 1.5))
+    assert (written["zip"], written["card"]) == (("007", "123"), ("1234567890123456789", "1"))

@@ -12,8 +12,6 @@ from dtviz.errors import DtvizError
 from dtviz.tables import read_column, read_table
 from tests.tables.helpers import cells
 
-pytestmark = pytest.mark.usefixtures("either_parser")
-
 
 def file_column(texts, **options):
     text = io.StringIO()
@@ -37,7 +35,9 @@ def seconds(*parts):
         ("1", "2", "3", "4", "5", "6+"),
         ("1.2.3", "1.2.10"),
         ("1st", "2nd", "3rd"),
-        ("09:30", "10:00"),
+        ("9:30", "45:10"),
+        ("2011-12", "2012-13"),
+        ("12-34-56", "20-00-00"),
         ("36 months", "60 months"),
         ("A2", "a10", "B1"),
         ("1_000", "2_000"),

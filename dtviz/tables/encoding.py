@@ -1,0 +1,166 @@
+"""Apply a model's schema to a table, which gives the matrix that the model takes."""
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, Unpack
+
+import numpy as np
+
+from dtviz.errors import DtvizError, DtvizWarning, listing
+from dtviz.model.arrays import Array, Floats
+from dtviz.model.features import Feature, Notation
+from dtviz.tables.column import Column
+from dtviz.tables.dates import read_moments
+from dtviz.tables.matching import Matcher
+from dtviz.tables.memory import is_cell, is_instance
+from dtviz.tables.numbers import TableMark, check_percentages, read_numbers, suggested_mark
+from dtviz.tables.options import ReadOptions
+from dtviz.tables.reading import read_chunks
+from dtviz.tables.source import Marks, RawColumn
+from dtviz.tables.table import Table
+from dtviz.tables.words import clean
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_MADE_UP_NAME = re.compile(r"(?:x|f|Column_|feature_|)(\d+)")
+
+
+def encode(
+    source: Any, features: Sequence[Feature], needed: Iterable[int], **options: Unpack[ReadOptions]
+) -> Array:
+    """A matrix with one column per feature. Only the `needed` columns mean anything."""
+    encoder = Encoder(features, needed)
+    source = _as_rows(source, features)
+    has_options = any(value is not None for value in options.values())
+    if not has_options and (matrix := encoder.as_it_is(source)) is not None:
+        return matrix
+    parts = [matrix for _, matrix in encoder.encode_all(read_chunks(source, features, **options))]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _as_rows(source: Any, features: Sequence[Feature]) -> Any:
+    """A flat list is one row or, for a model of one feature, one column."""
+    is_column = len(features) == 1
+    if isinstance(source, np.ndarray) and source.ndim == 1 and not source.dtype.names:
+        if all(map(is_cell, source[:1])):
+            return source[:, None] if is_column else source[None]
+    elif isinstance(source, list | tuple) and source and is_cell(source[0]):
+        if hasattr(source, "_asdict"):
+            return source._asdict()
+        return [[cell] for cell in source] if is_column else [source]
+    elif is_instance(source, "pandas", "Series") and is_column and source.name == features[0].name:
+        return source.to_frame()
+    return source
+
+
+class Encoder:
+    """Encodes the chunks of one table. It looks at no column but those of the `needed` features."""
+
+    def __init__(self, features: Sequence[Feature], needed: Iterable[int]) -> None:
+        self._features = features
+        self._needed = {at: features[at] for at in needed}
+        self._names = [feature.name for feature in features]
+        self._has_order = not any(feature.by_name for feature in features)
+        self._matchers = {at: Matcher(f) for at, f in self._needed.items() if f.kind == "category"}
+        self._so_far: dict[int, Notation] = {}  # What earlier chunks showed, which binds the rest.
+
+    def as_it_is(self, source: Any) -> Array | None:
+        """A matrix of floats that needs no change, and so no copy."""
+        for feature in self._needed.values():
+            if feature.kind != "number" or feature.missing_numbers or feature.notation.ceiling:
+                return None
+        if is_instance(source, "pandas", "DataFrame") and source.columns.tolist() == self._names:
+            is_floats = any(set(source.dtypes) == {dtype} for dtype in _FLOATS)
+            source = source.to_numpy() if is_floats else None
+        is_matrix = type(source) is np.ndarray and source.shape[1:] == (len(self._names),)
+        return source if is_matrix and self._has_order and source.dtype in _FLOATS else None
+
+    def encode_all(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Floats]]:
+        """Each chunk with its matrix. Warnings about the whole table come after the last."""
+        for chunk in chunks:
+            yield chunk, self.encode(chunk)
+        for matcher in self._matchers.values():
+            matcher.warn()
+
+    def encode(self, table: Table) -> Floats:
+        matrix = np.zeros((table.n_rows, len(self._features)), order="F")
+        if not (table.n_rows or table.columns):
+            return matrix
+        raws = {at: column.raw for at, column in self.columns(table).items()}
+
+        @cache
+        def table_mark() -> str | None:
+            numbers = [at for at, feature in self._needed.items() if feature.kind == "number"]
+            return suggested_mark((raws[at], self._needed[at].notation) for at in numbers)
+
+        for at, raw in raws.items():
+            if at in self._matchers:
+                matrix[:, at] = self._matchers[at].encode(raw)
+            else:
+                matrix[:, at] = self._quantities(at, raw, table_mark)
+        return matrix
+
+    def _quantities(self, at: int, raw: RawColumn, table_mark: TableMark) -> Array:
+        feature, so_far = self._features[at], self._so_far.get(at, Notation())
+        options = raw.source.options
+        marks = Marks(options, feature.missing_values)
+        if feature.kind == "date" or feature.kind == "time":
+            required = options.date_format or so_far.date_format
+            reading = read_moments(raw, feature.kind, marks, required, feature.notation.date_format)
+        else:
+            if so_far.decimal:
+                source = replace(raw.source, options=replace(options, decimal=so_far.decimal))
+                raw = replace(raw, source=source)
+            reading = read_numbers(raw, marks, table_mark, feature.notation)
+            check_percentages(raw, reading, feature.notation)
+        if not (so_far.decimal or so_far.date_format):
+            self._so_far[at] = reading.notation
+        return reading.values
+
+    def columns(self, table: Table) -> dict[int, Column]:
+        """The table's column for each needed feature."""
+        names = self._names
+        if not table.named and not self._has_order:
+            raise DtvizError(
+                "The order of this model's columns is unknown, so give rows with names: "
+                f"{listing(names)}."
+            )
+        reserved = set(map(clean, names))
+        found = {at: column for at in self._needed if (column := table.find(names[at], reserved))}
+        absent = [names[at] for at in self._needed if at not in found]
+        if len(table.columns) == len(names) and self._goes_by_position(table, not absent):
+            return {at: table.columns[at] for at in self._needed}
+        # A model that has x1 and x3 was trained on a wider array, and takes that again.
+        if not table.named and self._needed and (absent or _are_made_up(names)):
+            raise DtvizError(
+                f"Rows without names need the model's {len(names)} columns in order "
+                f"({listing(names)}), but these have {len(table.columns)}."
+            )
+        if absent:
+            raise table.absence(absent, [name for name in table.names if name not in reserved])
+        return found
+
+    def _goes_by_position(self, table: Table, names_match: bool) -> bool:
+        if not table.named:
+            return True
+        if names_match or not (self._has_order and _are_made_up(self._names)):
+            return False
+        if _are_made_up(table.names):
+            return True
+        if table.source.is_records or any(map(_MADE_UP_NAME.fullmatch, table.names)):
+            return False
+        warnings.warn(
+            "The model has no column names, so it takes the table's columns in their order: "
+            f"{listing(table.names)}.",
+            DtvizWarning,
+            stacklevel=8,
+        )
+        return True
+
+
+def _are_made_up(names: Sequence[str]) -> bool:
+    """Whether these are what libraries call the columns of a bare array: x0, x1, and so on."""
+    numbers = [found and found[1] for found in map(_MADE_UP_NAME.fullmatch, names)]
+    return numbers == [str(at) for at in range(len(names))]

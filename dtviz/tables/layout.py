@@ -1,0 +1,149 @@
+"""Find the rows of data below a header, among the gaps, footnotes and legends that people add."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtviz.errors import DtvizError
+from dtviz.model.arrays import Ints
+from dtviz.tables.cells import SAMPLE_SIZE, Cells
+from dtviz.tables.header import Header
+from dtviz.tables.source import Source
+from dtviz.tables.table import Table, make_table
+from dtviz.tables.words import is_number, label_of, plain_cell, whole_cell
+
+_MOST_FOOTER_ROWS = 30
+_NOTE_SIGNS = re.compile(r"^[*#(†]|: | = |:$")
+
+
+class Block(NamedTuple):
+    """Some rows of a file or a sheet, all of the header's width."""
+
+    columns: Sequence[Cells]
+    numbers: Ints  # As a spreadsheet numbers the rows.
+    is_last: bool
+
+
+def lay_out(header: Header, blocks: Iterable[Block], source: Source) -> Iterator[Table]:
+    """A table for each block. Columns with neither a name nor a value are left out."""
+    names: dict[int, str] | None = None
+    for index, block in enumerate(blocks):
+        columns, numbers = block.columns, block.numbers
+        if len(rows := _data_rows(header, block, source)) < len(numbers):
+            columns, numbers = [cells.take(rows) for cells in columns], numbers[rows]
+        names = names or _names(header, columns)
+        if header.n_above:
+            columns = [columns[at] for at in names]
+        is_whole = index == 0 and block.is_last
+        yield make_table(
+            list(names.values()) if header.n_above else None, columns, source, numbers, is_whole
+        )
+
+
+def _names(header: Header, columns: Sequence[Cells]) -> dict[int, str]:
+    names = {}
+    for at, name in enumerate(map(plain_cell, header.names)):
+        if name is not None and name != "":
+            # People break a long name to fit its column.
+            names[at] = " ".join(line.strip() for line in str(label_of(name)).split("\n"))
+        elif columns[at].search(r"\S").any():
+            names[at] = f"column {at + 1}"
+    return names
+
+
+def _data_rows(header: Header, block: Block, source: Source) -> Ints:
+    """To predict, an empty row between others is kept, so that answers line up with the file."""
+    width = len(block.columns)
+    is_kept = np.ones(len(block.numbers), bool)
+    if width > 1 and header.n_above:  # Files that were joined repeat their names.
+        is_kept[_rows_holding(block.columns, header.names)] = False
+    is_filled = is_kept.copy()
+    is_filled[_rows_holding(block.columns, [""] * width)] = False
+    if block.is_last and width > 1:
+        is_kept[_end_of_data(block, np.flatnonzero(is_filled), source) :] = False
+    return np.flatnonzero(is_kept if source.for_prediction else is_kept & is_filled)
+
+
+def _rows_holding(columns: Sequence[Cells], texts: Sequence[Any]) -> Ints:
+    rows = np.arange(len(columns[0]))
+    for cells, text in zip(columns, texts, strict=True):
+        if len(rows):
+            rows = rows[cells.take(rows).search(whole_cell(str(text).strip()))]
+    return rows
+
+
+def _end_of_data(block: Block, rows: Ints, source: Source) -> int:
+    """Where the footer starts. It is set off by an empty row, and is unlike the table's rows."""
+    while len(rows):
+        tail = rows[-_MOST_FOOTER_ROWS - 1 :]
+        gaps = np.flatnonzero(np.diff(block.numbers[tail]) > 1)
+        if not len(gaps):
+            break
+        footer = tail[gaps[-1] + 1 :]
+        above = rows[: -len(footer)]
+        sample = np.union1d(above[:SAMPLE_SIZE], above[-SAMPLE_SIZE:])
+        profiles = [_Profile(cells, sample, footer) for cells in block.columns]
+        lines = [
+            [(profile, cell) for profile in profiles if (cell := profile.below[at]) is not None]
+            for at in range(len(footer))
+        ]
+        number = block.numbers[footer[0]]
+        if not _is_footer(lines, len(profiles), number, source):
+            break
+        source.report_skipped(
+            f"Row {number} and below are skipped, as notes under the table: {lines[0][0][1]!r:.60}"
+        )
+        rows = above
+    return int(rows[-1]) + 1 if len(rows) else 0
+
+
+class _Profile:
+    """What a column holds above a possible footer, to compare the cells `below` with."""
+
+    def __init__(self, cells: Cells, above: Ints, below: Ints) -> None:
+        self.above = [cell for cell in cells.take(above).to_list() if cell not in (None, "")]
+        self.below = [None if cell == "" else cell for cell in cells.take(below).to_list()]
+        self.is_numeric = 2 * sum(map(is_number, self.above)) > len(self.above)
+        self.repeats = 2 * len(set(self.above)) <= len(self.above)
+        self._counts = Counter(self.above + self.below)
+
+    def is_familiar(self, cell: Any) -> bool:
+        return is_number(cell) if self.is_numeric else self._counts[cell] > 1
+
+    def is_note(self, cell: Any) -> bool:
+        """Text among numbers, or text that reads like a sentence as the column's cells do not."""
+        if not isinstance(cell, str) or self.is_familiar(cell):
+            return False
+        texts = [str(other) for other in self.above]
+        is_longer = len(cell.split()) > 1 + max((len(text.split()) for text in texts), default=1)
+        has_signs = _NOTE_SIGNS.search(cell) and not any(map(_NOTE_SIGNS.search, texts))
+        return bool(is_longer or has_signs or (self.is_numeric and len(cell.split()) > 1))
+
+
+def _is_footer(
+    lines: list[list[tuple[_Profile, Any]]], width: int, number: int, source: Source
+) -> bool:
+    """Each of the `lines` holds its filled cells, with their columns."""
+    if all(len(line) == 1 for line in lines) and any(
+        column.is_note(cell) for ((column, cell),) in lines
+    ):
+        return True
+    if source.for_prediction:  # Whatever may be a row of data gets an answer.
+        return False
+    verdicts = [
+        [column.is_familiar(cell) for column, cell in line if column.is_numeric or column.repeats]
+        for line in lines
+    ]
+    if any(2 * sum(familiar) > len(familiar) for familiar in verdicts):
+        return False
+    if len(lines[0]) == 1 or all(2 * len(line) <= width for line in lines):
+        return True
+    if any(verdicts):
+        raise DtvizError(
+            f"Row {number} follows an empty row and is unlike the rows above it. If it is a legend "
+            "or a note, remove it and what follows. If it is data, remove the empty row."
+        )
+    return False

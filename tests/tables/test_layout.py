@@ -1,0 +1,152 @@
+"""Which rows of a file are data: totals, legends, a missing header and other separators."""
+
+import io
+import random
+
+import pytest
+
+import dtviz
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.tables import read_table
+from tests.tables.helpers import contents
+
+NAMES = "region,kind,staff,sales\n"
+NORTH = "North,shop,3,120.5\nNorth,kiosk,1,40\nNorth,shop,4,150\n"
+SOUTH = "South,kiosk,2,55.25\nSouth,shop,5,210\nSouth,shop,3,99\n"
+CLEAN = NAMES + NORTH + SOUTH
+TOTAL = ",,18,674.75\n"
+
+TWINS = {
+    "subtotals": f"{NAMES}{NORTH}North Total,,8,310.5\n{SOUTH}South Total,,10,364.25\n",
+    "subtotals and a total": (
+        f"{NAMES}{NORTH}North,Total,8,310.5\n{SOUTH}South,Total,10,364.25\nGrand Total{TOTAL}"
+    ),
+    "unlabelled subtotals": f"{NAMES}{NORTH},,8,310.5\n{SOUTH},,10,364.25\n",
+    "total on top": f"{NAMES}Total{TOTAL}{NORTH}{SOUTH}",
+    "total and average": f"{CLEAN}Total{TOTAL}Average,,3,112.46\n",
+    "total after a gap": f"{CLEAN},,,\nTOTAL:{TOTAL},,,\nSource: our books,,,\n",
+    "total with an average in it": f"{CLEAN}Total,-,3.0,674.75\n",
+    "total that no longer adds up": f"{CLEAN}Total,,99,9999\n",
+    "unlabelled sum": CLEAN + TOTAL,
+    "label in another language": f"{CLEAN}Totale{TOTAL}",
+    "legend": f"{CLEAN},,,\nLegend,,,\nshop,a walk-in store,,\nkiosk,a stand,,\n",
+    "legend with no heading": f"{CLEAN}\nN,North,,\nS,South,,\n",
+    "two notes": f"{CLEAN},,,\nConfidential,,,\n,,,\n,,,Printed on Monday\n",
+    "spaces": CLEAN.replace(",", " "),
+    "aligned": "  " + CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "aligned with a tab": CLEAN.replace("h,", "h\t").replace("n,", "n\t").replace(",", "   "),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "spaces under a title": "Sales by outlet\n\n" + CLEAN.replace(",", " "),
+}
+
+
+def read(text, **options):
+    return {name: cells for name, (_, cells) in contents(io.StringIO(text), **options).items()}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_twin(name):
+    assert contents(io.StringIO(TWINS[name])) == contents(io.StringIO(CLEAN))
+
+
+def test_what_is_skipped_is_named():
+    assert "row 5, 9, 10" in read_table(io.StringIO(TWINS["subtotals and a total"])).notes[0]
+    assert "Row 9 and below" in read_table(io.StringIO(TWINS["legend"])).notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "brand,litres\nShell,10\nBP,15\nEsso,30\nTotal,20\n",
+        "brand,litres\nShell,10\nShell,10\nTotal,20\n",
+        "brand,litres,paid\nShell,10,cash\nBP,15,card\nEsso,30,cash\nTotal,55,card\n",
+        "film,stars\nHeat,4\nTotal Recall,3\nAlien,2\nUp,3\n",
+        "quality,price\nGood,9\nPoor,1\nAverage,5\nGood,8\nAverage,4\nPoor,2\nAverage,6\n",
+        "a,b,y\n0,0,0\n0,1,0\n1,0,1\n1,1,1\n",
+        "x,y\n1,10\n2,20\n3,30\n",
+        "x,kind\n1,a\n2,a\n\n3,b\n4,b\n\n5,c\n6,c\n",
+    ],
+)
+def test_rows_that_only_resemble_a_summary_are_data(text):
+    assert read_table(io.StringIO(text)).n_rows == len(list(filter(None, text.split("\n")))) - 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n1,10\n2,25\n4,30\n7,65\n", "Row 5 is the sum of the rows above"),
+        ("r,y\nN,a\nS,b\nN,b\nS,a\n\nN,North\nS,South\n", "Row 7 follows an empty row"),
+    ],
+)
+def test_what_stays_ambiguous_names_the_row(text, message):
+    with pytest.raises(DtvizError, match=message):
+        read_table(io.StringIO(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "target"),
+    [
+        ("1,red,no\n2,red,no\n8,blue,yes\n9,blue,yes\n", "no"),
+        ("1,1,no\n2,1,no\n8,3,yes\n9,3,yes\n", "x2"),
+        ("1,11,0\n2,12,0\n8,13,1\n9,14,1\n", "x2"),
+        ("sun weak yes\nsun strong no\nrain weak yes\nrain strong no\n", "yes"),
+    ],
+)
+def test_a_first_row_of_data_is_not_taken_for_names(text, target):
+    with pytest.raises(DtvizError, match="--header 0"):
+        dtviz.fit(io.StringIO(text), target)
+    model = dtviz.fit(io.StringIO(text), "x2", header=0)
+    with pytest.raises(DtvizError, match="--header 0"):
+        model.predict(io.StringIO(text))
+    assert len(set(model.predict(io.StringIO(text), header=0))) == 2
+
+
+@pytest.mark.parametrize("names", ["0,1,2", "2019,2020,2021", "id,7,9", "x,2019,2020"])
+def test_numbers_may_be_names(names):
+    assert read_table(io.StringIO(f"{names}\n5,6,1\n7,8,3\n")).names == tuple(names.split(","))
+
+
+def test_spaces_inside_cells_part_nothing():
+    assert read('a   "b c"\n1\t"New York"\n22  Rome\n') == {
+        "a": [1, 22],
+        "b c": ["New York", "Rome"],
+    }
+    assert list(read("full name\tage\nAnn Lee\t20\nBob Ray\t30\n")) == ["full name", "age"]
+    assert list(read("home town,age\nNew York,20\nSan Jose,30\n")) == ["home town", "age"]
+    assert list(read("town\nNew York\nSan Jose\n")) == ["town"]
+    assert list(read("net income\n1\n2\n")) == ["net income"]
+
+
+@pytest.mark.filterwarnings("ignore::dtviz.errors.DtvizWarning")
+@pytest.mark.parametrize(
+    ("text", "n_rows"),
+    [
+        ("brand,litres\nShell,10\nTotal,20\n", 2),
+        ("brand,litres\nShell,10\nShell,10\nShell,10\nTotal,30\n", 4),
+        ("brand,litres\nShell,20\n,\nTotal,\n", 3),
+        ("name,brand,litres\nAnn,Shell,20\n,,\nBob Smith,,\n", 3),
+        ("brand,litres\nShell,10\nShell,20\nShell,30\n,60\n", 4),
+    ],
+)
+def test_every_row_that_may_be_data_gets_an_answer(text, n_rows):
+    model = dtviz.fit({"brand": ["Shell", "Total"] * 2, "litres": [1, 1, 1, 9]}, list("abac"))
+    assert len(model.predict(io.StringIO(text))) == n_rows
+
+
+@pytest.mark.parametrize("name", ["subtotals", "total and average", "total after a gap"])
+def test_a_prediction_warns_of_the_rows_that_it_skips(name):
+    model = dtviz.fit(io.StringIO(CLEAN), "sales", features=["staff"])
+    with pytest.warns(DtvizWarning, match="[Ss]kipped"):
+        answers = model.predict(io.StringIO(TWINS[name].replace("\n,,,\nT", "\nT")))
+    assert answers.tolist() == model.predict(io.StringIO(CLEAN)).tolist()
+
+
+def test_no_row_of_a_random_table_is_lost():
+    generator = random.Random(0)
+    for _ in range(200):
+        labels = generator.sample(["Total", "Average", "Shell", "BP", "Sum", "Good"], 3)
+        rows = [
+            f"{generator.choice(labels)},{generator.randint(0, 99)},{generator.randint(0, 99)}\n"
+            for _ in range(generator.randint(3, 20))
+        ]
+        assert read_table(io.StringIO("".join(["a,b,c\n", *rows]))).n_rows == len(rows)
