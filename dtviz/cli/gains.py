@@ -21,7 +21,7 @@ def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
     dtviz gains tree.yaml penguins.csv --node 1 --column bill_length_mm
     """
     from dtviz.learn import gains
-    from dtviz.learn.working import gains_text
+    from dtviz.learn.gains import gains_text
 
     model, table = model_and_table(paths, target, options)
     of_loading = given(options, loading.FLAGS)

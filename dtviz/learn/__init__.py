@@ -1,12 +1,12 @@
 """From typed columns to a model: growing, pruning and judging trees."""
 
-from dtviz.learn.cutting import merge_alike
+from dtviz.learn.collapsing import merge_alike
 from dtviz.learn.fitting import Fit, fit_tree, size_curve
-from dtviz.learn.measures import entropy, gini, information_gain
+from dtviz.learn.gains import gains
+from dtviz.learn.impurity import entropy, gini, information_gain
 from dtviz.learn.options import FitOptions
 from dtviz.learn.report import Report
 from dtviz.learn.scoring import Scores, cross_validate, score
-from dtviz.learn.working import gains
 
 __all__ = [
     "Fit",

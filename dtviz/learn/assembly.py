@@ -5,42 +5,63 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtviz.learn.kernels import COLUMN, DEPTH, END, HIGH_ROW, LOW_ROW, MISSING, START, Data
-from dtviz.learn.problem import Problem
+from dtviz.learn.dataset import Dataset
+from dtviz.learn.kernels import (
+    BRANCH,
+    CATEGORY,
+    COLUMN,
+    DEPTH,
+    END,
+    HIGH_ROW,
+    LOW_ROW,
+    MISSING,
+    ROUTE_DEPTH,
+    ROUTE_START,
+    START,
+    Data,
+)
 from dtviz.learn.thresholds import thresholds_between
-from dtviz.learn.workspace import unit_of
+from dtviz.learn.workspace import power_of_two_scale
 from dtviz.limits import MAX_DEPTH, MAX_NODES, check_limit
 from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.build import make_tree
 from dtviz.model.tree import Groups
 
-_BLOCK = 1 << 13
+_BLOCK = 1 << 13  # Nodes at a time, so that temporary arrays stay small.
 
 
 class Records(NamedTuple):
-    """Pieces of `Work.nodes` and `Work.routes`, in no particular order."""
+    """Copies of `Workspace.nodes` and `Workspace.routes`, in no particular order."""
 
     nodes: list[Array]
     routes: list[Array]
 
 
-def as_model(problem: Problem, tree: Tree) -> Ensemble:
+class CandidateSplit(NamedTuple):
+    """A split that was rated but not made, in the terms of `Tree`."""
+
+    threshold: float
+    groups: Groups
+    missing: int  # The branch of the node's missing rows, or -1 if it has none.
+
+
+def as_model(dataset: Dataset, tree: Tree) -> Ensemble:
     return Ensemble(
-        problem.features, (tree,), problem.classes, problem.target_name, criterion=problem.criterion
+        dataset.features, (tree,), dataset.classes, dataset.target_name, criterion=dataset.criterion
     )
 
 
-def assemble(problem: Problem, records: Records, kernels: Any, data: Data, counts: Array) -> Tree:
+def assemble(dataset: Dataset, records: Records, kernels: Any, data: Data, counts: Array) -> Tree:
     nodes = np.concatenate(records.nodes)
     records.nodes.clear()
     check_limit("nodes", len(nodes), MAX_NODES, "Set max_depth or min_samples_leaf.")
-    nodes = nodes.take(np.argsort(_place(nodes[:, START], nodes[:, DEPTH])), axis=0)
+    nodes = nodes.take(np.argsort(_preorder_key(nodes[:, START], nodes[:, DEPTH])), axis=0)
     groups = _groups(nodes, np.concatenate(records.routes)) if records.routes else {}
     parent = _parents(nodes[:, DEPTH])
-    feature = np.array([*problem.columns, LEAF], np.int32)[nodes[:, COLUMN]]
-    statistics = _statistics(problem, nodes, kernels, data, counts)
-    splits = _thresholds(problem, nodes, feature)
+    feature = np.array([*dataset.columns, LEAF], np.int32)[nodes[:, COLUMN]]
+    statistics = _statistics(dataset, nodes, kernels, data, counts)
+    splits = _thresholds(dataset, nodes, feature)
     missing = _missing_routes(parent, statistics.get("weight", statistics["rows"]), nodes)
     del nodes
     return make_tree(
@@ -48,7 +69,24 @@ def assemble(problem: Problem, records: Records, kernels: Any, data: Data, count
     )
 
 
-def _place(start: Ints, depth: Ints) -> Ints:
+def decode_split(dataset: Dataset, feature: int, records: Records) -> CandidateSplit:
+    """The split on `feature` of the only node in `records`."""
+    (nodes,) = records.nodes
+    missing = int(nodes[0, MISSING])
+    if records.routes:
+        return CandidateSplit(np.nan, _groups(nodes, records.routes[0])[0], missing)
+    (threshold,) = column_thresholds(dataset, feature, nodes[:, LOW_ROW], nodes[:, HIGH_ROW])
+    return CandidateSplit(float(threshold), (), missing)
+
+
+def column_thresholds(dataset: Dataset, feature: int, low_rows: Ints, high_rows: Ints) -> Floats:
+    """The thresholds that a tree would store between these rows' values of one feature."""
+    values, is_moment = dataset.columns[feature], dataset.features[feature].kind != "number"
+    low, high = values[low_rows].astype(float), values[high_rows].astype(float)
+    return thresholds_between(low, high, np.full(len(low), is_moment))
+
+
+def _preorder_key(start: Ints, depth: Ints) -> Ints:
     """A number for each node that rises in preorder."""
     return start.astype(np.int64) * (MAX_DEPTH + 1) + depth
 
@@ -56,49 +94,53 @@ def _place(start: Ints, depth: Ints) -> Ints:
 def _parents(depths: Ints) -> Ints:
     """In preorder, a node's parent is the last node before it that is one level up."""
     by_level = np.argsort(depths.astype(np.int16), kind="stable")
-    # Level by level, eldest children come in the same order as the nodes that have children.
+    # Level by level, first children come in the same order as the nodes that have children.
     has_children = np.append(depths[1:] > depths[:-1], False)
-    is_eldest = np.roll(has_children, 1)
+    is_first_child = np.roll(has_children, 1)
     parents = np.full(len(depths), -1, np.int32)
-    parents[by_level[1:]] = by_level[has_children[by_level]][is_eldest[by_level[1:]].cumsum() - 1]
+    splits, children = by_level[has_children[by_level]], by_level[1:]
+    parents[children] = splits[is_first_child[children].cumsum() - 1]
     return parents
 
 
 def _statistics(
-    problem: Problem, nodes: Array, kernels: Any, data: Data, counts: Array
+    dataset: Dataset, nodes: Array, kernels: Any, data: Data, counts: Array
 ) -> dict[str, Any]:
-    def describe(data: Data) -> tuple[Floats, Floats]:
-        weights, sums = np.empty(len(nodes)), np.empty((len(nodes), len(problem.classes) or 2))
-        kernels.describe(data, counts, nodes, weights, sums)
+    """The values and statistics of the nodes, as keywords of `make_tree`."""
+
+    def sum_up(data: Data) -> tuple[Floats, Floats]:
+        weights, sums = np.empty(len(nodes)), np.empty((len(nodes), len(dataset.classes) or 2))
+        kernels.fill_statistics(data, counts, nodes, weights, sums)
         return weights, sums
 
-    weights, sums = describe(data)
+    weights, sums = sum_up(data)
     found = {"rows": weights}
-    if problem.weights is not None:
+    if dataset.weights is not None:
         found = {
             "rows": nodes[:, END] - nodes[:, START],
-            "weight": weights * unit_of(problem.weights),
+            "weight": weights * power_of_two_scale(dataset.weights),
         }
-    if problem.classes:
+    if dataset.classes:
         found["value"] = sums / weights[:, None]
         unweighted = data._replace(weights=data.weights[:0])
-        found["counts"] = sums if problem.weights is None else describe(unweighted)[1]
+        found["counts"] = sums if dataset.weights is None else sum_up(unweighted)[1]
     else:
-        unit = unit_of(problem.targets)
+        unit = power_of_two_scale(dataset.targets)
         found["value"], found["impurity"] = sums[:, 0] * unit, sums[:, 1] * unit * unit
     return found
 
 
-def _thresholds(problem: Problem, nodes: Array, feature: Ints) -> dict[str, Any]:
-    kinds = np.array([each.kind for each in problem.features] + ["category"])
+def _thresholds(dataset: Dataset, nodes: Array, feature: Ints) -> dict[str, Any]:
+    """`column_thresholds` for all nodes at once, as keywords of `make_tree`."""
+    kinds = np.array([each.kind for each in dataset.features] + ["category"])
     at = np.flatnonzero((kinds != "category")[feature])
-    at = at[np.argsort(feature[at])]
+    at = at[np.argsort(feature[at])]  # The nodes that have a threshold, feature by feature.
     starts = np.searchsorted(feature[at], np.arange(len(kinds))).tolist()
     rows = nodes[at, LOW_ROW : HIGH_ROW + 1]
     neighbours = np.empty(rows.shape)
     for column, (start, end) in enumerate(pairwise(starts)):
         if end > start:
-            neighbours[start:end] = problem.columns[column][rows[start:end]]
+            neighbours[start:end] = dataset.columns[column][rows[start:end]]
     threshold = np.full(len(nodes), np.nan)
     is_moment = np.isin(kinds, ("date", "time"))[feature]
     for start in range(0, len(at), _BLOCK):
@@ -112,20 +154,22 @@ def _missing_routes(parent: Ints, weights: Array, nodes: Array) -> Ints:
     children = np.argsort(parent[1:], kind="stable").astype(np.int32) + 1
     routes = nodes[:, MISSING].copy()
     if len(children):
-        eldest = np.flatnonzero(children == parent[children] + 1)
-        splits, sizes = parent[children[eldest]], weights[children]
-        largest = np.maximum.reduceat(sizes, eldest) * (1 - 1e-12)
-        winners = np.flatnonzero(sizes >= np.repeat(largest, np.diff(eldest, append=len(sizes))))
-        first_winner = winners[np.searchsorted(winners, eldest)] - eldest
+        first_children = np.flatnonzero(children == parent[children] + 1)
+        splits, sizes = parent[children[first_children]], weights[children]
+        largest = np.maximum.reduceat(sizes, first_children) * (1 - 1e-12)  # Ties within rounding.
+        n_children = np.diff(first_children, append=len(sizes))
+        winners = np.flatnonzero(sizes >= np.repeat(largest, n_children))
+        first_winner = winners[np.searchsorted(winners, first_children)] - first_children
         routes[splits] = np.where(routes[splits] < 0, first_winner, routes[splits])
     return routes
 
 
 def _groups(nodes: Array, routes: Array) -> dict[int, Groups]:
-    places = _place(routes[:, 0], routes[:, 1])
-    starts = np.flatnonzero(np.diff(places, prepend=-1))  # A node's routes are written together.
-    at = np.searchsorted(_place(nodes[:, START], nodes[:, DEPTH]), places[starts])
-    pairs = np.ascontiguousarray(routes[:, 2:]).tobytes()
+    """By node that splits on categories: the categories of each branch."""
+    keys = _preorder_key(routes[:, ROUTE_START], routes[:, ROUTE_DEPTH])
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))  # A node's routes are written together.
+    at = np.searchsorted(_preorder_key(nodes[:, START], nodes[:, DEPTH]), keys[starts])
+    pairs = np.ascontiguousarray(routes[:, CATEGORY : BRANCH + 1]).tobytes()  # Eight bytes each.
     spans = pairwise([*(starts * 8).tolist(), len(pairs)])
     groups: dict[int, Groups] = {}
     known: dict[tuple[bytes, int], Groups] = {}  # Large trees repeat a few groupings many times.

@@ -1,22 +1,23 @@
-"""Fit a tree: pose the problem, grow, prune and report."""
+"""Fit a tree: prepare the dataset, grow, prune and report."""
 
 import math
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.learn import tuning
 from dtviz.learn.assembly import as_model
-from dtviz.learn.cutting import merge_alike
+from dtviz.learn.collapsing import merge_alike
+from dtviz.learn.dataset import Dataset, Decisions, prepare_dataset
 from dtviz.learn.growing import Grower
-from dtviz.learn.options import FEWEST_ROWS_TO_PRUNE, FitOptions, Settings
-from dtviz.learn.problem import Choices, Problem, pose
+from dtviz.learn.options import FitOptions, parse_options
 from dtviz.learn.pruning import (
     Curve,
-    deal_folds,
     prune_at,
-    prune_by_folds,
+    prune_by_cross_validation,
     scores_from,
+    stratified_folds,
     training_losses,
 )
 from dtviz.learn.report import Report
@@ -39,11 +40,12 @@ class Fit:
     report: Report
 
 
-def fit_tree(table: Any, target: Any, **options: Unpack[FitOptions]) -> Fit:
-    problem, choices = pose(table, target, options)
-    warn_of_dropped_rows(choices.rows_without_target)
-    model, curve = solve(problem, choices.settings.decided(problem.n_rows))
-    return Fit(without_unused_schema(model), _report(problem, choices, model, curve))
+def fit_tree(table: Any, target: Any, **keywords: Any) -> Fit:
+    options, reading = parse_options(keywords)
+    dataset, decisions = prepare_dataset(table, target, options, reading)
+    warn_of_dropped_rows(decisions.rows_without_target)
+    model, curve = train(dataset, options.resolved(dataset.n_rows))
+    return Fit(without_unused_schema(model), _report(dataset, options, decisions, model, curve))
 
 
 def warn_of_dropped_rows(count: int) -> None:
@@ -51,32 +53,33 @@ def warn_of_dropped_rows(count: int) -> None:
         warnings.warn(f"Dropped {plural(count, 'row')} with no target.", DroppedRowsWarning, 4)
 
 
-def solve(problem: Problem, settings: Settings) -> tuple[Ensemble, Curve | None]:
+def train(dataset: Dataset, options: FitOptions) -> tuple[Ensemble, Curve | None]:
+    """Grow and prune by resolved options. Only cross-validation gives a curve."""
     curve = None
-    if settings.prune == "cv" and problem.n_rows > 1:
-        n_folds, repeats = _folds_for(problem)
-        folds = deal_folds(problem, n_folds, repeats, settings.seed)
-        with Grower(problem, settings, len(folds) + 1).running() as grower:
-            tree, curve = prune_by_folds(grower, folds, n_folds)
+    if options.prune == "cv" and dataset.n_rows > 1:
+        n_folds, repeats = _fold_counts(dataset)
+        folds = stratified_folds(dataset, n_folds, repeats, options.seed)
+        with Grower(dataset, options, len(folds) + 1).running() as grower:
+            tree, curve = prune_by_cross_validation(grower, folds, n_folds)
     else:
-        with Grower(problem, settings).running() as grower:
+        with Grower(dataset, options).running() as grower:
             tree = grower.grow(last=True)
-        if not isinstance(settings.prune, str):
-            tree = prune_at(problem, tree, settings.prune)
-    model = as_model(problem, tree)
-    return merge_alike(model) if settings.merge else model, curve
+        if not isinstance(options.prune, str):
+            tree = prune_at(dataset, tree, options.prune)
+    model = as_model(dataset, tree)
+    return merge_alike(model) if options.merge else model, curve
 
 
-def _folds_for(problem: Problem) -> tuple[int, int]:
-    """Folds and repeats. Repeats steady the choice of size. A large table doesn't need them, and a
-    very small one would have to wait for the compiler."""
-    if problem.n_rows >= 20_000:
-        return 5, 1
-    repeats_pay = problem.n_rows < 5_000 and problem.n_rows * len(problem.columns) >= 6_000
-    return min(10, problem.n_rows), 3 if repeats_pay else 1
+def _fold_counts(dataset: Dataset) -> tuple[int, int]:
+    """The number of folds that choose a tree's size, and how often they are repeated."""
+    n_rows, n_cells = dataset.n_rows, dataset.n_rows * len(dataset.columns)
+    if n_rows >= tuning.LARGE_TABLE_ROWS:
+        return tuning.LARGE_TABLE_FOLDS, 1
+    is_middling = n_rows < tuning.REPEAT_BELOW_ROWS and n_cells >= tuning.REPEAT_FROM_CELLS
+    return min(tuning.FOLDS, n_rows), tuning.REPEATS if is_middling else 1
 
 
-def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.DataFrame":
+def size_curve(table: Any, target: Any, **keywords: Any) -> "pd.DataFrame":
     """The training and cross-validated score of each size that pruning passes through.
 
     One row per size, with `leaves`, `training`, `held_out`, `standard_error` and `chosen`.
@@ -84,8 +87,9 @@ def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.Da
     """
     import pandas as pd
 
-    problem, choices = pose(table, target, {**options, "prune": "cv"})
-    curve = solve(problem, choices.settings.decided(problem.n_rows))[1]
+    options, reading = parse_options(keywords | {"prune": "cv"})
+    dataset, _ = prepare_dataset(table, target, options, reading)
+    _, curve = train(dataset, options.resolved(dataset.n_rows))
     if curve is None:
         raise DtvizError("Cross-validation needs at least 2 rows.")
     names = ("leaves", "training", "held_out", "standard_error")
@@ -95,44 +99,50 @@ def size_curve(table: Any, target: Any, **options: Unpack[FitOptions]) -> "pd.Da
     return frame
 
 
-def _report(problem: Problem, choices: Choices, model: Ensemble, curve: Curve | None) -> Report:
-    tree, settings = model.trees[0], choices.settings
-    losses = training_losses(problem, tree)
-    depth, decided = int(tree.depths.max()), settings.decided(problem.n_rows)
+def _report(
+    dataset: Dataset,
+    options: FitOptions,
+    decisions: Decisions,
+    model: Ensemble,
+    curve: Curve | None,
+) -> Report:
+    tree = model.trees[0]
+    losses = training_losses(dataset, tree)
+    depth, resolved = int(tree.depths.max()), options.resolved(dataset.n_rows)
     names = ("category_splits", "discount", "min_samples_leaf", "class_weights")
-    split_options = {name: getattr(decided, name) for name in names}
-    split_options["weights"] = settings.weights if isinstance(settings.weights, str) else None
+    split_options = {name: getattr(resolved, name) for name in names}
+    split_options["weights"] = options.weights if isinstance(options.weights, str) else None
     return Report(
-        task="classification" if problem.classes else "regression",
-        task_reason=choices.task_reason,
-        rows=problem.n_rows,
-        columns=len(problem.columns),
-        weighted=problem.weights is not None,
-        left_out=choices.left_out,
-        rows_without_target=choices.rows_without_target,
-        rows_without_weight=choices.rows_without_weight,
-        notes=tuple(dict.fromkeys(choices.table_notes + choices.target_notes)),
+        task="classification" if dataset.classes else "regression",
+        task_reason=decisions.task_reason,
+        rows=dataset.n_rows,
+        columns=len(dataset.columns),
+        weighted=dataset.weights is not None,
+        left_out=decisions.left_out,
+        rows_without_target=decisions.rows_without_target,
+        rows_without_weight=decisions.rows_without_weight,
+        notes=tuple(dict.fromkeys(decisions.table_notes + decisions.target_notes)),
         leaves=tree.n_leaves,
         depth=depth,
-        size_reason=_size_reason(settings, problem.n_rows, depth, curve),
-        baseline=float(1 - losses[0]) if problem.classes else math.sqrt(losses[0]),
-        training=float(scores_from(problem, tree, losses[tree.feature == LEAF].sum())),
+        size_reason=_size_reason(options, dataset.n_rows, depth, curve),
+        baseline=float(1 - losses[0]) if dataset.classes else math.sqrt(losses[0]),
+        training=float(scores_from(dataset, tree, losses[tree.feature == LEAF].sum())),
         curve=curve,
         split_options=split_options,
     )
 
 
-def _size_reason(settings: Settings, n_rows: int, depth: int, curve: Curve | None) -> str:
+def _size_reason(options: FitOptions, n_rows: int, depth: int, curve: Curve | None) -> str:
     if curve is not None:
         reason = "the size was chosen by cross-validation"
         if curve.chosen == 0:
             reason += ", in which no split did better than none (max_depth forces some)"
-    elif not isinstance(settings.prune, str):
-        reason = f"pruned at alpha {settings.prune:g}"
-    elif settings.prune != "auto":
+    elif not isinstance(options.prune, str):
+        reason = f"pruned at alpha {options.prune:g}"
+    elif options.prune != "auto":
         reason = "not pruned"
-    elif n_rows < FEWEST_ROWS_TO_PRUNE:
-        reason = f"not pruned, as the table has under {FEWEST_ROWS_TO_PRUNE} rows"
+    elif n_rows < tuning.FEWEST_ROWS_TO_PRUNE:
+        reason = f"not pruned, as the table has under {tuning.FEWEST_ROWS_TO_PRUNE} rows"
     else:
         reason = "not pruned, as a size limit was given"
     return reason + ("; growth stopped at the limit on depth" if depth == MAX_DEPTH else "")

@@ -4,8 +4,13 @@ Each column is sorted once into *keys*: integers that pack a value's rank, the r
 row's number. A node is the same span of positions in every column. Splitting it partitions each
 column's span stably, so the children stay sorted. Missing values sort last.
 
+A *bin* is a stretch of a span that goes to one branch. A column of categories has a bin for each
+category, and a column of numbers has three: below the threshold, above it, and missing.
+
 Impurities and gains here are totals over a node's weight, not averages. The kernels allocate
-nothing, and they share one file because Numba's cache watches only the file of the caller.
+nothing. Numba's cache watches only the file of the caller, so they share one file, and the
+constants of `tuning` reach them through `Data`. A call copies every field of `Data` and
+`Workspace`, so most kernels that run once per column and node are inlined.
 """
 
 import math
@@ -19,28 +24,31 @@ ROW_MASK, CLASS_MASK = (1 << CLASS_SHIFT) - 1, (1 << RANK_SHIFT - CLASS_SHIFT) -
 MISSING_RANK = (1 << 27) - 1
 
 GINI, ENTROPY, SQUARED_ERROR = range(3)
-# How a column splits: at a threshold; with a branch per category; the same, but alike categories
-# share a branch; into two sets; into two sets, with the gain discounted for what luck would give.
-THRESHOLD, EACH, ALIKE, SUBSET, MANY = range(5)
+# How a column splits. The three in the middle are the values of the option `category_splits`. A
+# column of more than MAX_BRANCHES categories splits in two sets, and its gain is always discounted.
+THRESHOLD, MULTIWAY, GROUPED, BINARY, HIGH_CARDINALITY = range(5)
 MAX_BRANCHES = 10
 
-START, END, DEPTH, COLUMN, LOW_ROW, HIGH_ROW, MISSING = range(7)  # The fields of a node's record.
-GAIN, SCORE, SPREAD = range(3)  # The fields of a column's rating.
-ROWS, WEIGHT, SUMS = range(3)  # The fields of a category's tally; SUMS has one entry per class.
-N_PENDING, N_NODES, N_ROUTES, N_SETTLED = range(4)  # The fields of `Work.used`.
+# The columns of the two-dimensional arrays.
+START, END, DEPTH, COLUMN, LOW_ROW, HIGH_ROW, MISSING = range(7)  # `Workspace.nodes`.
+ROUTE_START, ROUTE_DEPTH, CATEGORY, BRANCH = range(4)  # `Workspace.routes`.
+GAIN, SCORE, SPLIT_INFO = range(3)  # `Workspace.ratings`. The score is the gain less any discount.
+ROWS, WEIGHT, SUMS = range(3)  # `Workspace.histogram`. From SUMS on, it has one column per class.
+CUT_LOW_ROW, CUT_HIGH_ROW, CUT_ROWS_LOW, CUT_MISSING = range(4)  # What `rate_thresholds` lists.
 
-NO_SPLIT = -1.0
+N_PENDING, N_NODES, N_ROUTES, N_LEAF_ROWS = range(4)  # The counters in `Workspace.used`.
+
+NO_SPLIT = -1.0  # The gain of a split that is not allowed.
 _EPSILON = 2.0**-52
-_ALIKE_WITHIN = 6.0  # Times `Node.luck`: like a chi-squared test at about 1%.
-_FEWEST_ALIKE = 5  # Rows below which a category is not known to differ from all others.
+_POWER_ITERATIONS = 6
 
 
 class Data(NamedTuple):
     """What all threads share. Those that work on different nodes or columns never collide."""
 
-    keys: Array  # A stretch of `stride` keys per column, and a last one in row order.
+    keys: Array  # `stride` keys per column, and as many again in the order of the rows.
     stride: int
-    kinds: Array
+    kinds: Array  # By column: how it splits.
     targets: Array  # By row; empty for classification.
     weights: Array  # By row; empty where all rows count alike.
     log_steps: Array  # The rise of x·log2(x) from i to i + 1; for unweighted entropy only.
@@ -49,47 +57,54 @@ class Data(NamedTuple):
     by_ratio: bool
     max_depth: int
     min_rows: int  # In a leaf.
-    min_split: int  # In a node that is split.
+    min_split_rows: int
     min_gain: float
     discount: bool
+    # These four are the constants of the same names in `tuning`.
+    entropy_noise_per_class: float
+    grouping_max_loss: float
+    grouping_min_rows: int
+    min_discounted_share: float
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's scratch space and output."""
 
-    spare: Array
-    curve: Array  # The gain of cutting after each position.
-    curve_missing_low: Array  # The same, with the missing rows moved to the front.
+    # Scratch, whose contents mean nothing outside this file.
+    spare: Array  # Keys that are being moved.
+    gains: Array  # By position: the gain of a threshold after it, with missing values above.
+    gains_missing_low: Array  # The same, with the missing rows moved to the front.
     counts: Array  # Two per class.
-    tallies: Array  # A row per category at the node, two for sums, and a last one of zeros.
-    places: Array
-    order: Array
-    # A chosen split, as runs of positions: where each run ends and which branch it takes.
-    run_ends: Array
-    run_branches: Array
-    bounds: Array  # Where each child starts; the second half is scratch.
-    ratings: Array
-    pending: Array  # START, END and DEPTH of the nodes still to be opened.
-    nodes: Array
-    routes: Array  # START and DEPTH of a node, a category, and its branch.
+    histogram: Array  # A row per bin, two for running sums, and a last one of zeros.
+    bin_values: Array  # By bin: its impurity, or the number by which it is being sorted.
+    order: Array  # The bins in sorted order.
+    bin_ends: Array
+    bin_branches: Array
+
+    # Output.
+    bounds: Array  # Where each child of the last split starts. The second half is scratch.
+    ratings: Array  # A row per column.
+    pending: Array  # START, END and DEPTH of the nodes still to be grown.
+    nodes: Array  # A record per node. The threshold lies between LOW_ROW's value and HIGH_ROW's.
+    routes: Array  # A record per category of each split on categories.
     used: Array
 
 
-class Node(NamedTuple):
+class NodeStats(NamedTuple):
     start: int
     end: int
     depth: int
     max_branches: int
     weight: float
     mean: float  # Of the target, or the share of the second class.
-    residue: float  # What rounding took from the mean. It would decide ties in a narrow target.
+    mean_error: float  # Its rounding error, which would decide ties where the target varies little.
     impurity: float
-    luck: float  # What one more branch gains on average from a column of pure noise.
-    tolerance: float  # Gains this close are tied.
+    expected_noise_gain: float  # What one more branch gains on average in a column of pure noise.
+    tolerance: float  # Gains that differ by less than this rounding error are tied.
 
 
 @inline
-def _span(keys: Array, stride: int, column: int, node: Node) -> Array:
+def _span(keys: Array, stride: int, column: int, node: NodeStats) -> Array:
     return keys[column * stride + node.start : column * stride + node.end]
 
 
@@ -97,7 +112,7 @@ def _xlogx(x: float) -> float:
     return x * math.log2(x) if x > 0 else 0.0
 
 
-def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node:
+def node_stats(data: Data, counts: Array, start: int, end: int, depth: int) -> NodeStats:
     """Sum up a node, leaving the weight of each class in `counts`."""
     targets, weights = data.targets, data.weights
     offset = len(data.kinds) * data.stride
@@ -106,7 +121,7 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
     for c in range(n_classes):
         counts[c] = 0.0
     first = targets[keys[0] & ROW_MASK] if len(targets) else 0.0
-    weight = squares = total = residue = impurity = noise = least_luck = 0.0
+    weight = squares = total = mean_error = impurity = rounding = least_noise_gain = 0.0
     for key in keys:
         w = weights[key & ROW_MASK] if len(weights) else 1.0
         weight += w
@@ -120,10 +135,10 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
         for key in keys:
             w = weights[key & ROW_MASK] if len(weights) else 1.0
             deviation = targets[key & ROW_MASK] - mean
-            residue += w * deviation
+            mean_error += w * deviation
             impurity += w * deviation * deviation
-        residue /= weight
-        impurity -= weight * residue * residue
+        mean_error /= weight
+        impurity -= weight * mean_error * mean_error
     else:
         mean = counts[min(1, n_classes - 1)] / weight
         for c in range(n_classes):
@@ -131,29 +146,34 @@ def measure(data: Data, counts: Array, start: int, end: int, depth: int) -> Node
                 impurity += counts[c] * (weight - counts[c]) / weight
             elif 0 < counts[c] < weight:
                 impurity += counts[c] * math.log2(weight / counts[c])
-                least_luck += 0.6
-                noise = 8 * _EPSILON * (weight + abs(_xlogx(weight)))
-    luck = max(impurity / weight, least_luck) * squares / weight
-    tolerance = impurity * (len(keys) + 4096) * _EPSILON + noise
-    return Node(start, end, depth, MAX_BRANCHES, weight, mean, residue, impurity, luck, tolerance)
+                least_noise_gain += data.entropy_noise_per_class
+                rounding = 8 * _EPSILON * (weight + abs(_xlogx(weight)))
+    noise_gain = max(impurity / weight, least_noise_gain) * squares / weight
+    # A sum may lose a last bit with each row. The 4096 is a wide margin for all other steps.
+    tolerance = impurity * (len(keys) + 4096) * _EPSILON + rounding
+    return NodeStats(
+        start, end, depth, MAX_BRANCHES, weight, mean, mean_error, impurity, noise_gain, tolerance
+    )
 
 
 @inline
-def _measure_record(data: Data, counts: Array, records: Array, i: int) -> Node:
-    # Adding 0 widens the numbers, so that Numba compiles `measure` only once.
+def _record_stats(data: Data, counts: Array, records: Array, i: int) -> NodeStats:
+    # Adding 0 widens the numbers, so that Numba compiles `node_stats` only once.
     start, end, depth = int(records[i, START]), int(records[i, END]), int(records[i, DEPTH])
-    return measure(data, counts, start + 0, end + 0, depth + 0)
+    return node_stats(data, counts, start + 0, end + 0, depth + 0)
 
 
-def _scan_evenly(keys: Array, targets: Array, node: Node, min_rows: int, curve: Array) -> float:
+def _scan_unweighted(
+    keys: Array, targets: Array, node: NodeStats, min_rows: int, gains: Array
+) -> float:
     """`_scan` in one pass, for unweighted rows and a target that is a number or two classes."""
-    n, mean, residue = len(keys), node.mean, node.residue
+    n, mean, mean_error = len(keys), node.mean, node.mean_error
     scale = float(n if len(targets) else 2 * n)
     best, total, low, high = NO_SPLIT, 0.0, 0.0, float(n)
     for i in range(n - min_rows):
         key = keys[i]
         total += (
-            targets[key & ROW_MASK] - mean - residue
+            targets[key & ROW_MASK] - mean - mean_error
             if len(targets)
             else (key >> CLASS_SHIFT & 1) - mean
         )
@@ -162,13 +182,13 @@ def _scan_evenly(keys: Array, targets: Array, node: Node, min_rows: int, curve: 
         gain = total * total * scale / (low * high)
         allowed = ((key ^ keys[i + 1]) >> RANK_SHIFT != 0) & (i + 1 >= min_rows)
         gain = gain if allowed else NO_SPLIT
-        curve[i] = gain
+        gains[i] = gain
         best = gain if gain > best else best
     return best
 
 
-def _scan(data: Data, counts: Array, keys: Array, node: Node, curve: Array) -> float:
-    """Write the gain of each cut up to the last allowed one into `curve`; return the best."""
+def _scan(data: Data, counts: Array, keys: Array, node: NodeStats, gains: Array) -> float:
+    """Fill `gains` up to the last position that leaves `min_rows` above it. Return the best."""
     targets, weights, log_steps = data.targets, data.weights, data.log_steps
     n, n_classes, best = len(keys), len(counts) // 2, NO_SPLIT
     # Each side is summed from its own end. Subtracting from the total would lose small weights.
@@ -181,7 +201,7 @@ def _scan(data: Data, counts: Array, keys: Array, node: Node, curve: Array) -> f
             w = weights[key & ROW_MASK] if len(weights) else 1.0
             c = key >> CLASS_SHIFT & CLASS_MASK
             if data.impurity == SQUARED_ERROR:
-                total += w * (targets[key & ROW_MASK] - node.mean - node.residue)
+                total += w * (targets[key & ROW_MASK] - node.mean - node.mean_error)
                 cost = -total * total / (weight + w)
             elif data.impurity == GINI:
                 total += 2 * w * (weight - counts[c])
@@ -198,13 +218,13 @@ def _scan(data: Data, counts: Array, keys: Array, node: Node, curve: Array) -> f
             weight += w
             if backward:
                 i = n - 2 - step
-                gain = max((0.0 if len(targets) else node.impurity) - curve[i] - cost, 0.0)
+                gain = max((0.0 if len(targets) else node.impurity) - gains[i] - cost, 0.0)
                 allowed = ((key ^ keys[i]) >> RANK_SHIFT != 0) & (min(i, step) + 1 >= data.min_rows)
                 gain = gain if allowed else NO_SPLIT
-                curve[i] = gain
+                gains[i] = gain
                 best = gain if gain > best else best
             else:
-                curve[step] = cost
+                gains[step] = cost
     return best
 
 
@@ -215,42 +235,85 @@ def _count_present(keys: Array) -> int:
     return n
 
 
-def _split_numbers(data: Data, work: Work, keys: Array, node: Node, locate: bool) -> float:
-    """The best gain at a threshold. With `locate`, runs 0 to 2 become low, high and missing."""
+@inline
+def _scan_thresholds(data: Data, work: Workspace, keys: Array, node: NodeStats) -> float:
+    """Rate every threshold with the missing rows on either side, and return the best gain."""
     n, n_present = len(keys), _count_present(keys)
-    n_missing, n_cuts = n - n_present, n - data.min_rows
-    even = not len(data.weights) and data.impurity != ENTROPY and len(work.counts) <= 4
+    n_missing = n - n_present
+    one_pass = not len(data.weights) and data.impurity != ENTROPY and len(work.counts) <= 4
     best = NO_SPLIT
     for missing_low in range(2 if n_missing else 1):
-        arranged, curve = keys, work.curve
+        arranged, gains = keys, work.gains
         if missing_low:
-            arranged, curve = work.spare[:n], work.curve_missing_low
+            arranged, gains = work.spare[:n], work.gains_missing_low
             for i in range(n):
                 arranged[i] = keys[i - n_missing if i >= n_missing else i + n_present]
-        if even:
-            best = max(best, _scan_evenly(arranged, data.targets, node, data.min_rows, curve))
+        if one_pass:
+            best = max(best, _scan_unweighted(arranged, data.targets, node, data.min_rows, gains))
         else:
-            best = max(best, _scan(data, work.counts, arranged, node, curve))
-    if locate and best >= 0:
-        enough = max(best - node.tolerance, 0.0)
-        for i in range(n_present):
-            # Present against missing is on both curves; it must be the best if nothing else is.
-            high = i + 1 == n_present or (i < n_cuts and work.curve[i] >= enough)
-            moved = i + n_missing
-            low = n_missing > 0 and moved < n_cuts and work.curve_missing_low[moved] >= enough
-            if low or high:
-                work.run_ends[0], work.run_ends[1], work.run_ends[2] = i + 1, n_present, n
-                work.run_branches[0], work.run_branches[1] = 0, 1
-                work.run_branches[2] = 0 if low and not (high and 2 * i + 2 < n_present) else 1
-                break
+            best = max(best, _scan(data, work.counts, arranged, node, gains))
     return best
 
 
-def _cost(impurity: int, tallies: Array, a: int, b: int) -> float:
-    """The impurity of tallies `a` and `b` together; for squared error, less a constant."""
-    weight, cost = tallies[a, WEIGHT] + tallies[b, WEIGHT], 0.0
-    for c in range(SUMS, tallies.shape[1]):
-        total = tallies[a, c] + tallies[b, c]
+@inline
+def _gains_after(work: Workspace, i: int, n_missing: int, n_scanned: int) -> tuple[float, float]:
+    """The gains of a threshold after position `i`, with the missing rows below it and above it."""
+    moved = i + n_missing
+    below = work.gains_missing_low[moved] if n_missing and moved < n_scanned else NO_SPLIT
+    return below, work.gains[i] if i < n_scanned else NO_SPLIT
+
+
+@inline
+def _missing_branch(fits_below: bool, fits_above: bool, n_below: int, n_present: int) -> int:
+    """Missing rows that would do as well on both sides go to the larger one."""
+    return 0 if fits_below and (not fits_above or 2 * n_below >= n_present) else 1
+
+
+@inline
+def _locate_threshold(
+    data: Data, work: Workspace, keys: Array, node: NodeStats, best: float
+) -> None:
+    """After `_scan_thresholds`, make the three bins of the lowest threshold that gains `best`."""
+    n, n_present = len(keys), _count_present(keys)
+    enough = max(best - node.tolerance, 0.0)
+    for i in range(n_present):
+        below, above = _gains_after(work, i, n - n_present, n - data.min_rows)
+        # The last threshold separates present from missing. Both scans rate it, and rounding may
+        # make them differ, but it must be the best if no other is.
+        fits_below, fits_above = below >= enough, above >= enough or i + 1 == n_present
+        if fits_below or fits_above:
+            work.bin_ends[0], work.bin_ends[1], work.bin_ends[2] = i + 1, n_present, n
+            work.bin_branches[0], work.bin_branches[1] = 0, 1
+            work.bin_branches[2] = _missing_branch(fits_below, fits_above, i + 1, n_present)
+            return
+
+
+def rate_thresholds(
+    data: Data, work: Workspace, column: int, node: NodeStats, cuts: Array, gains: Array
+) -> int:
+    """List each allowed threshold of a column in `cuts` and `gains`, and return how many."""
+    keys = _span(data.keys, data.stride, column, node)
+    _scan_thresholds(data, work, keys, node)
+    n, n_present, n_cuts = len(keys), _count_present(keys), 0
+    for i in range(n_present):
+        below, above = _gains_after(work, i, n - n_present, n - data.min_rows)
+        if max(below, above) >= 0:
+            gains[n_cuts] = max(below, above)
+            enough = max(gains[n_cuts] - node.tolerance, 0.0)
+            missing = _missing_branch(below >= enough, above >= enough, i + 1, n_present)
+            cuts[n_cuts, CUT_LOW_ROW] = keys[i] & ROW_MASK
+            cuts[n_cuts, CUT_HIGH_ROW] = keys[i + 1] & ROW_MASK
+            cuts[n_cuts, CUT_ROWS_LOW] = i + 1 + (n - n_present if missing == 0 else 0)
+            cuts[n_cuts, CUT_MISSING] = missing if n_present < n else -1
+            n_cuts += 1
+    return n_cuts
+
+
+def _cost(impurity: int, histogram: Array, a: int, b: int) -> float:
+    """The impurity of histogram rows `a` and `b` together; for squared error, less a constant."""
+    weight, cost = histogram[a, WEIGHT] + histogram[b, WEIGHT], 0.0
+    for c in range(SUMS, histogram.shape[1]):
+        total = histogram[a, c] + histogram[b, c]
         if impurity == SQUARED_ERROR:
             cost -= total * total / weight
         elif impurity == GINI:
@@ -260,249 +323,279 @@ def _cost(impurity: int, tallies: Array, a: int, b: int) -> float:
     return cost
 
 
-def _add(tallies: Array, to: int, a: int, b: int) -> None:
-    for c in range(tallies.shape[1]):
-        tallies[to, c] = tallies[a, c] + tallies[b, c]
+def _add(histogram: Array, to: int, a: int, b: int) -> None:
+    for c in range(histogram.shape[1]):
+        histogram[to, c] = histogram[a, c] + histogram[b, c]
 
 
-def _tally(data: Data, work: Work, keys: Array, node: Node) -> int:
-    """Sum up each category's run of keys, and return the number of runs."""
-    targets, weights, tallies = data.targets, data.weights, work.tallies
-    n_runs = i = 0
+@inline
+def _fill_histogram(data: Data, work: Workspace, keys: Array, node: NodeStats) -> int:
+    """Make a bin for each category, and return the number of bins."""
+    targets, weights, histogram = data.targets, data.weights, work.histogram
+    n_bins = i = 0
     while i < len(keys):
-        for c in range(SUMS, tallies.shape[1]):
-            tallies[n_runs, c] = 0.0
+        for c in range(SUMS, histogram.shape[1]):
+            histogram[n_bins, c] = 0.0
         start, last_key, weight, total = i, keys[i] | (1 << RANK_SHIFT) - 1, 0.0, 0.0
-        if tallies.shape[1] == SUMS + 2 and not len(weights):  # The usual case, in registers.
+        if histogram.shape[1] == SUMS + 2 and not len(weights):  # Faster for two classes.
             n_second = 0
             while i < len(keys) and keys[i] <= last_key:
                 n_second += keys[i] >> CLASS_SHIFT & 1
                 i += 1
-            weight, total, tallies[n_runs, SUMS + 1] = i - start, i - start - n_second, n_second
+            weight, total, histogram[n_bins, SUMS + 1] = i - start, i - start - n_second, n_second
         while i < len(keys) and keys[i] <= last_key:
             w = weights[keys[i] & ROW_MASK] if len(weights) else 1.0
             weight += w
             if len(targets):
-                total += w * (targets[keys[i] & ROW_MASK] - node.mean - node.residue)
+                total += w * (targets[keys[i] & ROW_MASK] - node.mean - node.mean_error)
             else:
-                tallies[n_runs, SUMS + (keys[i] >> CLASS_SHIFT & CLASS_MASK)] += w
+                histogram[n_bins, SUMS + (keys[i] >> CLASS_SHIFT & CLASS_MASK)] += w
             i += 1
-        tallies[n_runs, ROWS], tallies[n_runs, WEIGHT] = i - start, weight
-        tallies[n_runs, SUMS] += total
-        work.run_ends[n_runs], work.run_branches[n_runs] = i, n_runs
-        n_runs += 1
-    return n_runs
+        histogram[n_bins, ROWS], histogram[n_bins, WEIGHT] = i - start, weight
+        histogram[n_bins, SUMS] += total
+        work.bin_ends[n_bins], work.bin_branches[n_bins] = i, n_bins
+        n_bins += 1
+    return n_bins
 
 
-def _merge_runs(data: Data, work: Work, n_runs: int, lodger: int, node: Node, free: float) -> float:
-    """Join the most alike branches while that is needed or loses under `free`; return the loss.
+def _merge_bins(
+    data: Data, work: Workspace, n_bins: int, missing_bin: int, node: NodeStats, max_loss: float
+) -> float:
+    """Give each bin a branch, merge the most similar branches, and return the gain that is lost.
 
-    A branch must join another if it is too small, or holds only the run `lodger`.
+    Branches are merged while there are too many or a merge loses less than `max_loss`. A branch
+    must also join another if it is too small, or holds only `missing_bin`. Each branch is
+    numbered by one of its bins. The loss is infinite where not even two branches can stay.
     """
-    tallies, branches, costs = work.tallies, work.run_branches, work.places
-    zero, lost = len(tallies) - 1, 0.0
-    for n_branches in range(n_runs, 1, -1):
-        urgent = lodger if n_branches > 2 else -1
-        fewest = max(data.min_rows, _FEWEST_ALIKE if free > 0 and n_branches > 2 else 1)
-        for a in range(n_runs):
-            if branches[a] == a and tallies[a, ROWS] < fewest:
-                urgent = a
+    histogram, branches, costs = work.histogram, work.bin_branches, work.bin_values
+    zero, lost = len(histogram) - 1, 0.0
+    for n_branches in range(n_bins, 1, -1):
+        forced = missing_bin if n_branches > 2 else -1
+        fewest = max(
+            data.min_rows, data.grouping_min_rows if max_loss > 0 and n_branches > 2 else 1
+        )
+        for a in range(n_bins):
+            if branches[a] == a and histogram[a, ROWS] < fewest:
+                forced = a
         if n_branches == 2:
-            return math.inf if urgent >= 0 else lost
+            return math.inf if forced >= 0 else lost
         least, keep, drop = math.inf, zero, zero
-        if urgent >= 0 or n_branches > node.max_branches or free > 0:
-            for b in range(n_runs):
+        if forced >= 0 or n_branches > node.max_branches or max_loss > 0:
+            for b in range(n_bins):
                 for a in range(b if branches[b] == b else 0):
-                    if branches[a] == a and (urgent < 0 or urgent in (a, b)):
-                        loss = _cost(data.impurity, tallies, a, b) - costs[a] - costs[b]
+                    if branches[a] == a and (forced < 0 or forced in (a, b)):
+                        loss = _cost(data.impurity, histogram, a, b) - costs[a] - costs[b]
                         if loss < least - node.tolerance:
                             least, keep, drop = loss, a, b
-        if urgent < 0 and n_branches <= node.max_branches and least >= free:
+        if forced < 0 and n_branches <= node.max_branches and least >= max_loss:
             break
-        _add(tallies, keep, keep, drop)
-        costs[keep] = _cost(data.impurity, tallies, keep, zero)
+        _add(histogram, keep, keep, drop)
+        costs[keep] = _cost(data.impurity, histogram, keep, zero)
         lost += least
-        lodger = -1 if drop == lodger else lodger
-        for a in range(n_runs):
+        missing_bin = -1 if drop == missing_bin else missing_bin
+        for a in range(n_bins):
             branches[a] = keep if branches[a] == drop else branches[a]
     return lost
 
 
-def _order_runs(work: Work, n_runs: int) -> None:
-    """Sort runs along the direction in which their class shares, or means, differ most.
+def _order_bins(work: Workspace, n_bins: int) -> None:
+    """Sort the bins by the first principal component of their class shares, or by their means.
 
     With two classes or a numeric target, the best pair of sets is a cut in this order.
     """
-    tallies, places, order = work.tallies, work.places, work.order
-    width, zero = tallies.shape[1], len(tallies) - 1
+    histogram, projections, order = work.histogram, work.bin_values, work.order
+    width, zero = histogram.shape[1], len(histogram) - 1
     whole, axis = zero - 1, zero - 2
-    _add(tallies, whole, zero, zero)
-    for run in range(n_runs):
-        _add(tallies, whole, whole, run)
+    _add(histogram, whole, zero, zero)
+    for bin in range(n_bins):
+        _add(histogram, whole, whole, bin)
+    # Start the power iteration from a vector that is unlikely to be orthogonal to the component.
     for c in range(SUMS, width):
-        tallies[axis, c] = math.sqrt(c)  # Any start that no table is likely to be blind to.
-    for _ in range(6 if width > SUMS + 2 else 1):  # Power iteration.
+        histogram[axis, c] = math.sqrt(c)
+    for _ in range(_POWER_ITERATIONS if width > SUMS + 2 else 1):
         centre = length = 0.0
-        for run in range(n_runs):
-            place = 0.0
+        for bin in range(n_bins):
+            projection = 0.0
             for c in range(SUMS, width):
-                place += tallies[run, c] * tallies[axis, c]
-            places[run] = place / tallies[run, WEIGHT]
-            centre += place / tallies[whole, WEIGHT]
+                projection += histogram[bin, c] * histogram[axis, c]
+            projections[bin] = projection / histogram[bin, WEIGHT]
+            centre += projection / histogram[whole, WEIGHT]
         for c in range(SUMS, width):
-            pull = 0.0
-            for run in range(n_runs):
-                pull += (places[run] - centre) * tallies[run, c]
-            tallies[axis, c] = pull
-            length += abs(pull)
-        if length < 1e-12 * tallies[whole, WEIGHT]:
+            covariance = 0.0
+            for bin in range(n_bins):
+                covariance += (projections[bin] - centre) * histogram[bin, c]
+            histogram[axis, c] = covariance
+            length += abs(covariance)
+        if length < 1e-12 * histogram[whole, WEIGHT]:
             break
         for c in range(SUMS, width):
-            tallies[axis, c] /= length
-    for run in range(n_runs):
-        order[run] = run
-    gap = n_runs
+            histogram[axis, c] /= length
+    for bin in range(n_bins):
+        order[bin] = bin
+    gap = n_bins
     while gap > 1:  # Shell's sort; NumPy's would allocate, and add seconds of compiling.
         gap = max(gap * 3 // 7, 1)
-        for i in range(gap, n_runs):
-            run, j = order[i], i
-            while j >= gap and places[order[j - gap]] > places[run]:
+        for i in range(gap, n_bins):
+            bin, j = order[i], i
+            while j >= gap and projections[order[j - gap]] > projections[bin]:
                 order[j] = order[j - gap]
                 j -= gap
-            order[j] = run
+            order[j] = bin
 
 
-def _try_all_sets(data: Data, work: Work, n_runs: int, node: Node) -> float:
-    """`_halve_runs` for a few runs, by brute force."""
-    tallies, zero = work.tallies, len(work.tallies) - 1
+def _try_all_sets(data: Data, work: Workspace, n_bins: int, node: NodeStats) -> float:
+    """`_split_in_two_sets` for a few bins, by brute force."""
+    histogram, zero = work.histogram, len(work.histogram) - 1
     least, choice, low, high = math.inf, 0, zero - 1, zero - 2
-    for subset in range(2, 1 << n_runs, 2):
-        _add(tallies, low, zero, zero)
-        _add(tallies, high, zero, zero)
-        for run in range(n_runs):
-            side = high if subset >> run & 1 else low
-            _add(tallies, side, side, run)
-        if min(tallies[low, ROWS], tallies[high, ROWS]) >= data.min_rows:
-            cost = _cost(data.impurity, tallies, low, zero)
-            cost += _cost(data.impurity, tallies, high, zero)
+    for subset in range(2, 1 << n_bins, 2):
+        _add(histogram, low, zero, zero)
+        _add(histogram, high, zero, zero)
+        for bin in range(n_bins):
+            side = high if subset >> bin & 1 else low
+            _add(histogram, side, side, bin)
+        if min(histogram[low, ROWS], histogram[high, ROWS]) >= data.min_rows:
+            cost = _cost(data.impurity, histogram, low, zero)
+            cost += _cost(data.impurity, histogram, high, zero)
             if cost < least - node.tolerance:
                 least, choice = cost, subset
-    for run in range(n_runs):
-        work.run_branches[run] = choice >> run & 1
+    for bin in range(n_bins):
+        work.bin_branches[bin] = choice >> bin & 1
     return least
 
 
-def _halve_runs(data: Data, work: Work, n_runs: int, kind: int, node: Node) -> float:
-    """Put the runs into the two sets with the least impurity, and return that."""
-    tallies, order, costs = work.tallies, work.order, work.places
-    if tallies.shape[1] > SUMS + 2 and (kind == SUBSET or n_runs <= MAX_BRANCHES):
-        return _try_all_sets(data, work, n_runs, node)
-    zero, most_rows = len(tallies) - 1, node.end - node.start - data.min_rows
+def _split_in_two_sets(
+    data: Data, work: Workspace, n_bins: int, kind: int, node: NodeStats
+) -> float:
+    """Put the bins into the two sets with the least impurity, and return that."""
+    histogram, order, costs = work.histogram, work.order, work.bin_values
+    if histogram.shape[1] > SUMS + 2 and (kind == BINARY or n_bins <= MAX_BRANCHES):
+        return _try_all_sets(data, work, n_bins, node)
+    zero, most_rows = len(histogram) - 1, node.end - node.start - data.min_rows
     least, least_forbidden, choice, low, high = math.inf, math.inf, 0, zero - 1, zero - 2
-    _order_runs(work, n_runs)
-    _add(tallies, low, zero, zero)
-    _add(tallies, high, zero, zero)
-    for i in range(n_runs - 1, 0, -1):
-        _add(tallies, high, high, order[i])
-        costs[i] = _cost(data.impurity, tallies, high, zero)
-    for i in range(1, n_runs):
-        _add(tallies, low, low, order[i - 1])
-        cost = costs[i] + _cost(data.impurity, tallies, low, zero)
-        if not data.min_rows <= tallies[low, ROWS] <= most_rows:
+    _order_bins(work, n_bins)
+    _add(histogram, low, zero, zero)
+    _add(histogram, high, zero, zero)
+    for i in range(n_bins - 1, 0, -1):
+        _add(histogram, high, high, order[i])
+        costs[i] = _cost(data.impurity, histogram, high, zero)
+    for i in range(1, n_bins):
+        _add(histogram, low, low, order[i - 1])
+        cost = costs[i] + _cost(data.impurity, histogram, low, zero)
+        if not data.min_rows <= histogram[low, ROWS] <= most_rows:
             least_forbidden = min(least_forbidden, cost)
         elif cost < least - node.tolerance:
             least, choice = cost, i
-    if kind == SUBSET and least_forbidden < least:  # The runner-up need not be a cut in the order.
-        return _try_all_sets(data, work, n_runs, node)
-    for i in range(n_runs):
-        work.run_branches[order[i]] = i >= choice
+    # Where `min_rows` forbids the best pair of sets, the next best need not be a cut in the order.
+    if kind == BINARY and least_forbidden < least:
+        return _try_all_sets(data, work, n_bins, node)
+    for i in range(n_bins):
+        work.bin_branches[order[i]] = i >= choice
     return least
 
 
-def _discounted(gain: float, log_choices: float, luck: float) -> float:
-    """A gain less what the best of so many tries would get from noise. A sliver always stays, so
-    that columns are still ranked where none beats luck."""
-    return max(gain - 2 * log_choices * luck, gain / 1000)
+@inline
+def _discounted(data: Data, node: NodeStats, gain: float, log_choices: float) -> float:
+    """A gain less what the best of `exp(log_choices)` splits would gain in a column of noise."""
+    by_chance = 2 * log_choices * node.expected_noise_gain
+    return max(gain - by_chance, gain * data.min_discounted_share)
 
 
+@inline
 def _split_categories(
-    data: Data, work: Work, keys: Array, kind: int, node: Node, rival: float
+    data: Data, work: Workspace, keys: Array, kind: int, node: NodeStats, score_to_beat: float
 ) -> tuple[float, float, int]:
-    """Group a column's categories as runs. Return the gain, the score and the number of runs."""
-    n_runs = _tally(data, work, keys, node)
-    whole = apart = 0.0 if len(data.targets) else node.impurity
-    for run in range(n_runs):
-        work.places[run] = _cost(data.impurity, work.tallies, run, len(work.tallies) - 1)
-        apart -= work.places[run]
-    kept = 1.0  # The share of the differences between categories that noise would rarely reach.
-    if kind == MANY:
-        by_luck = node.luck * (n_runs - 1 + 2 * math.sqrt(2 * (n_runs - 2)))
-        kept = 1 - by_luck / apart if apart > by_luck else 0.0
-    if max(apart, 0.0) * kept <= rival:  # No grouping gains more than keeping all apart.
+    """Give each category a bin and a branch. Return the gain, the score and the number of bins."""
+    n_bins = _fill_histogram(data, work, keys, node)
+    node_cost = 0.0 if len(data.targets) else node.impurity  # As `_cost` would give it.
+    most_gain = node_cost  # That of a branch per bin, which no grouping can pass.
+    for bin in range(n_bins):
+        work.bin_values[bin] = _cost(data.impurity, work.histogram, bin, len(work.histogram) - 1)
+        most_gain -= work.bin_values[bin]
+    signal_share = 1.0
+    if kind == HIGH_CARDINALITY:
+        # In noise, `most_gain` is about chi-squared. Take off its mean and two standard deviations.
+        by_chance = node.expected_noise_gain * (n_bins - 1 + 2 * math.sqrt(2 * (n_bins - 2)))
+        signal_share = 1 - by_chance / most_gain if most_gain > by_chance else 0.0
+    if max(most_gain, 0.0) * signal_share <= score_to_beat:
         return NO_SPLIT, NO_SPLIT, 0
-    if kind in (EACH, ALIKE):
-        lodger = n_runs - 1 if kind == EACH and keys[-1] >> RANK_SHIFT == MISSING_RANK else -1
-        free = _ALIKE_WITHIN * node.luck if kind == ALIKE else 0.0
-        gain = apart - _merge_runs(data, work, n_runs, lodger, node, free)
+    if kind in (MULTIWAY, GROUPED):
+        has_missing = keys[-1] >> RANK_SHIFT == MISSING_RANK
+        missing_bin = n_bins - 1 if kind == MULTIWAY and has_missing else -1
+        max_loss = data.grouping_max_loss * node.expected_noise_gain if kind == GROUPED else 0.0
+        gain = most_gain - _merge_bins(data, work, n_bins, missing_bin, node, max_loss)
     else:
-        gain = whole - _halve_runs(data, work, n_runs, kind, node)
+        gain = node_cost - _split_in_two_sets(data, work, n_bins, kind, node)
     if gain == -math.inf:
         return NO_SPLIT, NO_SPLIT, 0
     gain = max(gain, 0.0)
-    if data.discount and kind != MANY:
-        return gain, _discounted(gain, n_runs - 2.0, node.luck), n_runs
-    return gain, gain * kept, n_runs
+    if data.discount and kind != HIGH_CARDINALITY:
+        return gain, _discounted(data, node, gain, n_bins - 2.0), n_bins
+    return gain, gain * signal_share, n_bins
 
 
-def split_column(
-    data: Data, work: Work, column: int, node: Node, locate: bool, rival: float
+def _split_column(
+    data: Data, work: Workspace, column: int, node: NodeStats, locate: bool, score_to_beat: float
 ) -> tuple[float, float, int]:
-    """A column's best gain and the score it competes with, and how many runs describe it.
+    """The gain and the score of a column's best split, and the number of its bins.
 
-    The search may give up once it knows that the score cannot pass `rival`.
+    The bins of a threshold are made only with `locate`. The search may give up once it knows that
+    the score cannot pass `score_to_beat`.
     """
     keys = _span(data.keys, data.stride, column, node)
     if (keys[0] ^ keys[-1]) >> RANK_SHIFT == 0:
         return NO_SPLIT, NO_SPLIT, 0
     if data.kinds[column] == THRESHOLD:
-        gain = _split_numbers(data, work, keys, node, locate)
+        gain = _scan_thresholds(data, work, keys, node)
+        if locate and gain >= 0:
+            _locate_threshold(data, work, keys, node, gain)
         if not data.discount or gain <= 0:
             return gain, gain, 3
         n_cuts = 0
         for i in range(len(keys) - 1):
             n_cuts += keys[i] >> RANK_SHIFT != keys[i + 1] >> RANK_SHIFT
-        return gain, _discounted(gain, math.log(n_cuts), node.luck), 3
-    return _split_categories(data, work, keys, data.kinds[column], node, rival)
+        return gain, _discounted(data, node, gain, math.log(n_cuts)), 3
+    return _split_categories(data, work, keys, data.kinds[column], node, score_to_beat)
 
 
-def _spread(data: Data, work: Work, keys: Array, n_runs: int, node: Node) -> float:
+def _split_info(data: Data, work: Workspace, keys: Array, n_bins: int, node: NodeStats) -> float:
     """The entropy of the branches' sizes, by which the gain ratio divides."""
-    spread = 0.0
-    for branch in range(min(n_runs, MAX_BRANCHES + 1)):
+    split_info = 0.0
+    for branch in range(min(n_bins, MAX_BRANCHES + 1)):
         weight, start = 0.0, 0
-        for run in range(n_runs):
-            if work.run_branches[run] == branch:
-                for key in keys[start : work.run_ends[run]]:
+        for bin in range(n_bins):
+            if work.bin_branches[bin] == branch:
+                for key in keys[start : work.bin_ends[bin]]:
                     weight += data.weights[key & ROW_MASK] if len(data.weights) else 1.0
-            start = work.run_ends[run]
-        spread -= _xlogx(weight / node.weight)
-    return max(spread, _EPSILON)
+            start = work.bin_ends[bin]
+        split_info -= _xlogx(weight / node.weight)
+    return max(split_info, _EPSILON)
 
 
-def rate(
-    data: Data, work: Work, ratings: Array, node: Node, first: int, last: int, all_in_full: bool
+def rate_columns(
+    data: Data,
+    work: Workspace,
+    ratings: Array,
+    node: NodeStats,
+    first: int,
+    last: int,
+    all_in_full: bool,
 ) -> None:
-    rival = NO_SPLIT
+    """Rate columns `first` to `last - 1`. Without `all_in_full`, those that lose may be skipped."""
+    score_to_beat = NO_SPLIT
     for column in range(first, last):
-        gain, score, n_runs = split_column(data, work, column, node, data.by_ratio, rival)
-        rival = NO_SPLIT if all_in_full else max(rival, score)
-        ratings[column, GAIN], ratings[column, SCORE], ratings[column, SPREAD] = gain, score, 1.0
+        gain, score, n_bins = _split_column(data, work, column, node, data.by_ratio, score_to_beat)
+        score_to_beat = NO_SPLIT if all_in_full else max(score_to_beat, score)
+        ratings[column, GAIN], ratings[column, SCORE], ratings[column, SPLIT_INFO] = (
+            gain,
+            score,
+            1.0,
+        )
         if data.by_ratio and gain >= 0:
             keys = _span(data.keys, data.stride, column, node)
-            ratings[column, SPREAD] = _spread(data, work, keys, n_runs, node)
+            ratings[column, SPLIT_INFO] = _split_info(data, work, keys, n_bins, node)
 
 
-def choose(data: Data, ratings: Array, node: Node) -> int:
+def choose_column(data: Data, ratings: Array, node: NodeStats) -> int:
     """The first column with the best score, or -1. A gain of zero will do, as XOR needs."""
     least_gain = max(data.min_gain * node.weight - node.tolerance, 0.0)
     least_score = 0.0
@@ -514,43 +607,44 @@ def choose(data: Data, ratings: Array, node: Node) -> int:
         least_score = least_score / max(n_rated, 1) - node.tolerance
     chosen, best = -1, NO_SPLIT
     for column in range(len(ratings)):
-        score, spread = ratings[column, SCORE], ratings[column, SPREAD]
-        better = chosen < 0 or (score - node.tolerance) / spread > best
+        score, split_info = ratings[column, SCORE], ratings[column, SPLIT_INFO]
+        better = chosen < 0 or (score - node.tolerance) / split_info > best
         if better and ratings[column, GAIN] >= least_gain and score >= least_score:
-            chosen, best = column, score / spread
+            chosen, best = column, score / split_info
     return chosen
 
 
 @inline
-def can_split(data: Data, node: Node) -> bool:
-    large_enough = node.end - node.start >= data.min_split
+def can_split(data: Data, node: NodeStats) -> bool:
+    large_enough = node.end - node.start >= data.min_split_rows
     return node.impurity > 0 and node.depth < data.max_depth and large_enough
 
 
-def settle(data: Data, work: Work, node: Node, column: int) -> int:
+def apply_split(data: Data, work: Workspace, node: NodeStats, column: int) -> int:
     """Record a node, as a leaf if `column` is -1, and return its number of children.
 
     A split sets `data.branch` for its rows and `work.bounds` for `partition`.
     """
-    used, bounds, ends, branches = work.used, work.bounds, work.run_ends, work.run_branches
-    record, at = work.nodes, used[N_NODES]
+    used, bounds, ends, branches = work.used, work.bounds, work.bin_ends, work.bin_branches
+    record, routes, at = work.nodes, work.routes, used[N_NODES]
     used[N_NODES] += 1
     record[at, START], record[at, END], record[at, DEPTH] = node.start, node.end, node.depth
     record[at, COLUMN], record[at, MISSING] = column, -1
     if column < 0:
-        used[N_SETTLED] += node.end - node.start
+        used[N_LEAF_ROWS] += node.end - node.start
         return 0
     keys = _span(data.keys, data.stride, column, node)
-    n_runs = split_column(data, work, column, node, column >= 0, NO_SPLIT)[2]
-    numbering = bounds[MAX_BRANCHES + 1 :]  # Branches go in the order of their first runs.
+    locate = column >= 0  # A literal True would have Numba compile the callee a second time.
+    n_bins = _split_column(data, work, column, node, locate, NO_SPLIT)[2]
+    numbering = bounds[MAX_BRANCHES + 1 :]  # Branches go in the order of their first bins.
     for i in range(MAX_BRANCHES + 1):
         bounds[i], numbering[i] = 0, -1
     n_branches = start = 0
-    for run in range(n_runs):
-        if numbering[branches[run]] < 0:
-            numbering[branches[run]] = n_branches
+    for bin in range(n_bins):
+        if numbering[branches[bin]] < 0:
+            numbering[branches[bin]] = n_branches
             n_branches += 1
-        branch, end = numbering[branches[run]], ends[run]
+        branch, end = numbering[branches[bin]], ends[bin]
         for key in keys[start:end]:
             data.branch[key & ROW_MASK] = branch
         bounds[branch + 1] += end - start
@@ -559,8 +653,8 @@ def settle(data: Data, work: Work, node: Node, column: int) -> int:
         elif data.kinds[column] != THRESHOLD:
             route = used[N_ROUTES]
             used[N_ROUTES] += 1
-            work.routes[route, 0], work.routes[route, 1] = node.start, node.depth
-            work.routes[route, 2], work.routes[route, 3] = keys[start] >> RANK_SHIFT, branch
+            routes[route, ROUTE_START], routes[route, ROUTE_DEPTH] = node.start, node.depth
+            routes[route, CATEGORY], routes[route, BRANCH] = keys[start] >> RANK_SHIFT, branch
         start = end
     if data.kinds[column] == THRESHOLD:
         record[at, LOW_ROW] = keys[ends[0] - 1] & ROW_MASK
@@ -571,20 +665,27 @@ def settle(data: Data, work: Work, node: Node, column: int) -> int:
 
 
 def partition(
-    data: Data, work: Work, bounds: Array, n_branches: int, node: Node, first: int, last: int
+    data: Data,
+    work: Workspace,
+    bounds: Array,
+    n_branches: int,
+    node: NodeStats,
+    first: int,
+    last: int,
 ) -> None:
     """Order each column's keys by branch, keeping their order within a branch."""
     branch, spare, filled = data.branch, work.spare, work.bounds[MAX_BRANCHES + 1 :]
     for column in range(first, last):
         keys = _span(data.keys, data.stride, column, node)
-        # A column with one value stays so in every span below, whichever rows the span names.
+        # Skip a column that no child can split: it has one value here, or they must be leaves.
         if column < len(data.kinds) and (
             (keys[0] ^ keys[-1]) >> RANK_SHIFT == 0 or node.depth + 1 == data.max_depth
         ):
             continue
         n_low = 0
+        # Masking an index changes nothing, but tells the compiler that it cannot be negative.
         if n_branches == 2:
-            for i in range(len(keys)):  # Writing both ways spares an unpredictable jump.
+            for i in range(len(keys)):  # Writing to both sides avoids an unpredictable jump.
                 key = keys[i]
                 keys[n_low & ROW_MASK] = key
                 spare[i - n_low & ROW_MASK] = key
@@ -593,32 +694,31 @@ def partition(
             for i in range(n_branches):
                 filled[i] = bounds[i]
             for key in keys:
-                way = branch[key & ROW_MASK]
-                spare[filled[way] & ROW_MASK] = key
-                filled[way] += 1
+                child = branch[key & ROW_MASK]
+                spare[filled[child] & ROW_MASK] = key
+                filled[child] += 1
         rest = keys[n_low:]
         for i in range(len(rest)):
             rest[i] = spare[i]
 
 
-def grow(data: Data, work: Work, effort: int) -> None:
-    """Open pending nodes depth first, until none is left, the output is full or effort is spent."""
+def grow(data: Data, work: Workspace, max_keys: int) -> None:
+    """Grow the pending nodes depth first, until the output is full or `max_keys` have been read."""
     used, pending, bounds, n_columns = work.used, work.pending, work.bounds, len(data.kinds)
     first = min(n_columns, 0)  # A literal 0 would have Numba compile the callees a second time.
-    while used[N_PENDING] and effort > 0:
+    while used[N_PENDING] and max_keys > 0:
         if used[N_NODES] == len(work.nodes) or used[N_ROUTES] + len(work.order) > len(work.routes):
             break
         used[N_PENDING] -= 1
         at = used[N_PENDING]
-        node = _measure_record(data, work.counts, pending, at)
+        node = _record_stats(data, work.counts, pending, at)
         column = first - 1
         if can_split(data, node):
-            effort -= (node.end - node.start) * n_columns
-            rate(
-                data, work, work.ratings, node, first, n_columns, data.by_ratio or data.min_gain > 0
-            )
-            column = choose(data, work.ratings, node)
-        n_branches = settle(data, work, node, column)
+            max_keys -= (node.end - node.start) * n_columns
+            all_in_full = data.by_ratio or data.min_gain > 0
+            rate_columns(data, work, work.ratings, node, first, n_columns, all_in_full)
+            column = choose_column(data, work.ratings, node)
+        n_branches = apply_split(data, work, node, column)
         if n_branches:
             partition(data, work, bounds, n_branches, node, first, n_columns + 1)
         for branch in range(n_branches):
@@ -628,10 +728,10 @@ def grow(data: Data, work: Work, effort: int) -> None:
         used[N_PENDING] += n_branches
 
 
-def describe(data: Data, counts: Array, nodes: Array, weights: Array, sums: Array) -> None:
+def fill_statistics(data: Data, counts: Array, nodes: Array, weights: Array, sums: Array) -> None:
     """Fill in each node's weight, and its classes' weights or its mean and variance."""
     for i in range(len(nodes)):
-        node = _measure_record(data, counts, nodes, i)
+        node = _record_stats(data, counts, nodes, i)
         weights[i] = node.weight
         if len(data.targets):
             sums[i, 0], sums[i, 1] = node.mean, node.impurity / node.weight

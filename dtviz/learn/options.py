@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, Literal, get_args
 
 from dtviz.errors import DtvizError, check_choice, suggest
+from dtviz.learn.tuning import FEWEST_ROWS_TO_PRUNE
 from dtviz.model.selection import check_whole
 from dtviz.tables import ReadOptions
 
@@ -16,33 +17,11 @@ CategorySplits = Literal["auto", "multiway", "binary", "grouped"]
 Prune = Literal["auto", "none", "cv"] | float
 ClassWeights = Literal["balanced"] | Mapping[Any, float]
 
-FEWEST_ROWS_TO_PRUNE = 100
-
-
-class FitOptions(ReadOptions, total=False):
-    """See docs/building.md. None stands for the default."""
-
-    task: Task | None
-    criterion: Criterion | None
-    category_splits: CategorySplits | None
-    max_depth: int | None
-    max_leaves: int | None
-    min_samples_leaf: int | None
-    min_gain: float | None
-    prune: Prune | None
-    discount: bool | None
-    merge: bool | None
-    features: Sequence[str] | None
-    ignore: Sequence[str] | None
-    categorical: Sequence[str] | None
-    weights: Any  # A column's name, or a number per row.
-    class_weights: ClassWeights | None
-    seed: int | None
-    threads: int | None
-
 
 @dataclass(frozen=True)
-class Settings:
+class FitOptions:
+    """How to build a tree. docs/building.md describes each option."""
+
     task: Task = "auto"
     criterion: Criterion = "auto"
     category_splits: CategorySplits = "auto"
@@ -56,12 +35,16 @@ class Settings:
     features: Sequence[str] | None = None
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
-    weights: Any = None
+    weights: Any = None  # A column's name, or a number per row.
     class_weights: ClassWeights | None = None
     seed: int = 0
     threads: int | None = None
 
     def __post_init__(self) -> None:
+        if self.features is not None:
+            object.__setattr__(self, "features", _as_names(self.features))
+        object.__setattr__(self, "ignore", _as_names(self.ignore))
+        object.__setattr__(self, "categorical", _as_names(self.categorical))
         check_choice("task", self.task, get_args(Task))
         check_choice("criterion", self.criterion, get_args(Criterion))
         check_choice("category_splits", self.category_splits, get_args(CategorySplits))
@@ -78,28 +61,34 @@ class Settings:
                 f"prune cannot be {self.prune!r}. Give 'auto', 'none', 'cv' or an alpha, 0 or more."
             )
 
-    def decided(self, n_rows: int) -> "Settings":
-        """The settings with nothing about growing or pruning left to "auto"."""
+    def resolved(self, n_rows: int) -> "FitOptions":
+        """The options for a table of this size, with no "auto" left in how to grow and prune."""
         limits = (self.max_depth, self.max_leaves, self.min_samples_leaf, self.min_gain)
         unlimited = self.prune == "auto" and all(limit is None for limit in limits)
-        decisions: dict[str, Any] = {"prune": "none", "category_splits": "multiway"}
+        defaults: dict[str, Any] = {"prune": "none", "category_splits": "multiway"}
         if n_rows >= FEWEST_ROWS_TO_PRUNE and (unlimited or self.prune == "cv"):
-            decisions = {"prune": "cv", "category_splits": "grouped", "discount": True}
-        open_to = {name for name in decisions if getattr(self, name) in ("auto", None)}
-        return replace(self, **{name: decisions[name] for name in open_to})
+            defaults = {"prune": "cv", "category_splits": "grouped", "discount": True}
+        unset = [name for name in defaults if getattr(self, name) in ("auto", None)]
+        return replace(self, **{name: defaults[name] for name in unset})
 
 
-def settings_from(options: Mapping[str, Any]) -> Settings:
-    known = FitOptions.__annotations__
-    for name in options.keys() - known.keys():
+def _as_names(given: Any) -> tuple[str, ...]:
+    """One name or several, as a tuple."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return () if given is None else (str(given),)
+    names = map(str, given)
+    # The order of a set changes from run to run, and the model must not.
+    return tuple(sorted(names) if isinstance(given, set | frozenset) else names)
+
+
+def parse_options(keywords: Mapping[str, Any]) -> tuple[FitOptions, dict[str, Any]]:
+    """Sort keywords into those for fitting and those for reading. None stands for the default."""
+    names = [field.name for field in fields(FitOptions)]
+    known = [*names, *ReadOptions.__annotations__]
+    for name in keywords.keys() - set(known):
         raise DtvizError(f"There is no option {name!r} for a fit. {suggest(name, known)}")
-    given = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() & {"features", "ignore", "categorical"}:
-        several = isinstance(given[name], Iterable) and not isinstance(given[name], str)
-        names = map(str, given[name] if several else [given[name]])
-        # The order of a set changes from run to run, and the model must not.
-        given[name] = tuple(sorted(names) if isinstance(given[name], set | frozenset) else names)
-    return Settings(**{name: given[name] for name in given.keys() - read_options(given).keys()})
+    given = {name: keywords[name] for name in names if keywords.get(name) is not None}
+    return FitOptions(**given), read_options(keywords)
 
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:

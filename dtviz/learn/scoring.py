@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning, listing
-from dtviz.learn.fitting import solve, warn_of_dropped_rows
-from dtviz.learn.options import FitOptions
-from dtviz.learn.problem import pose
+from dtviz.learn.dataset import prepare_dataset
+from dtviz.learn.fitting import train, warn_of_dropped_rows
+from dtviz.learn.options import parse_options
 from dtviz.learn.progress import progress
-from dtviz.learn.pruning import deal_folds
+from dtviz.learn.pruning import stratified_folds
 from dtviz.learn.report import left_out_lines
 from dtviz.learn.target import column_of, is_present
 from dtviz.limits import MAX_CLASSES, check_limit
@@ -93,7 +93,7 @@ def score(
 ) -> Scores:
     """Compare a model's predictions with a table's target, by default the one it was fitted to."""
     table = read_table(table, **options)
-    answers = answers_for(model, table, target)
+    answers = target_column(model, table, target)
     known = np.flatnonzero(is_present(answers))
     if not len(known):
         raise DtvizError(f"No row has a value for {answers.name!r}, so there is nothing to score.")
@@ -106,40 +106,42 @@ def score(
         raise DtvizError(
             f"The model gives no answer for {plural(int(n_blank), 'row')}. Take them out."
         )
-    actual, classes = _positions(model, answers) if model.classes else (answers.values, ())
+    actual, classes = _class_positions(model, answers) if model.classes else (answers.values, ())
     method = f"Scores on {plural(len(known), 'row')} (held out only if the model never saw them)"
     return _compare(method, actual, predicted, classes)
 
 
 def cross_validate(
-    table: Any, target: Any, folds: int = 5, repeats: int = 1, **options: Unpack[FitOptions]
+    table: Any, target: Any, folds: int = 5, repeats: int = 1, **keywords: Any
 ) -> Scores:
     """Score each row by a tree fitted, and pruned, without it. Folds are stratified by class."""
     check_whole("folds", folds, 2)
     check_whole("repeats", repeats, 1)
-    problem, choices = pose(table, target, options)
-    warn_of_dropped_rows(choices.rows_without_target)
-    if folds > problem.n_rows:
-        raise DtvizError(f"{folds} folds need as many rows, and there are {problem.n_rows}.")
-    settings = choices.settings.decided(problem.n_rows)
+    options, reading = parse_options(keywords)
+    dataset, decisions = prepare_dataset(table, target, options, reading)
+    warn_of_dropped_rows(decisions.rows_without_target)
+    if folds > dataset.n_rows:
+        raise DtvizError(f"{folds} folds need as many rows, and there are {dataset.n_rows}.")
+    options = options.resolved(dataset.n_rows)
     pairs = []
     with progress("Cross-validating", folds * repeats) as advance:
-        for held_out in deal_folds(problem, folds, repeats, settings.seed):
-            model, _ = solve(problem.take(np.flatnonzero(~held_out)), settings)
+        for held_out in stratified_folds(dataset, folds, repeats, options.seed):
+            model, _ = train(dataset.take(np.flatnonzero(~held_out)), options)
             rows = np.flatnonzero(held_out)
-            predicted = _predict(model, problem.encoded(rows, model.used_features))
-            pairs.append((problem.targets[rows], predicted))
+            predicted = _predict(model, dataset.encoded(rows, model.used_features))
+            pairs.append((dataset.targets[rows], predicted))
             advance(1)
-    method = f"Held-out scores on {plural(problem.n_rows, 'row')}, by {folds}-fold cross-validation"
+    method = f"Held-out scores on {plural(dataset.n_rows, 'row')}, by {folds}-fold cross-validation"
     method += f" repeated {repeats} times" if repeats > 1 else ""
-    method = "\n".join([*choices.target_notes, *left_out_lines(choices.left_out), method])
+    method = "\n".join([*decisions.target_notes, *left_out_lines(decisions.left_out), method])
     actual, predicted = map(np.concatenate, zip(*pairs, strict=True))
-    by_fold = [np.mean(a == p) if problem.classes else _rmse(a - p) for a, p in pairs]
-    pooled = _compare(method, actual, predicted, problem.classes)
-    return replace(pooled, rows=problem.n_rows, fold_scores=tuple(map(float, by_fold)))
+    by_fold = [np.mean(a == p) if dataset.classes else _rmse(a - p) for a, p in pairs]
+    pooled = _compare(method, actual, predicted, dataset.classes)
+    return replace(pooled, rows=dataset.n_rows, fold_scores=tuple(map(float, by_fold)))
 
 
-def answers_for(model: Ensemble, table: Table, target: Any) -> Column:
+def target_column(model: Ensemble, table: Table, target: Any) -> Column:
+    """The column to judge a model by, which is by default the one that it was fitted to."""
     if target is None and model.target is None:
         raise DtvizError("The model does not name its target. Say which column it is with target.")
     given = model.target if target is None else target
@@ -153,7 +155,7 @@ def _predict(model: Ensemble, matrix: Floats) -> Array:
     return class_indices(model, matrix) if model.classes else predict(model, matrix)
 
 
-def _positions(model: Ensemble, answers: Column) -> tuple[Ints, tuple[Label, ...]]:
+def _class_positions(model: Ensemble, answers: Column) -> tuple[Ints, tuple[Label, ...]]:
     """Each row's class, among the model's classes followed by those that it lacks."""
     check_limit(f"classes in {answers.name!r}", answers.n_distinct, MAX_CLASSES)
     answers = answers.as_categories()
@@ -163,17 +165,17 @@ def _positions(model: Ensemble, answers: Column) -> tuple[Ints, tuple[Label, ...
         warnings.simplefilter("ignore", DtvizWarning)
         codes = encode({answers.name: list(labels)}, [feature], [0])[:, 0]
     unknown = np.flatnonzero((codes == UNSEEN) | np.isnan(codes))
-    strangers = tuple(labels[i] for i in unknown)
+    new_classes = tuple(labels[i] for i in unknown)
     if len(unknown) == len(labels):
         raise DtvizError(
             f"{answers.name!r} holds {listing(labels)}, but the model's classes are "
             f"{listing(model.classes)}. Check the target."
         )
-    if strangers:
-        message = f"The model has no class {listing(strangers)}, so those rows count as wrong."
+    if new_classes:
+        message = f"The model has no class {listing(new_classes)}, so those rows count as wrong."
         warnings.warn(message, DtvizWarning, 4)
     codes[unknown] = len(model.classes) + np.arange(len(unknown))
-    return codes.astype(np.int64)[answers.values], model.classes + strangers
+    return codes.astype(np.int64)[answers.values], model.classes + new_classes
 
 
 def _compare(method: str, actual: Array, predicted: Array, classes: tuple[Label, ...]) -> Scores:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, suggest
-from dtviz.learn.options import Settings
+from dtviz.learn.options import FitOptions
 from dtviz.model import Label
 from dtviz.model.arrays import Array, Bools
 from dtviz.tables import Column, Table, read_column
@@ -89,7 +89,7 @@ def cells(column: Column, rows: slice = slice(None)) -> Array:
     return np.asarray(np.array([*column.categories, np.nan], object)[column.values[rows]])
 
 
-def infer_task(target: Column, settings: Settings) -> tuple[str, str]:
+def infer_task(target: Column, options: FitOptions) -> tuple[str, str]:
     """The task, "classification" or "regression", and the reason for it."""
     name = repr(target.name)
     if target.kind in ("date", "time"):
@@ -99,12 +99,12 @@ def infer_task(target: Column, settings: Settings) -> tuple[str, str]:
     reasons = {}
     if target.kind == "category":
         reasons["classification"] = f"{name} holds categories"
-    if settings.task != "auto":
-        reasons.setdefault(settings.task, f"the task was set to {settings.task}")
-    if settings.criterion != "auto":
-        task = "regression" if settings.criterion == "squared_error" else "classification"
-        reasons.setdefault(task, f"the criterion is {settings.criterion}")
-    if settings.class_weights is not None:
+    if options.task != "auto":
+        reasons.setdefault(options.task, f"the task was set to {options.task}")
+    if options.criterion != "auto":
+        task = "regression" if options.criterion == "squared_error" else "classification"
+        reasons.setdefault(task, f"the criterion is {options.criterion}")
+    if options.class_weights is not None:
         reasons.setdefault("classification", "there are class weights")
     if len(reasons) > 1:
         raise DtvizError(

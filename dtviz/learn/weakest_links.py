@@ -21,10 +21,11 @@ def _meld(alphas: Array, left: Array, right: Array, a: int, b: int) -> int:
 
 
 def find_alphas(parent: Array, gains: Array, costs: Array, links: Array, alphas: Array) -> None:
-    """The price per leaf at which each split stops paying, in O(n log n).
+    """The least penalty per leaf at which each split is pruned, in O(n log n).
 
-    A split gains `gains` and adds `costs` leaves. It stays as long as it pays together with the
-    best of what lies below it, so it takes in such blocks of splits while they raise its ratio.
+    A split lowers the risk by `gains` and adds `costs` leaves. Its alpha is the best ratio of the
+    two over the subtrees that start with it. So, from the leaves up, each split absorbs the blocks
+    of splits below it, highest ratio first, for as long as they raise its own.
     `links` is scratch: three entries of -1 per node.
     """
     n = len(parent)

@@ -5,112 +5,119 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dtviz.learn import kernels
-from dtviz.learn.kernels import MAX_BRANCHES, Data, Work
-from dtviz.learn.options import Settings
-from dtviz.learn.problem import Problem
+from dtviz.learn import kernels, tuning
+from dtviz.learn.dataset import Dataset
+from dtviz.learn.kernels import MAX_BRANCHES, Data, Workspace
+from dtviz.learn.options import FitOptions
 from dtviz.limits import MAX_DEPTH, check_limit
 from dtviz.model import Feature
 from dtviz.model.arrays import Array
 
 MAX_ROWS = kernels.ROW_MASK
-MAX_TALLIES = 10_000_000  # Categories of one column × classes.
+MAX_HISTOGRAM_CELLS = 10_000_000  # Categories of one column × classes.
 
 _NODES_AT_A_TIME = 1 << 12
+_LEAST_WEIGHT = 1e-100  # As a share of the largest, so that no product of weights becomes zero.
 _IMPURITIES = {"gini": kernels.GINI, "squared_error": kernels.SQUARED_ERROR}
-_CATEGORY_KINDS = {"multiway": kernels.EACH, "grouped": kernels.ALIKE, "binary": kernels.SUBSET}
-Arrays = TypeVar("Arrays", Data, Work)
+_CATEGORY_KINDS = {
+    "multiway": kernels.MULTIWAY,
+    "grouped": kernels.GROUPED,
+    "binary": kernels.BINARY,
+}
+Arrays = TypeVar("Arrays", Data, Workspace)
 
 
-def unit_of(values: Array | None) -> float:
+def power_of_two_scale(values: Array | None) -> float:
     """A power of two near the largest value. Dividing by it is exact, and keeps squares finite."""
     largest = 0.0 if values is None else max(values.max(), -values.min())
     return math.ldexp(1.0, math.frexp(largest)[1] - 1) if largest else 1.0
 
 
-def shared_data(problem: Problem, settings: Settings) -> Data:
-    """Everything but the order of the keys, of which only the last stretch is filled in."""
-    n_rows, nothing = problem.n_rows, np.empty(0)
+def shared_data(dataset: Dataset, options: FitOptions) -> Data:
+    """The kernels' input. The columns' keys are left for `presort` to fill in."""
+    n_rows, nothing = dataset.n_rows, np.empty(0)
     check_limit("rows", n_rows, MAX_ROWS, "Fit a sample of them.")
-    keys = np.empty((len(problem.columns) + 1, n_rows), np.int64)
-    label_rows(problem, keys[-1])
-    impurity = _IMPURITIES.get(problem.criterion, kernels.ENTROPY)
+    keys = np.empty((len(dataset.columns) + 1, n_rows), np.int64)
+    fill_row_keys(dataset, keys[-1])
+    impurity = _IMPURITIES.get(dataset.criterion, kernels.ENTROPY)
     log_steps = weights = nothing
-    if problem.weights is not None:
-        weights = np.maximum(problem.weights / unit_of(problem.weights), 1e-100)
+    if dataset.weights is not None:
+        weights = np.maximum(dataset.weights / power_of_two_scale(dataset.weights), _LEAST_WEIGHT)
     elif impurity == kernels.ENTROPY:
         sizes = np.arange(n_rows + 1.0)
         log_steps = np.diff(sizes * np.log2(np.maximum(sizes, 1)))
-    target_unit = 1.0 if problem.classes else unit_of(problem.targets)
-    kinds = [_split_kind(problem.features[i], settings) for i in problem.columns]
-    min_rows = int(min(settings.min_samples_leaf or 1, n_rows))
+    target_unit = 1.0 if dataset.classes else power_of_two_scale(dataset.targets)
+    kinds = [_split_kind(dataset.features[i], options) for i in dataset.columns]
+    min_rows = int(min(options.min_samples_leaf or 1, n_rows))
+    max_depth = MAX_DEPTH if options.max_depth is None else int(min(options.max_depth, MAX_DEPTH))
+    too_few_to_keep = n_rows // tuning.SPLIT_ONE_ROW_IN if options.prune == "cv" else 0
     return Data(
         keys=keys.reshape(-1),
         stride=n_rows,
         kinds=np.array(kinds, np.int64),
-        targets=nothing if problem.classes else problem.targets / target_unit,
+        targets=nothing if dataset.classes else dataset.targets / target_unit,
         weights=weights,
         log_steps=log_steps,
         branch=np.empty(n_rows, np.uint8),
         impurity=impurity,
-        by_ratio=problem.criterion == "gain_ratio",
-        max_depth=MAX_DEPTH
-        if settings.max_depth is None
-        else int(min(settings.max_depth, MAX_DEPTH)),
+        by_ratio=dataset.criterion == "gain_ratio",
+        max_depth=max_depth,
         min_rows=min_rows,
-        # Pruning would undo the splits of nodes this small, which are most of a full tree.
-        min_split=max(2 * min_rows, n_rows // 4000 if settings.prune == "cv" else 0),
-        min_gain=float(settings.min_gain or 0) / target_unit / target_unit,
-        discount=bool(settings.discount),
+        min_split_rows=max(2 * min_rows, too_few_to_keep),
+        min_gain=float(options.min_gain or 0) / target_unit / target_unit,
+        discount=bool(options.discount),
+        entropy_noise_per_class=tuning.ENTROPY_NOISE_PER_CLASS,
+        grouping_max_loss=tuning.GROUPING_MAX_LOSS,
+        grouping_min_rows=tuning.GROUPING_MIN_ROWS,
+        min_discounted_share=tuning.MIN_DISCOUNTED_SHARE,
     )
 
 
-def label_rows(problem: Problem, keys: Array) -> None:
+def fill_row_keys(dataset: Dataset, keys: Array) -> None:
     """Fill `keys` with each row's class and number."""
-    keys[:] = problem.targets if problem.classes else 0
+    keys[:] = dataset.targets if dataset.classes else 0
     keys <<= kernels.CLASS_SHIFT
-    keys |= np.arange(problem.n_rows, dtype=np.int32)
+    keys |= np.arange(dataset.n_rows, dtype=np.int32)
 
 
-def _split_kind(feature: Feature, settings: Settings) -> int:
+def _split_kind(feature: Feature, options: FitOptions) -> int:
     if feature.kind != "category":
         return kernels.THRESHOLD
     if len(feature.categories) > MAX_BRANCHES:
-        return kernels.MANY
-    return _CATEGORY_KINDS[settings.category_splits]
+        return kernels.HIGH_CARDINALITY
+    return _CATEGORY_KINDS[options.category_splits]
 
 
-def new_work(problem: Problem) -> Work:
+def new_workspace(dataset: Dataset) -> Workspace:
     """Scratch space for one thread. Pages that a small node never touches cost no memory."""
-    n_rows, width = problem.n_rows, max(len(problem.classes), 1)
-    widest = max(problem.features, key=lambda each: len(each.categories), default=Feature(""))
-    n_runs = max(min(len(widest.categories) + 1, n_rows), 3)
+    n_rows, width = dataset.n_rows, max(len(dataset.classes), 1)
+    widest = max(dataset.features, key=lambda each: len(each.categories), default=Feature(""))
+    n_bins = max(min(len(widest.categories) + 1, n_rows), 3)
     what = f"pairs of a class and a category of {widest.name!r}"
-    check_limit(what, n_runs * width, MAX_TALLIES, "Leave that column out with ignore.")
+    check_limit(what, n_bins * width, MAX_HISTOGRAM_CELLS, "Leave that column out with ignore.")
     n_branches = min(len(widest.categories) + 2, MAX_BRANCHES)
     n_nodes = min(2 * n_rows, _NODES_AT_A_TIME)
-    spare = np.empty(n_rows, np.int64)
-    complete = all(feature.complete or feature.kind == "category" for feature in problem.features)
-    return Work(
-        spare=spare,
-        curve=spare.view(np.float64) if complete else np.empty(n_rows),
-        curve_missing_low=np.empty(0 if complete else n_rows),
+    return Workspace(
+        spare=np.empty(n_rows, np.int64),
+        gains=np.empty(n_rows),
+        gains_missing_low=np.empty(n_rows),
         counts=np.zeros(2 * width),
-        tallies=np.zeros((n_runs + 3, kernels.SUMS + width)),
-        places=np.empty(n_runs),
-        order=np.empty(n_runs, np.int64),
-        run_ends=np.empty(n_runs, np.int64),
-        run_branches=np.empty(n_runs, np.int64),
+        histogram=np.zeros((n_bins + 3, kernels.SUMS + width)),
+        bin_values=np.empty(n_bins),
+        order=np.empty(n_bins, np.int64),
+        bin_ends=np.empty(n_bins, np.int64),
+        bin_branches=np.empty(n_bins, np.int64),
         bounds=np.empty(2 * (MAX_BRANCHES + 1), np.int64),
-        ratings=np.empty((max(len(problem.columns), 1), 3))[: len(problem.columns)],
+        # A memory view cannot be made of an array that was created with no rows.
+        ratings=np.empty((max(len(dataset.columns), 1), 3))[: len(dataset.columns)],
         pending=np.empty((min(n_rows, MAX_DEPTH * (n_branches - 1)) + 1, 3), np.int32),
         nodes=np.zeros((n_nodes, kernels.MISSING + 1), np.int32),
-        routes=np.empty((2 * n_nodes + n_runs, 4), np.int32),
+        routes=np.empty((2 * n_nodes + n_bins, kernels.BRANCH + 1), np.int32),
         used=np.zeros(4, np.int64),
     )
 
 
 def as_plain(arrays: Arrays) -> Arrays:
-    """For uncompiled kernels: memory views yield Python's numbers, which beat NumPy's threefold."""
+    """Memory views for uncompiled kernels, which run three times as fast on Python's numbers."""
     views: list[Any] = [each.data if isinstance(each, np.ndarray) else each for each in arrays]
     return type(arrays)(*views)

@@ -1,6 +1,6 @@
 """Charts of the builder's working: gains, tree sizes and importances."""
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from dtviz import learn
 from dtviz.errors import DtvizError
-from dtviz.learn import FitOptions
 from dtviz.learn.options import read_options
 from dtviz.model.statistics import ranked_importances
 from dtviz.plots.style import (
@@ -39,7 +38,7 @@ def gains(
     ax: Axes | None = None,
     model: Any = None,
     node: int = 0,
-    **options: Unpack[FitOptions],
+    **options: Any,
 ) -> Axes:
     """A column's gain at every threshold, with the builder's cut marked.
 
@@ -89,9 +88,7 @@ def gains(
     return ax
 
 
-def sizes(
-    table: Any, target: Any, *, ax: Axes | None = None, **options: Unpack[FitOptions]
-) -> Axes:
+def sizes(table: Any, target: Any, *, ax: Axes | None = None, **options: Any) -> Axes:
     """The held-out and training score of each size of tree, with the size that pruning keeps."""
     curve = learn.size_curve(table, target, **options)
     measure = curve.attrs["measure"]

@@ -9,7 +9,7 @@ from pytest import approx
 
 import dtviz
 from dtviz.learn import growing, kernels
-from dtviz.learn.keys import sort_numbers
+from dtviz.learn.presort import sort_numbers
 from dtviz.model import LEAF
 from dtviz.model.predict import end_nodes
 from dtviz.tables import encode
@@ -176,7 +176,7 @@ def test_rows_end_in_their_own_leaves_whatever_the_weights(criterion):
 
 
 def test_keys_order_numbers_that_differ_only_in_their_last_bits(monkeypatch):
-    monkeypatch.setattr("dtviz.learn.keys._BLOCK", 100)
+    monkeypatch.setattr("dtviz.learn.presort._BLOCK", 100)
     random = np.random.default_rng(0)
     close = 1 + random.integers(0, 3000, 2000) * 2.0**-52
     odd = [0.0, -0.0, np.inf, -np.inf, np.nan, -np.nan, 5e-324, -5e-324, 1.7e308]

@@ -1,4 +1,4 @@
-"""From a table to what is to be learned: the task, the columns, the rows and their weights."""
+"""From a table to what a tree is trained on: the columns, the target and the rows' weights."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.learn.identifiers import identifies_rows
-from dtviz.learn.options import ClassWeights, Settings, is_amount, read_options, settings_from
+from dtviz.learn.options import ClassWeights, FitOptions, is_amount
 from dtviz.learn.target import (
     LARGEST,
     Target,
@@ -30,7 +30,7 @@ _FEWEST_ROWS_OF_A_COPY = 5  # In fewer rows, as in a truth table, a real feature
 
 
 @dataclass(frozen=True)
-class Problem:
+class Dataset:
     features: tuple[Feature, ...]
     # The values, as in `Column`, of each feature that may be split. They are in the table's order,
     # which settles ties.
@@ -45,7 +45,7 @@ class Problem:
     def n_rows(self) -> int:
         return len(self.targets)
 
-    def take(self, rows: Ints) -> "Problem":
+    def take(self, rows: Ints) -> "Dataset":
         return replace(
             self,
             columns={feature: values[rows] for feature, values in self.columns.items()},
@@ -64,50 +64,51 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Choices:
-    """What was decided for the user on the way to a `Problem`."""
+class Decisions:
+    """What was decided for the user on the way to a `Dataset`."""
 
-    settings: Settings  # As given.
     task_reason: str
     left_out: Mapping[str, str]  # Each column that seemed to be no feature, and why.
-    kept: Bools  # By row of the table.
+    kept: Bools  # By row of the table: whether it is in the dataset.
     rows_without_target: int
     rows_without_weight: int
     table_notes: tuple[str, ...]
     target_notes: tuple[str, ...]
 
 
-def pose(source: Any, given: Any, options: Mapping[str, Any]) -> tuple[Problem, Choices]:
-    settings = settings_from(options)
-    table = read_table(source, categorical=settings.categorical, **read_options(options))
+def prepare_dataset(
+    source: Any, given: Any, options: FitOptions, reading: Mapping[str, Any]
+) -> tuple[Dataset, Decisions]:
+    """`given` is the target's name or its values, and `reading` holds the `ReadOptions`."""
+    table = read_table(source, categorical=options.categorical, **reading)
     target = read_target(table, given)
-    answers = target.column
-    weights = None if settings.weights is None else column_of(table, settings.weights, "weights")
-    names, left_out, target_notes = _choose_columns(table, target, weights, settings)
+    y = target.column
+    weights = None if options.weights is None else column_of(table, options.weights, "weights")
+    names, left_out, target_notes = _choose_columns(table, target, weights, options)
 
-    known = is_present(answers)
+    known = is_present(y)
     if not known.any():
-        raise DtvizError(f"No row has a value for {answers.name!r}, so there is nothing to learn.")
+        raise DtvizError(f"No row has a value for {y.name!r}, so there is nothing to learn.")
     row_weights = None if weights is None else _row_weights(weights, known)
     kept = known if row_weights is None else known & (row_weights > 0)
     if not kept.all():
         rows = np.flatnonzero(kept)
-        table, answers = table.take(rows), answers.take(rows)
+        table, y = table.take(rows), y.take(rows)
         row_weights = None if row_weights is None else row_weights[rows]
 
-    task, reason = infer_task(answers, settings)
+    task, reason = infer_task(y, options)
     classes: tuple[Label, ...] = ()
     if task == "classification":
         advice = "For a target that is a quantity, set task to regression."
-        check_limit(f"classes in {answers.name!r}", answers.n_distinct, MAX_CLASSES, advice)
-        answers = answers.as_categories()
-        classes = answers.categories
+        check_limit(f"classes in {y.name!r}", y.n_distinct, MAX_CLASSES, advice)
+        y = y.as_categories()
+        classes = y.categories
         if target.labels:
             classes = tuple(target.labels[int(position)] for position in classes)
     else:
-        check_scale(answers)
-    if settings.class_weights is not None:
-        factors = _class_factors(settings.class_weights, classes, answers.values, row_weights)
+        check_scale(y)
+    if options.class_weights is not None:
+        factors = _class_factors(options.class_weights, classes, y.values, row_weights)
         row_weights = factors if row_weights is None else row_weights * factors
 
     # An array's columns have no names to be found by, so all of them keep their places.
@@ -115,50 +116,52 @@ def pose(source: Any, given: Any, options: Mapping[str, Any]) -> tuple[Problem, 
     wanted = set(names)
     used = {column.name: column for column in table.columns if column.name in wanted}
     default_criterion = "gini" if classes else "squared_error"
-    problem = Problem(
+    dataset = Dataset(
         features=tuple(used[name].feature if name in used else Feature(name) for name in positions),
         columns={positions[name]: _narrowed(column.values) for name, column in used.items()},
-        targets=answers.values,
+        targets=y.values,
         classes=classes,
         # A series such as `frame.age > 40` keeps the name of the column that it was made from.
         target_name=None if target.name in used else target.name,
-        criterion=default_criterion if settings.criterion == "auto" else settings.criterion,
+        criterion=default_criterion if options.criterion == "auto" else options.criterion,
         weights=row_weights,
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
-    return problem, Choices(settings, reason, left_out, kept, *n_dropped, table.notes, target_notes)
+    return dataset, Decisions(reason, left_out, kept, *n_dropped, table.notes, target_notes)
 
 
 def _narrowed(values: Array) -> Array:
-    """A smaller copy in place of an array that reading made, where that changes no value."""
+    """The same values in a smaller type. Reading widened them, which can double a fit's memory."""
     if values.dtype.kind == "i":
         return values.astype(np.min_scalar_type(-1 - max(int(values.max()), 0)))
+    if not values.flags.owndata:  # A view of the user's array takes no memory of ours.
+        return values
     with np.errstate(over="ignore"):
-        if values.flags.owndata and (values[:8].astype(np.float32) == values[:8]).any():
-            single = values.astype(np.float32)
-            return single if np.array_equal(single, values, equal_nan=True) else values
-    return values
+        if (values[:8].astype(np.float32) != values[:8]).all():  # Most doubles show it at once.
+            return values
+        single = values.astype(np.float32)
+    return single if np.array_equal(single, values, equal_nan=True) else values
 
 
 def _choose_columns(
-    table: Table, target: Target, weights: Column | None, settings: Settings
+    table: Table, target: Target, weights: Column | None, options: FitOptions
 ) -> tuple[list[str], dict[str, str], tuple[str, ...]]:
     """The names of the columns to learn from, why others were left out, and notes for the user."""
     has_target = _is_in(table, target.column, target.labels)
     taken = {target.column.name} if has_target else set()
     if weights is not None and _is_in(table, weights):
         taken.add(weights.name)
-    ignored = {table.column(name).name for name in settings.ignore}
-    if settings.features is None:
+    ignored = {table.column(name).name for name in options.ignore}
+    if options.features is None:
         names = [name for name in table.names if name not in ignored and name not in taken]
     else:
-        given = dict.fromkeys(table.column(name).name for name in settings.features)
+        given = dict.fromkeys(table.column(name).name for name in options.features)
         names = [name for name in given if name not in ignored]
     for name in taken.intersection(names):
         raise DtvizError(f"{name!r} is the target or the weights, so a tree cannot split on it.")
     if not names:
         raise DtvizError("No column is left to learn from. A tree needs one besides the target.")
-    if settings.features is not None:
+    if options.features is not None:
         return names, {}, ()
 
     left_out = {}

@@ -1,4 +1,4 @@
-"""The textbook's measures, from class counts."""
+"""Impurity and information gain from class counts, for working a split out by hand."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal

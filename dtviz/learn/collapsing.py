@@ -12,8 +12,8 @@ from dtviz.model.build import make_tree
 from dtviz.model.ensemble import node_classes, without_unused_schema
 
 
-def cut_back(tree: Tree, cut: Bools) -> Tree:
-    """The tree without anything below the nodes in `cut`."""
+def collapse(tree: Tree, cut: Bools) -> Tree:
+    """The tree with the nodes in `cut` turned into leaves."""
     at = np.flatnonzero(cut & (tree.feature != LEAF))
     if not len(at):
         return tree
@@ -53,7 +53,7 @@ def merge_alike(model: Ensemble) -> Ensemble:
             found[node] |= any(each.groups and each.other == route for each in surrogates)
         return np.asarray(found)
 
-    # The nodes where a row can end, in preorder: a subtree's are a run of them.
+    # The nodes where a row can end. They are in preorder, so those of a subtree are adjacent.
     ends = np.flatnonzero(~is_split | (has_route(STOP) & known))
     changes = np.cumsum(np.append(0, answers[ends[1:]] != answers[ends[:-1]]))
     blanks = np.cumsum(np.append(0, has_route(NO_ANSWER)))
@@ -61,7 +61,7 @@ def merge_alike(model: Ensemble) -> Ensemble:
     first, last = np.searchsorted(ends, nodes), np.searchsorted(ends, nodes + tree.sizes) - 1
     cut = is_split & (changes[first] == changes[last]) & (blanks[nodes + tree.sizes] == blanks[:-1])
 
-    # A split's own value stands where it gives the same answer. Otherwise its leaves supply one.
+    # A new leaf keeps its value if that gives the answer of the leaves that it replaces.
     value, label = tree.value.copy(), tree.label.copy()
     for node in np.flatnonzero(cut & (answers != answers[ends[first]])).tolist():
         below = ends[first[node] : last[node] + 1]
@@ -72,5 +72,5 @@ def merge_alike(model: Ensemble) -> Ensemble:
             sizes = np.ones(len(below)) if tree.rows is None else tree.rows[below]
             value[node] = np.average(value[below], 0, sizes if sizes.sum() > 0 else None)
         label[node] = -1 if value[node].argmax() == answers[below[0]] else answers[below[0]]
-    merged = cut_back(replace(tree, value=value, label=label), cut)
+    merged = collapse(replace(tree, value=value, label=label), cut)
     return without_unused_schema(replace(model, trees=(merged,)))

@@ -21,7 +21,7 @@ def sort_numbers(values: Array, rows: Ints, keys: Ints, scratch: Ints) -> None:
     """Like `sort_categories`, with a value's rank for its code.
 
     A plain sort is several times as fast as `argsort`, so this sorts each number's leading bits
-    with its row attached, and then mends the few near-ties.
+    with its row attached, and then orders the few that share those bits.
     """
     n_rows, bits = len(values), scratch
     numbers = np.add(values, 0.0, out=bits.view(np.float64))  # -0.0 becomes 0.0.
@@ -51,8 +51,8 @@ def _finish_sorting(keys: Ints, bits: Ints, row_mask: int) -> Bools:
     for start in range(1, len(keys), _BLOCK):
         ordered = bits.take(keys[start - 1 : start + _BLOCK] & row_mask)
         np.not_equal(ordered[1:], ordered[:-1], out=rises[start : start + _BLOCK])
-        if len(falls := ordered[1:][ordered[1:] < ordered[:-1]]):
-            disordered.append(falls & ~row_mask)
+        if len(drops := ordered[1:][ordered[1:] < ordered[:-1]]):
+            disordered.append(drops & ~row_mask)
     if disordered:
         leading = np.concatenate(disordered)
         leading = leading[np.append(True, leading[1:] != leading[:-1])]

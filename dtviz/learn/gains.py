@@ -1,0 +1,184 @@
+"""What each column, or each threshold of one column, would gain at a node."""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.learn.assembly import CandidateSplit
+from dtviz.learn.dataset import Dataset, prepare_dataset
+from dtviz.learn.growing import Grower
+from dtviz.learn.kernels import NodeStats
+from dtviz.learn.options import parse_options, read_options
+from dtviz.learn.report import left_out_lines
+from dtviz.learn.scoring import frame_text, target_column
+from dtviz.learn.workspace import power_of_two_scale
+from dtviz.model import Ensemble, Feature
+from dtviz.model.arrays import Bools
+from dtviz.model.features import exact_text, time_text, value_text
+from dtviz.model.predict import end_nodes
+from dtviz.model.selection import check_whole
+from dtviz.tables import Table, encode, read_table
+from dtviz.wording.conditions import categories_text
+from dtviz.wording.outcomes import impurity_name
+from dtviz.wording.phrases import one_line, plural
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
+
+
+def gains(
+    table: Any,
+    target: Any = None,
+    *,
+    model: Ensemble | None = None,
+    node: int = 0,
+    column: str | None = None,
+    **keywords: Any,
+) -> "pd.DataFrame":
+    """Each column's best split and its gain or, with `column`, that one's gain at each threshold.
+
+    The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
+    The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
+    """
+    table = read_table(table, **read_options(keywords))
+    given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
+    if model is not None:
+        target_column(model, table, target)
+        target = model.target if target is None else target
+        given = _options_of(model, table, [target, given.get("weights")]) | given
+    elif node != 0:
+        raise DtvizError("Only a model has nodes. Give one as well as the table.")
+    if column is not None:
+        column = table.column(column).name
+        given |= {"features": [column], "ignore": None}
+    options, reading = parse_options({"prune": "none"} | given)
+    dataset, decisions = prepare_dataset(table, target, options, reading)
+    options = options.resolved(dataset.n_rows)
+    if model is not None:
+        rows = np.flatnonzero(_reaches(model, table, node)[decisions.kept])
+        if not len(rows):
+            raise DtvizError(f"No row of the table reaches node {node}.")
+        # A booster has no criterion, and its nodes' weights are not those of the rows.
+        if model.criterion and model.trees[0].weight is not None and dataset.weights is None:
+            message = "The tree was built with weights. Give them again to see the same gains."
+            warnings.warn(message, DtvizWarning, 3)
+        dataset = dataset.take(rows)
+    with Grower(dataset, options).running() as grower:
+        root = grower.root()
+        frame = _by_column(grower, root) if column is None else _by_threshold(grower, root)
+    frame.attrs = {
+        "criterion": dataset.criterion,
+        "rows": dataset.n_rows,
+        "impurity": root.impurity * _per_row(dataset, root),
+        "left_out": decisions.left_out,
+    }
+    return frame
+
+
+def gains_text(frame: "pd.DataFrame") -> str:
+    """A result of `gains`, laid out for a terminal."""
+    about = frame.attrs
+    measure = impurity_name(about["criterion"])
+    title = f"{plural(about['rows'], 'row')}, {measure} {about['impurity']:.5g}"
+    if "best" in frame:
+        frame = frame.drop(columns="threshold").assign(best=np.where(frame["best"], "*", ""))
+        frame[["column", "split"]] = frame[["column", "split"]].map(one_line)
+    elif frame["threshold"].dtype == float:
+        frame = frame.assign(threshold=frame["threshold"].map(exact_text))
+    elif frame["threshold"].dtype.kind == "m":
+        seconds = frame["threshold"].dt.total_seconds()
+        frame = frame.assign(threshold=seconds.map(time_text, na_action="ignore"))
+    body = frame_text(frame, index=False) if len(frame) else "There is nothing to split."
+    return "\n".join([title, body, *left_out_lines(about["left_out"])])
+
+
+def _options_of(model: Ensemble, table: Table, roles: list[Any]) -> dict[str, Any]:
+    """The options of a fit that can be read off a model."""
+    present = {name.casefold() for name in table.names}
+    features = [each for each in model.features if each.name.casefold() in present]
+    taken = [role for role in (model.target, *roles) if isinstance(role, str)]
+    return {
+        "task": "classification" if model.classes else "regression",
+        "criterion": model.criterion if model.criterion in _CLASS_CRITERIA else None,
+        "features": [each.name for each in features if each.name not in taken],
+        "categorical": [each.name for each in features if each.kind == "category"],
+    }
+
+
+def _reaches(model: Ensemble, table: Table, node: int) -> Bools:
+    if len(model.trees) > 1:
+        raise DtvizError("Gains are shown for a single tree, and this model has several.")
+    tree = model.trees[0]
+    check_whole("node", node, 0, tree.n_nodes - 1)
+    ends = end_nodes(model, encode(table, model.features, model.used_features))[:, 0]
+    return np.asarray((node == 0) | ((node <= ends) & (ends < node + tree.sizes[node])))
+
+
+def _per_row(dataset: Dataset, node: NodeStats) -> float:
+    """The factor that turns the kernels' totals into averages in the target's own unit."""
+    unit = 1.0 if dataset.classes else power_of_two_scale(dataset.targets)
+    return unit * unit / node.weight
+
+
+def _by_column(grower: Grower, node: NodeStats) -> "pd.DataFrame":
+    import pandas as pd
+
+    dataset, ratings = grower.dataset, grower.rate_columns(node)
+    features = [dataset.features[index] for index in dataset.columns]
+    thresholds, texts = np.full(len(features), np.nan), [""] * len(features)
+    for column in np.flatnonzero(ratings.gain >= 0).tolist():
+        split = grower.best_split(node, column)
+        texts[column] = _split_text(features[column], split)
+        if features[column].kind == "number" or split.threshold == np.inf:
+            thresholds[column] = split.threshold
+
+    gain, score = np.maximum([ratings.gain, ratings.score], 0) * _per_row(dataset, node)
+    columns: dict[str, Any] = {"column": [feature.name for feature in features], "gain": gain}
+    if (ratings.score != ratings.gain).any():
+        columns["discounted_gain"] = score
+    if dataset.criterion == "gain_ratio":
+        columns["gain_ratio"] = score / ratings.split_info
+    is_best = (np.arange(len(features)) == ratings.best) & (node.impurity > 0)
+    return pd.DataFrame(columns | {"threshold": thresholds, "split": texts, "best": is_best})
+
+
+def _by_threshold(grower: Grower, node: NodeStats) -> "pd.DataFrame":
+    """For a dataset of one column."""
+    import pandas as pd
+
+    dataset = grower.dataset
+    (feature,) = (dataset.features[index] for index in dataset.columns)
+    if feature.kind == "category":
+        raise DtvizError(f"{feature.name!r} holds categories, so it has no thresholds.")
+    cuts = grower.rate_thresholds(node, 0)
+    columns: dict[str, Any] = {
+        "threshold": cuts.threshold,
+        "gain": cuts.gain * _per_row(dataset, node),
+        "rows_low": cuts.rows_low,
+        "rows_high": dataset.n_rows - cuts.rows_low,
+    }
+    if (cuts.missing >= 0).any():
+        columns["missing"] = np.where(cuts.missing == 0, "low", "high")
+    if feature.kind != "number":
+        seconds = np.where(np.isinf(cuts.threshold), np.nan, cuts.threshold)
+        from_seconds = pd.to_datetime if feature.kind == "date" else pd.to_timedelta
+        columns["threshold"] = from_seconds(seconds, unit="s")
+    return pd.DataFrame(columns)
+
+
+def _split_text(feature: Feature, split: CandidateSplit) -> str:
+    """Every branch of a split on categories, or the first branch of a threshold."""
+    if split.groups:
+        branches = [[categories_text(feature, g, most=4)] if g else [] for g in split.groups]
+        if split.missing >= 0:
+            branches[split.missing].append("missing")
+        return " | ".join(map(" or ".join, branches))
+    if split.threshold == np.inf:
+        return "not missing | missing"
+    sign = "≤" if feature.kind == "number" else "<"
+    aside = " or missing" if split.missing == 0 else ""
+    return f"{sign} {value_text(feature, split.threshold)}{aside}"
