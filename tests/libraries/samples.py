@@ -9,7 +9,9 @@ import pytest
 
 import dtviz
 from dtviz.model import predict
+from dtviz.model.conditions import Branches
 from dtviz.verification.probes import probe_frame, probe_matrix
+from dtviz.wording.conditions import Wording
 from tests.support import need_module
 
 COLOURS = ["amber", "blue", "cyan", "dark red", "ecru", "fawn", "green"]
@@ -83,9 +85,6 @@ def verified(fitted):
 
 def conditions(model):
     """The wording of every branch."""
-    from dtviz.model.conditions import Branches
-    from dtviz.wording.conditions import Wording
-
     return [
         Wording(model, tree).sentence(branch.condition)
         for tree in model.trees

@@ -3,7 +3,7 @@
 import json
 import random
 import re
-import resource
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -34,7 +34,7 @@ VALUES = [
     {},
     {"a": 1},
 ]
-MOST_GROWTH_KB = 500_000
+MOST_BYTES = 50_000_000
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -118,10 +118,15 @@ def loads(path, content):
 )
 def test_mutants_are_refused_or_sound(original, seeds):
     content, path = original
-    peak_before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    outcomes = {loads(path, mutant(content, random.Random(seed))) for seed in seeds}
+    assert loads(path, content)  # This does the imports, which are not to be measured.
+    tracemalloc.start()
+    try:
+        outcomes = {loads(path, mutant(content, random.Random(seed))) for seed in seeds}
+        peak_bytes = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
     assert outcomes == {True, False}
-    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak_before < MOST_GROWTH_KB
+    assert peak_bytes < MOST_BYTES  # A false count in a small file must not be allocated.
 
 
 def test_a_file_cut_short_is_refused(original):
