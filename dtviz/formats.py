@@ -78,7 +78,7 @@ FORMATS = (
 )
 # fmt: on
 
-# Fitted objects, by the library that defines their class or one of its bases. Nearest base wins.
+# The readers of fitted objects, by the library that defines the class or else its nearest base.
 OBJECT_READERS = {
     "sklearn": "sklearn:read_sklearn",
     "xgboost": "xgboost:read_xgboost_object",

@@ -46,7 +46,7 @@ def not_fitted(estimator: Any) -> DtvizError:
 
 
 def cutoff_for_half(link: Link, precision: Precision) -> float:
-    """The highest score whose prediction, as the library rounds it, is not yet over one half."""
+    """The highest score whose probability, as the library rounds it, is at most one half."""
     if link == "sigmoid":
         # 1 + exp(-score) rounds to 2 until exp(-score) is two steps short of 1.
         return 0.75 * float(np.finfo(precision).eps)
@@ -56,7 +56,7 @@ def cutoff_for_half(link: Link, precision: Precision) -> float:
 
 
 def integers(values: Any) -> Ints:
-    """A flat array that a cast to 32 bits cannot turn into other, valid indices."""
+    """Indices, checked to fit in 32 bits, so that no later cast can wrap them into valid ones."""
     array = np.asarray(values)
     is_whole = array.dtype.kind in "biu" or (
         array.dtype.kind == "f" and (array == array.round()).all()

@@ -44,10 +44,10 @@ _CONVERTER = (
     "import sys, catboost; "
     "catboost.CatBoost().load_model(blob=sys.stdin.buffer.read()).save_model(sys.argv[1], 'json')"
 )
-_PATIENCE = 300  # Seconds.
+_CONVERTER_TIMEOUT_SECONDS = 300
 
 
-class _Split(NamedTuple):
+class _SplitFields(NamedTuple):
     """Fields of `Tree`. CatBoost's true side is the second branch."""
 
     feature: int
@@ -64,7 +64,7 @@ def read_catboost(content: bytes, context: Context) -> Ensemble:
 
 def _as_json(binary: bytes) -> bytes:
     """CatBoost converts the file in a process of its own, since a damaged one can crash it."""
-    stated = int.from_bytes(binary[4:8], "little")  # CatBoost itself overlooks a missing end.
+    stated = int.from_bytes(binary[4:8], "little")  # CatBoost does not check this length.
     expect(len(binary) >= 8 + stated, "it is shorter than it says")
     if importlib.util.find_spec("catboost") is None:
         require("catboost", "Reading a .cbm file")
@@ -73,11 +73,15 @@ def _as_json(binary: bytes) -> bytes:
         command = [sys.executable, "-P", "-c", _CONVERTER, str(path)]
         try:
             subprocess.run(
-                command, input=binary, capture_output=True, check=True, timeout=_PATIENCE
+                command,
+                input=binary,
+                capture_output=True,
+                check=True,
+                timeout=_CONVERTER_TIMEOUT_SECONDS,
             )
         except subprocess.SubprocessError as error:
-            said = (getattr(error, "stderr", None) or b"").decode(errors="replace").splitlines()
-            reason = said[-1] if said else "it is damaged"
+            lines = (getattr(error, "stderr", None) or b"").decode(errors="replace").splitlines()
+            reason = lines[-1] if lines else "it is damaged"
             raise DtvizError(f"CatBoost cannot convert this file to JSON: {reason}") from None
         return path.read_bytes()
 
@@ -99,30 +103,30 @@ def _exported(fitted: Any, pool: Any = None) -> Any:
         return parse_json(path.read_bytes())
 
 
-def _by_hash(described: Any) -> dict[int, Label]:
-    pairs = described.get("cat_features_hash") or ()
+def _stored_labels(features_info: Any) -> dict[int, Label]:
+    pairs = features_info.get("cat_features_hash") or ()
     return {each["hash"] & _HASH_MASK: each["value"] for each in pairs}
 
 
-def _hashed(labels: Iterable[Any]) -> dict[int, Label]:
-    """CatBoost tells its hashes only in an export, so export a token model with these labels."""
+def _hash_labels(labels: Iterable[Any]) -> dict[int, Label]:
+    """The labels by hash. CatBoost shows hashes only in an export, so export a dummy model."""
     catboost = require("catboost", "Naming the categories of a CatBoost model")
     plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
     # It takes only text and integers, and booleans as 0 and 1.
     by_text = {x if isinstance(x, str) else f"{x:d}": x for x in plain if isinstance(x, str | int)}
     if not by_text:
         return {}
-    token = catboost.CatBoostRegressor(1, depth=1, silent=True, allow_writing_files=False)
-    token.fit([["a"], ["b"]], [0, 1], cat_features=[0])
+    dummy = catboost.CatBoostRegressor(1, depth=1, silent=True, allow_writing_files=False)
+    dummy.fit([["a"], ["b"]], [0, 1], cat_features=[0])
     pool = catboost.Pool([[text] for text in by_text], cat_features=[0])
-    texts = _by_hash(_exported(token, pool)["features_info"])
+    texts = _stored_labels(_exported(dummy, pool)["features_info"])
     return {number: by_text[str(texts[number])] for number in sorted(texts, key=texts.__getitem__)}
 
 
 def _read(document: Any, context: Context) -> Ensemble:
     check_fields(document, _FIELDS, "CatBoost")
-    about = document["model_info"]
-    loss = about.get("params", {}).get("loss_function") or about.get("loss_function", {})
+    model_info = document["model_info"]
+    loss = model_info.get("params", {}).get("loss_function") or model_info.get("loss_function", {})
     scale, bias = document.get("scale_and_bias", (1, []))
     offset = np.atleast_1d(np.asarray(bias, np.float64))
     columns = _Columns(document["features_info"], context.categories())
@@ -139,24 +143,24 @@ def _read(document: Any, context: Context) -> Ensemble:
     return Ensemble(
         columns.features(),
         tuple(trees),
-        _classes(about, n_scores) if link in ("sigmoid", "softmax") else (),
+        _classes(model_info, n_scores) if link in ("sigmoid", "softmax") else (),
         scale=scale,
         offset=tuple(np.broadcast_to(offset, n_scores)) if offset.any() else (),
         link=link,
-        cutoff=_cutoff(about) if link == "sigmoid" and n_scores == 1 else 0,
+        cutoff=_cutoff(model_info) if link == "sigmoid" and n_scores == 1 else 0,
         source="CatBoost",
     )
 
 
-def _cutoff(about: Any) -> float:
+def _cutoff(model_info: Any) -> float:
     """The score at the probability that `set_probability_threshold` chose."""
-    threshold = float(about.get("binclass_probability_threshold", 0.5))
-    return 0.0 - math.log(1 / threshold - 1)
+    threshold = float(model_info.get("binclass_probability_threshold", 0.5))
+    return 0.0 - math.log(1 / threshold - 1)  # A plain minus would give -0.0 for one half.
 
 
-def _classes(about: Any, n_scores: int) -> tuple[Label, ...]:
+def _classes(model_info: Any, n_scores: int) -> tuple[Label, ...]:
     check_limit("classes", n_scores, MAX_CLASSES)
-    parameters = about.get("class_params") or about.get("multiclass_params") or {}
+    parameters = model_info.get("class_params") or model_info.get("multiclass_params") or {}
     names = parameters.get("class_names") or range(max(n_scores, 2))
     if parameters.get("classes_count"):  # Classes with no training rows have no score.
         names = range(parameters["classes_count"])
@@ -168,41 +172,41 @@ def _classes(about: Any, n_scores: int) -> tuple[Label, ...]:
 
 
 class _Columns:
-    """Reads splits, and so learns which categories they name."""
+    """Reads splits, and collects the categories that they name."""
 
-    def __init__(self, described: Any, categories: Mapping[str, Iterable[Any]]) -> None:
+    def __init__(self, features_info: Any, categories: Mapping[str, Iterable[Any]]) -> None:
         """`categories` lists what each column may hold, since CatBoost keeps only hashes."""
-        check_fields(described, _FEATURE_FIELDS, "CatBoost")
-        if described.get("ctrs"):
+        check_fields(features_info, _FEATURE_FIELDS, "CatBoost")
+        if features_info.get("ctrs"):
             raise DtvizError(
                 "This model splits on CatBoost's target statistics (OnlineCtr), which are tables "
                 "rather than sets of categories. Fit it with one_hot_max_size above the number of "
                 "categories in each column."
             )
         self._numbers = {
-            each["feature_index"]: each for each in described.get("float_features", ())
+            each["feature_index"]: each for each in features_info.get("float_features", ())
         }
         self._categories = {
-            each["feature_index"]: each for each in described.get("categorical_features", ())
+            each["feature_index"]: each for each in features_info.get("categorical_features", ())
         }
         check_limit("features", len(self._numbers) + len(self._categories), MAX_FEATURES)
         # By column: the label of each hash, and the code of each label.
-        self._labels = dict.fromkeys(self._categories, _by_hash(described))
+        self._labels = dict.fromkeys(self._categories, _stored_labels(features_info))
         self._codes: dict[int, dict[Label, int]] = {index: {} for index in self._categories}
         for index, column in self._categories.items():
             if _name(column) in categories:
-                given = _hashed(categories[_name(column)])
+                given = _hash_labels(categories[_name(column)])
                 self._labels[index] = self._labels[index] | given
                 self._codes[index] = {
                     x: code for code, x in enumerate(dict.fromkeys(given.values()))
                 }
 
-    def split(self, split: Any) -> _Split:
+    def split(self, split: Any) -> _SplitFields:
         kind = split["split_type"]
         if kind == "FloatFeature":
             column = self._numbers[split["float_feature_index"]]
             blank_is_high = column["has_nans"] and column["nan_value_treatment"] == "AsTrue"
-            return _Split(_position(column), _single(split["border"]), int(blank_is_high))
+            return _SplitFields(_position(column), _as_float32(split["border"]), int(blank_is_high))
         if kind != "OneHotFeature":
             raise DtvizError(f"dtviz cannot reproduce CatBoost's split type {kind!r}.")
         column = self._categories[split["cat_feature_index"]]
@@ -215,7 +219,7 @@ class _Columns:
             )
         codes = self._codes[column["feature_index"]]
         groups = ((), (codes.setdefault(label, len(codes)),))
-        return _Split(_position(column), np.nan, 0, 0, groups)
+        return _SplitFields(_position(column), np.nan, 0, 0, groups)
 
     def features(self) -> tuple[Feature, ...]:
         features = {
@@ -242,13 +246,16 @@ def _name(column: Any) -> str:
     return str(column.get("feature_id") or column["flat_feature_index"])
 
 
-def _single(number: float) -> float:
+def _as_float32(number: float) -> float:
     with np.errstate(over="ignore"):
         return float(np.float32(number))
 
 
 def _oblivious_tree(tree: Any, columns: _Columns) -> Tree:
-    """Each level asks one question. With the last at the root, the leaves keep their order."""
+    """All nodes of a level share one split.
+
+    CatBoost's last split gives the highest bit of a leaf's number, so it goes at the root.
+    """
     check_fields(tree, "leaf_values leaf_weights splits", "CatBoost")
     levels = [columns.split(split) for split in reversed(tree["splits"] or ())]
     n_leaves = 2 ** min(len(levels), 64)
@@ -259,11 +266,12 @@ def _oblivious_tree(tree: Any, columns: _Columns) -> Tree:
     value[leaves] = values.reshape(n_leaves, -1)
     weight = None
     if len(tree.get("leaf_weights") or ()) == n_leaves:
-        weight = _totals(np.asarray(tree["leaf_weights"], np.float64), depth, leaves)
-    *fields, groups = zip(*levels, _Split(0, np.nan, 0), strict=True)  # A spare one for leaves.
+        weight = _subtree_totals(np.asarray(tree["leaf_weights"], np.float64), depth, leaves)
+    # The leaves are one more level, with a placeholder for their split.
+    *fields, groups = zip(*levels, _SplitFields(0, np.nan, 0), strict=True)
     splits: dict[str, Any] = {
-        name: np.array(of_levels)[depth]
-        for name, of_levels in zip(_Split._fields, fields, strict=False)
+        name: np.array(by_level)[depth]
+        for name, by_level in zip(_SplitFields._fields, fields, strict=False)
     }
     if any(groups):
         splits["groups"] = {node: groups[d] for node, d in enumerate(depth.tolist()) if groups[d]}
@@ -280,10 +288,10 @@ def _full_tree(n_levels: int) -> tuple[Ints, Ints, Ints]:
     return np.array(parents), depth, np.flatnonzero(depth == n_levels)
 
 
-def _totals(of_leaves: Floats, depth: Ints, leaves: Ints) -> Floats:
+def _subtree_totals(leaf_weights: Floats, depth: Ints, leaves: Ints) -> Floats:
     totals = np.empty(len(depth))
     for level in reversed(range(depth[leaves[0]] + 1)):
-        totals[depth == level] = of_leaves.reshape(2**level, -1).sum(axis=1)
+        totals[depth == level] = leaf_weights.reshape(2**level, -1).sum(axis=1)
     return totals
 
 

@@ -11,8 +11,8 @@ from dtviz.model.arrays import Ints
 from dtviz.model.features import Rounding
 from dtviz.model.tree import Groups
 
-# Of a column with more categories, the branch that takes unlisted ones lists none. That keeps each
-# split small where there are thousands.
+# If a column has more categories than this, a split does not list those that take its `other`
+# branch. That keeps each split small where there are thousands.
 MOST_SPELLED_OUT = 16
 
 
@@ -23,12 +23,15 @@ def bitset_members(words: ArrayLike) -> Ints:
 
 
 def two_groups(listed: Iterable[int], side: int, n_categories: int, other: int) -> Groups:
-    """Send the listed codes to `side`, and all other known codes to the opposite one."""
+    """Send the listed codes to `side`, and all other known codes to the opposite one.
+
+    `other` is the side that takes any category that neither group lists.
+    """
     members = {code for code in listed if 0 <= code < n_categories}
     is_long = n_categories > MOST_SPELLED_OUT
-    rest = set() if is_long and other != side else set(range(n_categories)) - members
-    groups = tuple(sorted(() if is_long and other == side else members)), tuple(sorted(rest))
-    return groups[::-1] if side else groups
+    chosen = () if is_long and other == side else tuple(sorted(members))
+    rest = () if is_long and other != side else tuple(sorted(set(range(n_categories)) - members))
+    return (rest, chosen) if side else (chosen, rest)
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def coded_feature(
 
 
 def whole_as_integers(labels: Sequence[Label]) -> tuple[Label, ...]:
-    """Integers turn into floats in an array, or beside a blank. People know them as integers."""
+    """Restore integer labels, which NumPy and pandas often turn into floats."""
     if all(isinstance(label, float) and label.is_integer() for label in labels):
         return tuple(map(int, labels))
     return tuple(labels)

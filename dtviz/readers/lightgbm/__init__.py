@@ -35,7 +35,8 @@ _LINKS: dict[Link, str] = {
     "softplus": "cross_entropy_lambda xentlambda",
 }
 _CLASSIFYING = ("binary", "multiclass", "multiclassova")
-_REFITTING = ("regression_l1", "quantile", "mape")  # They refit the leaves but not inner nodes.
+# These objectives refit the leaves' values, so those of inner nodes no longer match them.
+_REFITTING = ("regression_l1", "quantile", "mape")
 
 # The bits of `decision_type`.
 _CATEGORICAL, _DEFAULT_LEFT, _MISSING_MODE = 1, 2, 12
@@ -47,7 +48,7 @@ def read_lightgbm(text: str, context: Context | None = None) -> Ensemble:
 
 
 def read_lightgbm_object(fitted: Any, context: Context | None = None) -> Ensemble:
-    """Like `predict`, the text stops at the best iteration."""
+    """`model_to_string` leaves out the trees after the best iteration, as `predict` does."""
     if hasattr(fitted, "model_to_string"):
         return _read(fitted.model_to_string(), None)
     if not hasattr(fitted, "__sklearn_is_fitted__"):
@@ -156,26 +157,26 @@ def _features(
         for index, name in enumerate(names)
     ]
     codes = {}
-    for index, of_feature in mentioned.items():
+    for index, feature_codes in mentioned.items():
         named = labels.pop(index, None)
-        feature, codes[index] = coded_feature(names[index], named, of_feature, "toward_zero")
+        feature, codes[index] = coded_feature(names[index], named, feature_codes, "toward_zero")
         features[index] = replace(feature, complete=features[index].complete)
     return tuple(features), codes, labels
 
 
-def _tree(splits: _Splits, codes: dict[int, Codes], output: int, inner_values_hold: bool) -> Tree:
-    """The splits come first, and then the leaves."""
+def _tree(splits: _Splits, codes: dict[int, Codes], output: int, has_inner_values: bool) -> Tree:
+    """LightGBM numbers splits and leaves apart. Here the leaves are numbered after the splits."""
     fields, count = splits.fields, splits.count
 
-    def by_node(of_splits: Array, blank: float = 0) -> Array:
-        return np.concatenate((of_splits, np.full(count + 1, blank, of_splits.dtype)))
+    def by_node(values: Array, at_leaves: float = 0) -> Array:
+        return np.concatenate((values, np.full(count + 1, at_leaves, values.dtype)))
 
     def children(side: str) -> Array:
         child = numbers(fields, f"{side}_child", count, np.int32).astype(np.int64)
         expect((child < count).all(), "a split names a node that its tree lacks")
         return by_node(np.where(child < 0, count + ~child, child), -1)
 
-    def both(name: str) -> Floats:
+    def inner_and_leaf(name: str) -> Floats:
         inner = numbers(fields, f"internal_{name}", count)
         return np.concatenate((inner, numbers(fields, f"leaf_{name}", count + 1)))
 
@@ -188,9 +189,9 @@ def _tree(splits: _Splits, codes: dict[int, Codes], output: int, inner_values_ho
         abs(threshold) <= ZERO_BAND, np.where(under_zero, -1, 1) * ZERO_BAND, threshold
     )
     goes_right = np.where(mode == _NAN_AS_ZERO, threshold < 0, splits.kind & _DEFAULT_LEFT == 0)
-    value = both("value")
-    # Until the root had a weight, inner values were on another scale than the leaves'.
-    if not inner_values_hold or fields.get("internal_weight", "0").partition(" ")[0] == "0":
+    value = inner_and_leaf("value")
+    # In older files, whose root has no weight, inner values are on another scale than leaves'.
+    if not has_inner_values or fields.get("internal_weight", "0").partition(" ")[0] == "0":
         value[:count] = np.nan
     return binary_tree(
         children("left"),
@@ -206,14 +207,14 @@ def _tree(splits: _Splits, codes: dict[int, Codes], output: int, inner_values_ho
             for node, members in splits.left_codes.items()
         },
         value=value,
-        rows=both("count") if count else None,
+        rows=inner_and_leaf("count") if count else None,
         gain=by_node(numbers(fields, "split_gain", count), np.nan),
         output=output,
     )
 
 
 def _with_ordered_categories(model: Ensemble, ordered: dict[int, Sequence[Label]]) -> Ensemble:
-    """An ordered category column is split as the number of its code, and an unseen one is blank."""
+    """LightGBM splits an ordered category's code as a number. An unseen category is missing."""
     features = list(model.features)
     columns = [Derived(index, keeps_numbers=True) for index in range(len(features))]
     for index, labels in ordered.items():

@@ -24,27 +24,22 @@ def match_lists(
     if not lists:
         return {}
     expect(len(lists) * len(names) <= _MOST_PAIRS, "it has too many category columns")
-    spans = [_span_of_codes(described) for described in ranges]
     # The likeliest reading comes first: an ordered column has rows at both ends of its list, and
     # every categorical feature has a list.
     for has_both_ends, must_match in ((True, categorical), (False, categorical), (False, ())):
-        # Sets, as the bits of integers: which lists a feature fits, and how many may precede it.
-        fits, before = [], [1]
-        for index, (lowest, highest) in enumerate(spans):
-            is_exact = has_both_ends and ranges[index].startswith("[")
-            fit = sum(
-                1 << at
-                for at, labels in enumerate(lists)
-                if (
-                    (lowest, highest) == (0, len(labels) - 1) if is_exact else highest < len(labels)
-                )
-            )
-            fits.append(fit)
-            before.append((before[-1] & fit) << 1 | (0 if index in must_match else before[-1]))
+        fits = [_fitting_lists(described, lists, has_both_ends) for described in ranges]
+        # Bit n of before[i] says that the features before i can take exactly the first n lists.
+        before = [1]
+        for index, fit in enumerate(fits):
+            by_taking = (before[-1] & fit) << 1
+            by_skipping = 0 if index in must_match else before[-1]
+            before.append(by_taking | by_skipping)
         if before[-1] >> len(lists):
             break
     expect(before[-1] >> len(lists), "its pandas categories fit none of its columns")
 
+    # Go back through the features. Bit n of `after` says that the later features can take exactly
+    # the lists from n on. A feature is matched if only one list is possible for it.
     matched = {}
     after = 1 << len(lists)
     for index in reversed(range(len(names))):
@@ -62,9 +57,22 @@ def match_lists(
     return matched
 
 
+def _fitting_lists(described: str, lists: Sequence[Sequence[Any]], has_both_ends: bool) -> int:
+    """The lists whose codes a feature could hold, as the bits of an integer."""
+    lowest, highest = _span_of_codes(described)
+    if has_both_ends and described.startswith("["):
+        fits = [(lowest, highest) == (0, len(labels) - 1) for labels in lists]
+    else:
+        fits = [highest < len(labels) for labels in lists]
+    return sum(fit << position for position, fit in enumerate(fits))
+
+
 def _span_of_codes(described: str) -> tuple[float, float]:
-    """From "none", a range such as "[0:4]" or a list of codes; endless if these aren't codes."""
+    """The lowest and highest value in "none", a range such as "[0:4]", or a list of codes.
+
+    The highest is infinite if the values cannot be codes.
+    """
     values = [float(value) for value in described.replace("none", "-1").strip("[]").split(":")]
-    blank = 0 if described.startswith("[") else -1
-    are_codes = all(value.is_integer() and value >= blank for value in values)
+    least_code = 0 if described.startswith("[") else -1
+    are_codes = all(value.is_integer() and value >= least_code for value in values)
     return min(values), max(values) if are_codes else float("inf")

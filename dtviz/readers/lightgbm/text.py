@@ -84,7 +84,7 @@ def _fields(block: str) -> Fields:
 
 
 def _ends_as_old_files_do(header: Fields, trees: list[Fields], tail: str) -> bool:
-    """They end with each feature's count of splits, so those must add up."""
+    """Old files end with each feature's count of splits, so those must add up to all splits."""
     if header.get("version", "v2") != "v2":
         return False
     lines = tail.partition("importances:")[2].split()

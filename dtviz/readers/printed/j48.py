@@ -52,7 +52,7 @@ def read_j48(text: str, context: Context | None = None) -> Ensemble:
     if after and (footer := _FOOTER.match(after[0])):
         if int(footer[1]) != len(leaves):
             raise damaged(f"it counts {footer[1]} leaves and shows {len(leaves)}")
-    elif _could_go_on(root):
+    elif _may_be_cut_short(root):
         raise damaged("without its `Number of Leaves` line, the last split may lack branches")
     return Ensemble(
         columns.features(),
@@ -90,11 +90,12 @@ def _read_branches(
 
 
 def _split_off_class(text: str, declared: set[str]) -> tuple[str, str]:
-    """Weka does not escape a ": " inside a name."""
+    """Divide "test: class". Either may hold a ": " itself, which Weka does not escape."""
     test, colon, name = text.rpartition(": ")
     if not colon:
         raise unreadable(text)
-    if ": " not in test.partition("= ")[2 if "= " in test else 0]:
+    _, equals, value = test.partition("= ")
+    if ": " not in (value if equals else test):
         return test, name
     if len(fits := [name for name in declared if text.endswith(f": {name}")]) == 1:
         return text.removesuffix(f": {fits[0]}"), fits[0]
@@ -120,7 +121,7 @@ def _fill_leaves(leaves: list[tuple[Node, str, float]], names: list[str]) -> lis
     return []
 
 
-def _could_go_on(root: Node) -> bool:
+def _may_be_cut_short(root: Node) -> bool:
     """Whether the text could have been cut between two branches of a multiway split."""
     node = root
     while node.children and not (node.groups and node.other < 0):

@@ -16,7 +16,7 @@ ROUNDED = "Read from a print-out, so thresholds and values are rounded at the so
 NO_MISSING = "The print-out does not say where missing values go, so they get no prediction."
 NO_SHARES = "The print-out has no probabilities, so each leaf gives its class 100%."
 
-_AS_PRINTED = 17  # Digits enough never to round a threshold a second time.
+_ALL_DIGITS = 17  # Show a threshold in full, since the print-out has already rounded it.
 _OPPOSITE = {"<=": ">", "<": ">=", "in": "not in"}
 
 
@@ -80,7 +80,8 @@ class Columns:
         if len(edges) < 2 or any(edge.column != first.column for edge in edges):
             raise damaged(f"a split on {first.column!r} lacks a branch")
         node.feature = self._index[first.column]
-        # Stopping at a node that has a value would answer where the source does something else.
+        # The source's route for these is unknown. STOP makes them an error at a node with no value.
+        # At a node with one it would give a wrong answer, so there they get none.
         node.missing = node.other = STOP if node.value is None and node.label < 0 else NO_ANSWER
         if first.operator in (">", ">="):
             edges = edges[::-1]
@@ -96,7 +97,7 @@ class Columns:
             node.groups, node.other = (self._group(node.feature, first), ()), 1
         else:
             node.threshold, node.strict = first.operand, first.operator == "<"
-            node.digits = _AS_PRINTED
+            node.digits = _ALL_DIGITS
             if node.threshold == math.inf:  # Only a missing value can take the other branch.
                 node.missing = 1
 
@@ -106,17 +107,17 @@ class Columns:
         return tuple(codes.setdefault(category, len(codes)) for category in edge.operand)
 
     def link(self, root: Node, edges: Iterable[Edge]) -> None:
-        """Hang edges, given from the top of the page down, under `root`."""
+        """Build the tree under `root` from its edges, in the order that they are printed."""
         path: list[tuple[Node, list[Edge]]] = [(root, [])]
-        everything = [*path]
+        splits = [*path]
         for edge in edges:
             if not 0 <= edge.depth < len(path):
                 raise damaged(f"a branch of {edge.column!r} has no parent")
             del path[edge.depth + 1 :]
             path[-1][1].append(edge)
             path.append((edge.node, []))
-            everything.append(path[-1])
-        for node, branches in everything:
+            splits.append(path[-1])
+        for node, branches in splits:
             if branches:
                 self.split(node, branches)
             elif node.value is None and node.label < 0:
@@ -148,7 +149,10 @@ def shares_of(amounts: Sequence[float]) -> list[float]:
 
 
 def class_positions(named: Sequence[tuple[Node, str]]) -> dict[str, int] | None:
-    """Where each printed class lies in the nodes' shares, if each node names its likeliest."""
+    """Each printed class's position among the probabilities.
+
+    This assumes that every node names its likeliest class, and is None if that cannot be so.
+    """
     likeliest: dict[str, set[int]] = {}
     for node, name in named:
         assert node.value

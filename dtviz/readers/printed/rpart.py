@@ -25,6 +25,7 @@ from dtviz.readers.printed.outline import (
 
 _LINE = re.compile(r"\s*+(\d{1,18})\) (.*)")
 _SHARES = re.compile(rf" \(((?: *+{NUMBER})++)\)$")
+# Where a row count and a loss could begin. The empty group marks where the prediction then starts.
 _FIGURES = re.compile(rf" (?=(\d++) ++{NUMBER} ++())")
 _COMPARISON = re.compile(rf"(.+)(<|>=) *+({NUMBER})")
 # The levels of `cut()`, such as (0,10], hold a comma.
@@ -50,7 +51,9 @@ def read_rpart(text: str, context: Context | None = None) -> Ensemble:
             if number not in chosen or 2 * number + 1 not in nodes:
                 raise damaged(f"node {number} is out of place or lacks a branch")
             left, right = readings[2 * number], readings[2 * number + 1]
-            chosen[2 * number], chosen[2 * number + 1] = _agreeing(left, right, chosen[number])
+            chosen[2 * number], chosen[2 * number + 1] = _choose_readings(
+                left, right, chosen[number]
+            )
     if len(chosen) < len(nodes):
         raise damaged("a leaf has a branch")
 
@@ -99,7 +102,10 @@ def _read_lines(text: str) -> tuple[dict[int, Node], dict[int, list[_Reading]], 
     return nodes, readings, leaves
 
 
-def _agreeing(left: list[_Reading], right: list[_Reading], parent: _Reading) -> list[_Reading]:
+def _choose_readings(
+    left: list[_Reading], right: list[_Reading], parent: _Reading
+) -> list[_Reading]:
+    """The one reading of each sibling's line by which their rows add up to their parent's."""
     pairs = [[*pair] for pair in product(left, right)]
     if len(pairs) > 1:
         pairs = [pair for pair in pairs if pair[0].rows + pair[1].rows == parent.rows]

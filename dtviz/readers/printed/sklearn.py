@@ -207,8 +207,10 @@ def _threshold(text: str) -> float:
 
 
 def _precision(thresholds: Iterable[str]) -> Precision:
-    """scikit-learn compares in float32, but that only misleads beside a rounded threshold:
-    0.8 in float32 lies above a printed 0.8."""
+    """Compare in float32, as scikit-learn does, only if the thresholds are printed in full.
+
+    With rounded ones it would mislead: in float32, 0.8 lies above a printed threshold of 0.8.
+    """
     in_full = any(len(text.partition(".")[2]) >= 15 for text in thresholds)
     return "float32" if in_full else "float64"
 

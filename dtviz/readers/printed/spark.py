@@ -53,20 +53,23 @@ def read_spark_text(text: str, context: Context | None = None) -> Ensemble:
         if _stated(lines[start], stated) not in (0, found_count):
             raise damaged(f"it shows {found_count} {stated.lower()}, not as its first line says")
 
-    n_classes = 2 * classifies
+    n_classes = 2 if classifies else 0
     if has_labels:
         n_classes = max(_stated(lines[start], "Classes"), _label_leaves(leaves))
         check_limit("classes", n_classes, MAX_CLASSES)
-    names = (edge.column for of_tree in edges for edge in of_tree)
+    names = (edge.column for tree_edges in edges for edge in tree_edges)
     columns = Columns(names, r"feature (\d+)", _stated(lines[start], "Features"))
-    for root, of_tree in zip(roots, edges, strict=True):
-        columns.link(root, of_tree)
-        for node in (root, *(edge.node for edge in of_tree)):
+    for root, tree_edges in zip(roots, edges, strict=True):
+        columns.link(root, tree_edges)
+        for node in (root, *(edge.node for edge in tree_edges)):
             if not node.groups:
                 node.missing = 1  # NaN is not at most any threshold.
     features = columns.features()
     notes = ["Read from a print-out, which has no column names or counts."]
-    notes += [NO_SHARES] * has_labels + [_CODES_NOTE] * any(f.categories for f in features)
+    if has_labels:
+        notes.append(NO_SHARES)
+    if any(feature.categories for feature in features):
+        notes.append(_CODES_NOTE)
     boosted_classes = classifies and not has_labels
     return Ensemble(
         features,
@@ -89,7 +92,7 @@ def _stated(header: str, what: str) -> int:
 def _read_trees(
     lines: list[str], is_ensemble: bool
 ) -> tuple[list[Node], list[list[Edge]], list[Node]]:
-    """The roots, each tree's edges, and all leaves. If and Else nest without the indentation."""
+    """The roots, each tree's edges, and all leaves. The order of If and Else gives the nesting."""
     roots: list[Node] = []
     edges: list[list[Edge]] = []
     leaves = []

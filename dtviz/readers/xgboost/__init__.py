@@ -44,11 +44,11 @@ _MODEL_FIELDS = "cats gbtree_model_param iteration_indptr tree_info trees weight
 
 
 def read_xgboost(content: bytes, context: Context | None = None) -> Ensemble:
-    """A file predicts with its best iteration, as XGBoost's scikit-learn classes load it."""
+    """After early stopping, keep the trees up to the best iteration, as `XGBModel` does."""
     document = _parse(content)
     wrapper = parse_json(document["learner"].get("attributes", {}).get("scikit_learn", "{}"))
     kind = wrapper.get("_estimator_type")
-    model = _read(document, kind and kind == "classifier", stops_at_best=True)
+    model = _read(document, None if kind is None else kind == "classifier", stops_at_best=True)
     if model.classes and "classes_" in wrapper:  # Versions before 2 encoded the labels themselves.
         model = replace(model, classes=tuple(wrapper["classes_"]))
     return _with_missing(model, wrapper.get("missing"))
@@ -109,7 +109,7 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
         if n_trees < len(booster["trees"]):
             best = int(attributes["best_iteration"])
             notes.append(f"Early stopping chose iteration {best}, so later trees are left out.")
-    features, codes, caveats = read_features(learner, booster, version)
+    features, codes, feature_notes = read_features(learner, booster, version)
     members = zip(booster["trees"][:n_trees], integers(booster["tree_info"]), weights, strict=False)
     with np.errstate(all="ignore"):  # Validation refuses a number too large for float32.
         trees = [read_tree(*member, codes) for member in members]
@@ -127,7 +127,7 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
         cutoff=cutoff_for_half(link, "float32") if is_binary_margin else 0,
         sparse_is_missing=True,
         source=source,
-        notes=(*notes, *caveats),
+        notes=(*notes, *feature_notes),
     )
 
 
@@ -168,7 +168,7 @@ def _base(text: str, link: Link, n_scores: int, version: tuple[int, ...]) -> tup
             base = -np.log(1 / base - 1, dtype=np.float64).astype(np.float32)
         elif link == "exp":
             base = np.log(base, dtype=np.float64).astype(np.float32)
-    return tuple(np.broadcast_to(base + 0, n_scores).tolist())
+    return tuple(np.broadcast_to(base + 0, n_scores).tolist())  # Adding 0 turns -0.0 into 0.0.
 
 
 def _with_missing(model: Ensemble, missing: float | None) -> Ensemble:
@@ -176,7 +176,7 @@ def _with_missing(model: Ensemble, missing: float | None) -> Ensemble:
         return model
     numbers = {index for index in model.used_features if not model.is_category[index]}
     for feature in (model.features[index] for index in set(model.used_features) - numbers):
-        if missing >= 0 or feature.rounding != "none":  # It could be a code.
+        if missing >= 0 or feature.rounding != "none":  # The sentinel could be one of its codes.
             raise DtvizError(
                 f"With missing={missing}, XGBoost takes a category code of {feature.name!r} for a "
                 "blank. Fit it with NaN for blanks."

@@ -37,16 +37,17 @@ def read_features(
         for node, members in _right_codes(tree).items():
             mentioned.setdefault(int(tree["split_indices"][node]), set()).update(members)
     encodings = booster.get("cats", {}).get("enc")
-    codes, garbled = {}, []
-    for index, of_feature in mentioned.items():
+    codes, truncated = {}, []
+    for index, feature_codes in mentioned.items():
         expect(0 <= index < n_features, "a split names a column that the model lacks")
         encoding = encodings[index] if encodings else {"values": ()}
         labels: list[Label] | None = None
+        # Text is stored as signed bytes, so a negative one is not ASCII.
         if "offsets" in encoding and version < (3, 4) and min(encoding["values"], default=0) < 0:
-            garbled.append(names[index])
+            truncated.append(names[index])
         elif len(encoding["values"]):
             labels = _labels(encoding)
-        features[index], codes[index] = coded_feature(names[index], labels, of_feature, "down")
+        features[index], codes[index] = coded_feature(names[index], labels, feature_codes, "down")
 
     notes = []
     if coded := [each.name for each in features if each.rounding != "none"]:
@@ -54,10 +55,10 @@ def read_features(
             f"XGBoost kept no category names for {listing(coded)}, so give codes as it took them. "
             "For a pandas category column those are the positions, `cat.codes`."
         )
-    if garbled:
+    if truncated:
         warning = (
             "XGBoost before 3.4 cuts short category names that are not ASCII, so "
-            f"{listing(garbled)} takes codes (0, 1, ...). Name them with category_names."
+            f"{listing(truncated)} takes codes (0, 1, ...). Name them with category_names."
         )
         warnings.warn(warning, DtvizWarning, stacklevel=2)
     return tuple(features), codes, notes
@@ -87,7 +88,7 @@ def _right_codes(tree: Any) -> dict[int, list[int]]:
     return {
         node: members[start:end]
         for node, start, end in zip(nodes, starts, ends, strict=True)
-        if tree["left_children"][node] != -1  # Pruning leaves them behind.
+        if tree["left_children"][node] != -1  # A pruned split keeps its categories in the file.
     }
 
 
@@ -127,11 +128,13 @@ def read_tree(tree: Any, output: int, weight: Array, codes: dict[int, Codes]) ->
 
 
 def _leaf_values(tree: Any, conditions: Array, right: Array, is_leaf: Array) -> Array:
+    """Nodes × outputs. A leaf with one output keeps its value in place of a threshold."""
     width = int(tree["tree_param"].get("size_leaf_vector", 1))
     if width <= 1:
         return conditions.reshape(len(is_leaf), 1)
     if "leaf_weights" not in tree:
         return np.asarray(tree["base_weights"], np.float32).reshape(len(is_leaf), width)
+    # Here a leaf's `right_children` entry is its row in `leaf_weights`.
     leaves = np.asarray(tree["leaf_weights"], np.float32).reshape(-1, width)
     expect(len(is_leaf) <= 2 * len(leaves) and right[is_leaf].min() >= 0, "a leaf has no value")
     return leaves[np.where(is_leaf, right, 0)]
