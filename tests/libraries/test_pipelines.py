@@ -188,6 +188,14 @@ def test_other_spellings_of_a_blank_category(blank):
         assert_folds(make_pipeline(*steps, tree()), table, [1, 1, 0, 1, 2] * 4)
 
 
+@pytest.mark.parametrize("scaler", ["passthrough", pre.StandardScaler()])
+def test_the_number_that_an_imputer_looks_for_is_a_missing_value(scaler):
+    table, target = sample("binary")
+    pipeline = make_pipeline(SimpleImputer(missing_values=-999), scaler, tree())
+    model = assert_folds(pipeline, table.fillna(-999), target)
+    assert {feature.missing_values for feature in model.features} == {(-999,)}
+
+
 def test_people_read_raw_names_and_round_numbers():
     table = pd.DataFrame({"sex": ["female", "male"] * 6, "income": [1, 39_000, 41_000] * 4})
     target = (table.sex == "female") & (table.income > 40_000)
@@ -223,7 +231,8 @@ class Doubling(pre.StandardScaler):
         ([make_column_transformer((pre.Normalizer(), [0, 1]))], "step Normalizer"),
         ([pre.FunctionTransformer(np.abs)], "step FunctionTransformer"),
         ([Doubling()], "step Doubling"),
-        ([SimpleImputer(missing_values=0)], "takes 0 in 'change' for missing"),
+        ([SimpleImputer(), SimpleImputer(missing_values=0)], "takes 0 in 'change' for missing"),
+        ([make_union(SimpleImputer(missing_values=0), pre.StandardScaler())], "in two ways"),
         ([pre.StandardScaler(), pre.OrdinalEncoder()], "scaled and then encoded"),
         ([make_union(pre.OrdinalEncoder(), pre.StandardScaler())], "in two ways"),
     ],

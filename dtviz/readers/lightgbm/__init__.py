@@ -8,7 +8,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.limits import MAX_CLASSES, check_limit
-from dtviz.model import STOP, UNSEEN, Ensemble, Feature, Label, Tree
+from dtviz.model import STOP, Ensemble, Feature, Label, Tree
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.build import binary_tree
 from dtviz.model.ensemble import Link
@@ -23,9 +23,10 @@ from dtviz.readers.boosters import (
 )
 from dtviz.readers.categories import Codes, bitset_members, coded_feature, whole_as_integers
 from dtviz.readers.context import Context
-from dtviz.readers.folding import Derived, fold
 from dtviz.readers.lightgbm.pandas_columns import match_lists
 from dtviz.readers.lightgbm.text import Fields, Sections, numbers, read_sections
+from dtviz.readers.preprocessing import DerivedColumn, fold_into_splits
+from dtviz.readers.preprocessing.operations import Lookup
 
 _LINKS: dict[Link, str] = {
     "identity": "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom",
@@ -216,9 +217,9 @@ def _tree(splits: _Splits, codes: dict[int, Codes], output: int, has_inner_value
 def _with_ordered_categories(model: Ensemble, ordered: dict[int, Sequence[Label]]) -> Ensemble:
     """LightGBM splits an ordered category's code as a number. An unseen category is missing."""
     features = list(model.features)
-    columns = [Derived(index, keeps_numbers=True) for index in range(len(features))]
+    columns = [DerivedColumn(index) for index in range(len(features))]
     for index, labels in ordered.items():
         categories = whole_as_integers(labels)
         features[index] = replace(features[index], kind="category", categories=categories)
-        columns[index] = Derived(index, lambda codes: np.where(codes == UNSEEN, np.nan, codes))
-    return fold(model, features, columns)
+        columns[index] = columns[index].then(Lookup({c: at for at, c in enumerate(categories)}))
+    return fold_into_splits(model, features, columns)

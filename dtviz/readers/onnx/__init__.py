@@ -9,13 +9,20 @@ from dtviz.errors import DtvizError, require
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble
 from dtviz.readers.context import Context
-from dtviz.readers.decisions.columns import Columns
-from dtviz.readers.decisions.scores import Score
-from dtviz.readers.decisions.splits import Splitter
-from dtviz.readers.onnx.answers import Choice, Trees, chosen, looked_up, scored
 from dtviz.readers.onnx.forest import damaged
-from dtviz.readers.onnx.tables import INT32, INT64, Table, input_table, prepared
+from dtviz.readers.onnx.inputs import input_tensor, recorded_columns
+from dtviz.readers.onnx.postprocessing import (
+    ClassChoice,
+    TreeOperator,
+    class_choice,
+    score_arithmetic,
+    tree_sum,
+)
+from dtviz.readers.onnx.preprocessing import INT32, INT64, Tensor, preprocessed
 from dtviz.readers.onnx.terms import Constant, refused, unknown_operator
+from dtviz.readers.rule_lists.schema import Schema
+from dtviz.readers.rule_lists.scores import Score
+from dtviz.readers.rule_lists.splits import Splitter
 
 _TREE_OPERATORS = ("TreeEnsembleClassifier", "TreeEnsembleRegressor", "TreeEnsemble")
 _NEWEST_ML_OPSET = 5
@@ -42,13 +49,13 @@ def read_onnx_object(model: Any, context: Context | None = None) -> Ensemble:
             f"dtviz knows versions 1 to {_NEWEST_ML_OPSET} of ai.onnx.ml, and this file asks for "
             f"{versions.get('ai.onnx.ml', 'none')}. It is damaged, cut short or too new."
         )
-    graph = _Graph(model.graph)
-    outputs = [graph.settled(each.name) for each in model.graph.output]
+    graph = _Graph(model)
+    outputs = [graph.value_of(each.name) for each in model.graph.output]
     score, header = _answer(outputs)
     producer = f"{model.producer_name} {model.producer_version}".strip()
-    if producer == "dtviz" and model.doc_string:
+    if model.producer_name == "dtviz" and model.doc_string:
         header["notes"] = (model.doc_string,)
-    return graph.columns.finish(
+    return graph.schema.finish(
         score.with_base(),
         precision="float64" if all(trees.is_double for trees in graph.trees) else "float32",
         source=f"ONNX from {producer}" if producer else "ONNX",
@@ -59,28 +66,33 @@ def read_onnx_object(model: Any, context: Context | None = None) -> Ensemble:
 class _Graph:
     """Works out what each value is, in the order of the operators."""
 
-    def __init__(self, graph: Any) -> None:
-        self.columns = Columns()
-        self.trees: list[Trees] = []
+    def __init__(self, model: Any) -> None:
+        graph = model.graph
+        self.schema = Schema()
+        self.trees: list[TreeOperator] = []
         self._size = 0
-        self._splitter = Splitter(self.columns)
+        self._splitter = Splitter(self.schema)
         self._values: dict[str, Any] = {t.name: Constant(_array(t)) for t in graph.initializer}
         nodes = [
             (node, {each.name: _value(each) for each in node.attribute}) for node in graph.node
         ]
         inputs = [each for each in graph.input if each.name not in self._values]
         width = 1
-        if len(inputs) == 1:  # It may not state its width.
+        if len(inputs) == 1:  # A lone input need not state its width, so infer it from the splits.
             width += max(max(options.get("nodes_featureids") or [0]) for _, options in nodes)
+        recorded = recorded_columns(model, nodes)
         for each in inputs:
-            self._values[each.name] = input_table(each, self.columns, width, len(inputs) == 1)
+            tensor = input_tensor(
+                each, recorded.get(each.name), self.schema, width, len(inputs) == 1
+            )
+            self._values[each.name] = tensor
         for node, options in nodes:
             self._values.update(zip(node.output, self._results(node, options), strict=False))
 
-    def settled(self, name: str) -> Any:
+    def value_of(self, name: str) -> Any:
         if name not in self._values:
             raise damaged(f"nothing computes {name!r}")
-        if isinstance(value := self._values[name], Trees):
+        if isinstance(value := self._values[name], TreeOperator):
             value = self._values[name] = value.score()
         return value
 
@@ -91,22 +103,27 @@ class _Graph:
         if name == "Constant" and "value" in options:
             return [Constant(options["value"])]
         is_index = name == "Cast" and options["to"] in (INT32, INT64)
-        if is_index and isinstance(trees := self._values.get(node.input[0]), Trees):
+        if is_index and isinstance(trees := self._values.get(node.input[0]), TreeOperator):
             return [(name, options, trees)]  # Its leaves hold row numbers rather than scores.
-        term = (name, options, *(self.settled(each) for each in node.input if each))
+        term = (name, options, *(self.value_of(each) for each in node.input if each))
         if name == "Identity":
             return [term[2]]
         if name in _TREE_OPERATORS:
-            trees = Trees(term, self._splitter)
+            trees = TreeOperator(term, self._splitter)
             self.trees.append(trees)
             if not trees.classes:
                 return [trees]
             choice = trees.choice()
             return [choice, choice.score]
-        known = prepared(term, self.columns) or looked_up(term) or scored(term) or chosen(term)
-        # A few operators can double a table or a list of trees many times over.
+        known = (
+            preprocessed(term, self.schema)
+            or tree_sum(term)
+            or score_arithmetic(term)
+            or class_choice(term)
+        )
+        # A few operators can double a tensor or a list of trees many times over.
         self._size += (
-            known.cells.size if isinstance(known, Table) else len(getattr(known, "trees", ()))
+            known.array.size if isinstance(known, Tensor) else len(getattr(known, "trees", ()))
         )
         check_limit("columns and trees made by the graph's operators", self._size, _MOST_SIZE)
         return [known or term] * len(node.output)
@@ -127,9 +144,9 @@ def _value(attribute: Any) -> Any:
 def _answer(outputs: list[Any]) -> tuple[Score, dict[str, Any]]:
     """The score behind the graph's outputs, and what the model says about its classes."""
     scores = [each for each in outputs if isinstance(each, Score)]
-    choices = [each for each in outputs if isinstance(each, Choice)]
+    choices = [each for each in outputs if isinstance(each, ClassChoice)]
     for each in outputs:
-        if not isinstance(each, Score | Choice):
+        if not isinstance(each, Score | ClassChoice):
             raise unknown_operator(each, "after its trees")
     if len(scores) > 1 or len(choices) > 1 or not outputs:
         raise refused("several predictions as its outputs")

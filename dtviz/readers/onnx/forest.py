@@ -12,9 +12,10 @@ from dtviz.limits import MAX_CLASSES, MAX_NODES, check_limit
 from dtviz.model import NO_ANSWER, STOP, Tree
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.build import Node, make_tree, preorder
-from dtviz.readers.decisions.columns import Columns, View
-from dtviz.readers.decisions.predicates import Predicate, combine
-from dtviz.readers.decisions.splits import Outcome, Rule, Splitter
+from dtviz.readers.preprocessing import DerivedColumn
+from dtviz.readers.rule_lists.predicates import Predicate, combine
+from dtviz.readers.rule_lists.schema import Schema
+from dtviz.readers.rule_lists.splits import Outcome, Rule, Splitter
 
 # In the order in which opset 5 numbers them.
 _MODES = ("LEQ", "LT", "GTE", "GT", "EQ", "NEQ", "MEMBER")
@@ -50,7 +51,7 @@ class Forest:
         links = np.concatenate((self.roots, self.if_true[self.splits], self.if_false[self.splits]))
         if links.min() < 0 or links.max() >= len(self.mode) or (self.column[self.splits] < 0).any():
             raise damaged("a split names a node or a column that does not exist")
-        # A leaf's `value` is unused, so dtviz marks there the ones that stand for STOP.
+        # ONNX ignores a leaf's `value`. dtviz sets it to 1 where the leaf stands for STOP.
         self.is_stop = (self.mode == _LEAF) & (self.value == 1)
         self.n_links = np.bincount(links, minlength=len(self.mode))
 
@@ -99,7 +100,7 @@ def _opset_3(attributes: dict[str, Any], n_targets: int) -> Forest:
 
 
 def _opset_5(attributes: dict[str, Any], n_targets: int) -> Forest:
-    """Its leaves are listed apart, so here they follow the splits."""
+    """Opset 5 lists the leaves apart from the splits. Here they are numbered after the splits."""
     modes, amounts = _ints(attributes, "nodes_modes"), numbers(attributes, "leaf_weights")
     if modes.min() < 0 or modes.max() > _MEMBER:
         raise damaged("a split has an unknown mode")
@@ -142,43 +143,46 @@ def _weights(shape: tuple[int, int], nodes: Ints, targets: Ints, amounts: Floats
     return weights
 
 
-def mark_categories(forest: Forest, views: list[View], columns: Columns) -> None:
+def mark_categories(forest: Forest, columns: list[DerivedColumn], schema: Schema) -> None:
     """A number that the trees only ever match against whole numbers is a category."""
-    if (forest.column[forest.splits] >= len(views)).any():
+    if (forest.column[forest.splits] >= len(columns)).any():
         raise damaged("a split names a column that the input lacks")
     is_match = (forest.mode >= _EQ) & (forest.value == np.floor(forest.value))
     for node, values in forest.members.items():
         is_match[node] = all(map(float.is_integer, values))
     is_cut = ~is_match & np.isfinite(forest.value)
     matched, cut = (
-        {views[index].source for index in np.unique(forest.column[each & (forest.mode != _LEAF)])}
+        {columns[index].source for index in np.unique(forest.column[each & (forest.mode != _LEAF)])}
         for each in (is_match, is_cut)
     )
     for source in matched - cut:
-        columns.raw[source].kind = "category"
+        schema.inputs[source].kind = "category"
 
 
-def skeletons(forest: Forest, views: list[View], splitter: Splitter, blank: Bools) -> list[Tree]:
-    """The trees, each end holding its own node number. `blank` marks those with no answer."""
-    columns = splitter.columns
+def tree_shapes(
+    forest: Forest, columns: list[DerivedColumn], splitter: Splitter, blank: Bools
+) -> list[Tree]:
+    """The trees, with its node number as each leaf's value. `blank` marks those with no answer."""
+    schema = splitter.schema
     used = np.unique(forest.column[forest.splits]).tolist()
     is_plain = (
         forest.n_links.max() == 1
         and not (blank | forest.is_stop).any()
         and (forest.mode[forest.splits] < _EQ).all()
         and np.isfinite(forest.value[forest.splits]).all()
-        and not any(columns.is_category(views[index]) for index in used)
+        and not any(schema.is_category(columns[index]) for index in used)
     )
     if is_plain:
-        return _plain_trees(forest, {index: columns.number(views[index]) for index in used})
-    chains = _Chains(forest, views, splitter, blank)
+        return _plain_trees(forest, {index: schema.number(columns[index]) for index in used})
+    chains = _Chains(forest, columns, splitter, blank)
     return [splitter.tree(chains.outcome(root), 1) for root in forest.roots.tolist()]
 
 
 def _plain_trees(forest: Forest, tested: dict[int, Any]) -> list[Tree]:
+    """Trees of thresholds alone, which most are, built with array operations."""
     by_column = np.zeros((max(tested, default=0) + 1, 3))
-    for index, (column, fill) in tested.items():
-        by_column[index] = *column, fill
+    for index, (variable, fill) in tested.items():
+        by_column[index] = *variable, fill
     is_leaf = forest.mode == _LEAF
     feature, zero_missing, fill = by_column[np.where(is_leaf, 0, forest.column)].T
     sign = np.array([*_SIGNS, *[""] * 4])[forest.mode]
@@ -209,8 +213,10 @@ def _plain_trees(forest: Forest, tested: dict[int, Any]) -> list[Tree]:
 class _Chains:
     """Converters spell a set of categories as a chain of tests whose true branches meet."""
 
-    def __init__(self, forest: Forest, views: list[View], splitter: Splitter, blank: Bools) -> None:
-        self.forest, self.views, self.splitter = forest, views, splitter
+    def __init__(
+        self, forest: Forest, columns: list[DerivedColumn], splitter: Splitter, blank: Bools
+    ) -> None:
+        self.forest, self.columns, self.splitter = forest, columns, splitter
         self.mode, self.column = forest.mode.tolist(), forest.column.tolist()
         self.value, self.n_links = forest.value.tolist(), forest.n_links.tolist()
         self.if_true, self.if_false = forest.if_true.tolist(), forest.if_false.tolist()
@@ -237,7 +243,8 @@ class _Chains:
 
     def _chain(self, head: int) -> list[int]:
         chain = [head]
-        awaited: dict[int, int] = {}  # For each shared branch, the links to it yet to be passed.
+        # For each shared branch, the number of links to it that the chain has not reached yet.
+        awaited: dict[int, int] = {}
         while True:
             node = chain[-1]
             taken, following = self.if_true[node], self.if_false[node]
@@ -253,7 +260,7 @@ class _Chains:
     def _belong_together(self, node: int, following: int) -> bool:
         return self.column[node] == self.column[following] and (
             self.value[node] == self.value[following]
-            or self.splitter.columns.is_category(self.views[self.column[node]])
+            or self.splitter.schema.is_category(self.columns[self.column[node]])
         )
 
     def _split(self, chain: list[int]) -> Outcome:
@@ -270,12 +277,16 @@ class _Chains:
         return self.splitter.split(split, rules, outcome(self.if_false[chain[-1]]), None)
 
     def _test(self, node: int) -> Predicate:
-        columns, view, mode = self.splitter.columns, self.views[self.column[node]], self.mode[node]
+        schema, derived, mode = (
+            self.splitter.schema,
+            self.columns[self.column[node]],
+            self.mode[node],
+        )
         if mode < _EQ:
-            test = columns.compare(view, _SIGNS[mode], self.value[node])
+            test = schema.compare(derived, _SIGNS[mode], self.value[node])
         else:
             values = self.forest.members.get(node, [self.value[node]])
             whole = [int(value) if value.is_integer() else value for value in values]
-            test = columns.among(view, whole, inside=mode != _NEQ)
+            test = schema.among(derived, whole, inside=mode != _NEQ)
         takes_missing = mode == _NEQ or self.forest.missing_is_true[node]
         return combine("surrogate", [test, True]) if takes_missing else test

@@ -6,7 +6,8 @@ from typing import Any
 from dtviz.errors import DtvizError
 from dtviz.model.arrays import Array
 
-# An operator, its attributes and its arguments. It stays so until it completes a known pattern.
+# An operator that is not understood yet: its name, its attributes and its arguments. A later
+# operator may complete a known pattern with it.
 Term = tuple[Any, ...]
 
 
@@ -16,7 +17,7 @@ class Constant:
 
     @property
     def number(self) -> Any:
-        """The one value that it holds, however often; else None."""
+        """The value of all its elements, or None if they differ."""
         distinct = set(self.array.ravel().tolist())
         return distinct.pop() if len(distinct) == 1 else None
 

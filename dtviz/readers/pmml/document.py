@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from xml.parsers import expat
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model import Label
-from dtviz.model.features import date_seconds
+from dtviz.model.features import date_seconds, time_seconds
 
 MOST_NESTING = 40  # Of predicates, expressions and models. Nodes may nest as deep as any tree.
 _NEWEST_VERSION = (4, 4)
@@ -23,7 +23,7 @@ class Reference:
     name: str
 
 
-class Single(float):
+class Float32(float):
     """A constant of type float. Arithmetic between floats is rounded to float32."""
 
 
@@ -100,13 +100,15 @@ def typed(text: str, data_type: str) -> Label:
         return {"true": True, "1": True, "false": False, "0": False}[text.strip().lower()]
     if data_type in ("date", "dateTime"):
         return date_seconds(datetime.fromisoformat(text.strip()))
+    if data_type == "time":
+        return time_seconds(time.fromisoformat(text.strip()))
     if data_type not in ("integer", "float", "double"):
         raise refused(f"the data type {data_type}")
     number = float(text)
     return int(number) if data_type == "integer" and number.is_integer() else number
 
 
-def single(number: float) -> float:
+def to_float32(number: float) -> float:
     with np.errstate(over="ignore"):
         return float(np.float32(number))
 
@@ -124,7 +126,7 @@ def expression(element: Element, depth: int = 0) -> Expression:
             return None
         is_number = re.fullmatch(r"\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*", text)
         value = typed(text, data_type or ("double" if is_number else "string"))
-        return Single(single(float(value))) if data_type == "float" else value
+        return Float32(to_float32(float(value))) if data_type == "float" else value
     if element.tag == "FieldRef" and "mapMissingTo" not in element.attrib:
         return Reference(element.attrib["field"])
     if element.tag == "Apply" and not {"mapMissingTo", "defaultValue"} & set(element.attrib):

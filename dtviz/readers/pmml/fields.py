@@ -1,19 +1,22 @@
-"""The fields that a model can see, each as a view of a raw column, and predicates on them."""
+"""The fields that a model can see, each derived from one input column, and predicates on them."""
 
+import math
 from collections import ChainMap
+from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from dtviz.errors import DtvizError
 from dtviz.model import Label
+from dtviz.model.features import Kind
 from dtviz.model.precision import ZERO_BAND
-from dtviz.readers.decisions.columns import TO_FLOAT32, UNCHANGED, Columns, Mapped, Raw, View
-from dtviz.readers.decisions.predicates import Predicate, combine
 from dtviz.readers.pmml.document import (
     Expression,
+    Float32,
     Reference,
-    Single,
     array_items,
     check_nesting,
     child,
@@ -21,25 +24,49 @@ from dtviz.readers.pmml.document import (
     described,
     expression,
     refused,
-    single,
+    to_float32,
     typed,
 )
+from dtviz.readers.preprocessing import DerivedColumn
+from dtviz.readers.preprocessing.operations import (
+    MISSING,
+    Arithmetic,
+    Impute,
+    Lookup,
+    Operation,
+    Replace,
+    Round,
+    ToFloat32,
+    ZeroAsMissing,
+)
+from dtviz.readers.rule_lists.predicates import Predicate, combine
+from dtviz.readers.rule_lists.schema import InputColumn, Schema
+from dtviz.readers.strict_json import parse_json
 
 _SIGNS = {"lessOrEqual": "<=", "lessThan": "<", "greaterThan": ">", "greaterOrEqual": ">="}
+_ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
+_KINDS: dict[str, Kind] = {"date": "date", "dateTime": "date", "time": "time"}
 _LARGEST_CODE = 2.0**31 - 1
 
 
 class Field(NamedTuple):
-    view: View
+    column: DerivedColumn
     data_type: str
     order: tuple[Label, ...] = ()  # The values of an ordinal field, from the lowest up.
+
+    def then(self, *operations: Operation) -> "Field":
+        return self._replace(column=self.column.then(*operations))
+
+    def as_type(self, data_type: str) -> "Field":
+        column = self.column.then(ToFloat32()) if data_type == "float" else self.column
+        return Field(column, data_type)
 
 
 class Scope:
     """A model sees what its parent sees, through its own MiningSchema and transformations."""
 
-    def __init__(self, root: Element, model: Element, columns: Columns) -> None:
-        self.columns = columns
+    def __init__(self, root: Element, model: Element, schema: Schema) -> None:
+        self.schema = schema
         self._declared = {
             each.attrib["name"]: each for each in child(root, "DataDictionary").findall("DataField")
         }
@@ -53,7 +80,7 @@ class Scope:
         }
         for name, declared in self._declared.items():
             if name in active:
-                self._fields[name] = self._raw_field(declared, active[name])
+                self._fields[name] = self._input_field(declared, active[name])
 
     def inside(self, model: Element) -> "Scope":
         treated = {
@@ -84,7 +111,7 @@ class Scope:
         if tag == "SimpleSetPredicate" and operator in ("isIn", "isNotIn"):
             field = self._field(attributes["field"])
             values = [self._operand(field, item) for item in array_items(child(element, "Array"))]
-            return self.columns.among(field.view, values, operator == "isIn")
+            return self.schema.among(field.column, values, operator == "isIn")
         if tag == "CompoundPredicate" and operator in ("and", "or", "xor", "surrogate"):
             check_nesting(depth)
             return combine(
@@ -95,74 +122,68 @@ class Scope:
     def _simple(self, name: str, operator: str, text: str | None) -> Predicate:
         field = self._field(name)
         if operator in ("isMissing", "isNotMissing"):
-            return self.columns.is_missing(field.view, operator == "isMissing")
+            return self.schema.is_missing(field.column, operator == "isMissing")
         if text is None:
             raise DtvizError(f"The PMML is damaged: a test of {name!r} has no value.")
         value = self._operand(field, text)
         if operator in ("equal", "notEqual"):
-            return self.columns.among(field.view, [value], operator == "equal")
+            return self.schema.among(field.column, [value], operator == "equal")
         if operator not in _SIGNS or (isinstance(value, str) and value not in field.order):
             raise refused(f"the operator {operator} on {name!r}")
-        if field.order:
-            ranks = Mapped({each: rank for rank, each in enumerate(field.order)})
-            if value in ranks.table:
-                field, value = Field(field.view.then(("map", ranks)), "integer"), ranks.table[value]
-        return self.columns.compare(field.view, _SIGNS[operator], value)
+        if value in field.order:
+            ranks = {each: rank for rank, each in enumerate(field.order)}
+            field, value = field.then(Lookup(ranks)), ranks[value]
+        return self.schema.compare(field.column, _SIGNS[operator], value)
 
     def _operand(self, field: Field, text: str) -> Any:
         value = typed(text, field.data_type)
-        is_rounded = field.data_type == "float" and TO_FLOAT32 in field.view.steps
-        return single(float(value)) if is_rounded else value
+        is_rounded = field.data_type == "float" and field.column.has(ToFloat32)
+        return to_float32(float(value)) if is_rounded else value
 
-    def _raw_field(self, declared: Element, mining: Element) -> Field:
+    def _input_field(self, declared: Element, mining: Element) -> Field:
         name, data_type = declared.attrib["name"], declared.get("dataType", "string")
         optype = mining.get("optype") or declared.attrib["optype"]
         values = listed_values(declared, "valid")
-        missing = [each.attrib["value"] for each in declared if each.get("property") == "missing"]
+        source = InputColumn(name, _KINDS.get(data_type, "number"))
+        source.missing_values = _missing_values(declared)
+        column = self.schema.add(source)
         is_text = data_type in ("string", "boolean")
         if not is_text and (optype == "continuous" or (optype == "ordinal" and not values)):
-            if codes := [text for text in missing if text.strip().lower() not in ("", "nan")]:
-                raise refused(f"{codes[0]!r} as a code for a missing number in {name!r}")
-            view = self.columns.add(Raw(name, "date" if data_type.startswith("date") else "number"))
-            return Field(view.then(TO_FLOAT32) if data_type == "float" else view, data_type)
-        if data_type.startswith("date"):
-            raise refused(f"dates as the categories of {name!r}")
-        treatment = mining.get("invalidValueTreatment", "returnInvalid")
-        blanks = [typed(text, data_type) for text in missing if is_text or text[-1:].isdigit()]
-        known = declared.iterfind("Extension[@name='category']")  # As dtviz writes them.
-        listed = [*values, *(typed(each.attrib["value"], data_type) for each in known), *blanks]
-        closed = bool(values) and treatment == "returnInvalid"
-        view = self.columns.add(Raw(name, "category", [*dict.fromkeys(listed)], closed))
-        if blanks:
-            view = view.then(("map", Mapped(dict.fromkeys(blanks), UNCHANGED)))
-        return Field(view, data_type, tuple(values) if optype == "ordinal" else ())
+            return Field(column, data_type).as_type(data_type)
+        if data_type in _KINDS:
+            raise refused(f"dates or times as the categories of {name!r}")
+        # dtviz writes these two extensions, for what PMML has no attribute.
+        for each in declared.iterfind("Extension[@name='aliases']"):
+            source.aliases = dict(parse_json(each.attrib["value"]))
+        undeclared = declared.iterfind("Extension[@name='category']")
+        categories = [*values, *(typed(each.attrib["value"], data_type) for each in undeclared)]
+        rejects_others = mining.get("invalidValueTreatment", "returnInvalid") == "returnInvalid"
+        self.schema.declare(column, categories, closed=bool(values) and rejects_others)
+        return Field(column, data_type, tuple(values) if optype == "ordinal" else ())
 
     def _treated(self, field: Field, mining: Element) -> Field:
         """Apply a MiningField's treatment of invalid values, outliers and missing values."""
-        view, name = field.view, mining.attrib["name"]
-        invalid = mining.get("invalidValueTreatment")
+        name, invalid = mining.attrib["name"], mining.get("invalidValueTreatment")
         if invalid in ("asMissing", "asValue"):
             declared = self._declared[name]
             text = mining.get("invalidValueReplacement", mining.get("x-invalidValueReplacement"))
-            stand_in = None if text is None else typed(text, field.data_type)
+            replacement = _typed_or_missing(text, field.data_type)
             valid, banned = listed_values(declared, "valid"), listed_values(declared, "invalid")
-            if not self.columns.is_category(view):
+            if not self.schema.is_category(field.column):
                 if valid or banned or declared.find("Interval") is not None:
                     raise refused(f"invalidValueTreatment={invalid} on the number {name!r}")
             elif valid:
-                view = view.then(("map", Mapped({each: each for each in valid}, stand_in)))
-            elif banned:
-                view = view.then(("map", Mapped(dict.fromkeys(banned, stand_in), UNCHANGED)))
+                field = field.then(Lookup({each: each for each in valid}, replacement))
+            else:
+                field = field.then(*(Replace(each, replacement) for each in banned))
         if (outliers := mining.get("outliers", "asIs")) == "asExtremeValues":
-            low, high = (
-                self._operand(field, mining.attrib[end]) for end in ("lowValue", "highValue")
-            )
-            view = view.then(("at least", low), ("at most", high))
+            low, high = (self._operand(field, mining.attrib[x]) for x in ("lowValue", "highValue"))
+            field = field.then(Arithmetic(np.maximum, low), Arithmetic(np.minimum, high))
         elif outliers != "asIs":
             raise refused(f"outliers={outliers} on {name!r}")
         if (text := mining.get("missingValueReplacement")) is not None:
-            view = view.then(("fill", self._operand(field, text)))
-        return field._replace(view=view)
+            field = field.then(Impute(self._operand(field, text)))
+        return field
 
     def _field(self, name: str, depth: int = 0) -> Field:
         if field := self._derived.get(name):
@@ -187,14 +208,13 @@ class Scope:
             data_type not in ("float", "double")
         ):
             raise refused(f"a cast from {field.data_type} to {data_type} in {name!r}")
-        return Field(field.view.then(TO_FLOAT32) if data_type == "float" else field.view, data_type)
+        return field.as_type(data_type)
 
     def _computed(self, formula: Expression, data_type: str, depth: int) -> Field:
         check_nesting(depth)
 
-        def of(inner: Expression, *steps: Any) -> Field:
-            field = self._computed(inner, data_type, depth + 1)
-            return Field(field.view.then(*steps), field.data_type)
+        def of(inner: Expression) -> Field:
+            return self._computed(inner, data_type, depth + 1)._replace(order=())
 
         match formula:
             case Reference(name):
@@ -204,20 +224,20 @@ class Scope:
             case ("+" | "*" as sign, int() | float() as number, inner):
                 return self._arithmetic(of(inner), sign, number)
             case ("if", ("isMissing", x), str() | int() | float() as fill, y) if x == y:
-                return of(x, ("fill", fill))
+                return of(x).then(Impute(fill))
             case ("if", ("isNotMissing", x), y, str() | int() | float() as fill) if x == y:
-                return of(x, ("fill", fill))
-            case ("if", ("isNotMissing", x), then):
+                return of(x).then(Impute(fill))
+            case ("if", ("isNotMissing", x), then):  # The formulas that dtviz itself writes.
                 bounded = ("max", ("min", x, _LARGEST_CODE), -_LARGEST_CODE)
                 floor = ("floor", bounded)
                 if then == ("if", ("greaterThan", ("abs", x), ZERO_BAND), x):
-                    return of(x, ("nonzero", None))
+                    return of(x).then(ZeroAsMissing())
                 if then in (floor, ("if", ("lessThan", x, 0), ("ceil", bounded), floor)):
-                    return of(x, ("round", "down" if then == floor else "toward_zero"))
+                    return of(x).then(Round("down" if then == floor else "toward_zero"))
             case Element(tag="FieldRef"):
                 field = self._field(formula.attrib["field"], depth)
                 fill = self._operand(field, formula.attrib["mapMissingTo"])
-                return Field(field.view.then(("fill", fill)), field.data_type)
+                return Field(field.column.then(Impute(fill)), field.data_type)
             case Element(tag="NormDiscrete" | "MapValues"):
                 return self._mapped(formula, data_type, depth)
         raise refused(f"{described(formula)} to compute a field")
@@ -225,15 +245,14 @@ class Scope:
     def _arithmetic(self, field: Field, sign: str, number: float) -> Field:
         if field.data_type not in ("float", "double") and (sign == "/" or isinstance(number, int)):
             raise refused(f"arithmetic on a field of type {field.data_type}")
-        view = field.view.then(("+", -number) if sign == "-" else (sign, number))
         # Only a double constant widens the arithmetic on a float.
-        if field.data_type == "float" and isinstance(number, int | Single):
-            return Field(view.then(TO_FLOAT32), "float")
-        return Field(view, "double")
+        stays_float = field.data_type == "float" and isinstance(number, int | Float32)
+        result = field.then(Arithmetic(_ARITHMETIC[sign], float(number)))
+        return result.as_type("float" if stays_float else "double")
 
     def _mapped(self, element: Element, data_type: str, depth: int) -> Field:
-        def result(text: str | None) -> Label | None:
-            return None if text is None else typed(text, data_type)
+        def result(text: str | None) -> Label:
+            return _typed_or_missing(text, data_type)
 
         if element.tag == "NormDiscrete":
             field = self._field(element.attrib["field"], depth)
@@ -249,10 +268,29 @@ class Scope:
             cells = [{cell.tag: cell.text or "" for cell in row} for row in rows]
             pairs = [(each[key], each[value]) for each in cells]
             default = result(element.get("defaultValue"))
-        table: dict[Label | None, Label | None] = {None: result(element.get("mapMissingTo"))}
-        table |= {typed(key, field.data_type): result(value) for key, value in pairs}
-        view = field.view.then(("map", Mapped(table, default)))
-        return Field(view.then(TO_FLOAT32) if data_type == "float" else view, data_type)
+        table = {typed(key, field.data_type): result(value) for key, value in pairs}
+        lookup = Lookup(table, default, if_missing=result(element.get("mapMissingTo")))
+        return field.then(lookup).as_type(data_type)
+
+
+def _typed_or_missing(text: str | None, data_type: str) -> Label:
+    return MISSING if text is None else typed(text, data_type)
+
+
+def _missing_values(declared: Element) -> tuple[Label, ...]:
+    """A mark has the type of its field where it can, as -999 does. Otherwise it is text."""
+    data_type = declared.get("dataType", "string")
+    marks = []
+    for each in declared.iterfind("Value[@property='missing']"):
+        mark: Label = each.attrib["value"]
+        if data_type in ("integer", "float", "double"):
+            with suppress(ValueError):
+                if math.isfinite(number := float(mark)):
+                    mark = int(number) if number.is_integer() else number
+        elif data_type == "boolean":
+            mark = {"true": True, "false": False}.get(str(mark), mark)
+        marks.append(mark)
+    return tuple(dict.fromkeys(marks))
 
 
 def listed_values(declared: Element, kind: str) -> list[Label]:

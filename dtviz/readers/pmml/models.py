@@ -13,9 +13,6 @@ from dtviz.model import NO_ANSWER, Ensemble, Tree
 from dtviz.model.build import Node, make_tree
 from dtviz.model.ensemble import Link, node_classes
 from dtviz.readers.context import Context
-from dtviz.readers.decisions.columns import Columns
-from dtviz.readers.decisions.scores import Score, side_by_side, weighted
-from dtviz.readers.decisions.splits import Outcome, Splitter
 from dtviz.readers.pmml.document import (
     Expression,
     Reference,
@@ -30,6 +27,9 @@ from dtviz.readers.pmml.document import (
 )
 from dtviz.readers.pmml.fields import Scope, listed_values
 from dtviz.readers.pmml.trees import Classes, TreeReader
+from dtviz.readers.rule_lists.schema import Schema
+from dtviz.readers.rule_lists.scores import Score, side_by_side, weighted
+from dtviz.readers.rule_lists.splits import Outcome, Splitter
 
 _NOT_MODELS = {"Header", "MiningBuildTask", "DataDictionary", "TransformationDictionary"}
 _LINKS: dict[str, Link] = {"none": "identity", "exp": "exp", "logit": "sigmoid"}
@@ -61,21 +61,22 @@ class _Reader:
             raise DtvizError(f"This PMML holds a <{model.tag}>, which is not made of trees.")
         application = root.find("Header/Application")
         about = {} if application is None else application.attrib
-        self.source = " ".join(filter(None, (about.get("name"), about.get("version"))))
+        producer = about.get("name", "")
+        self.source = " ".join(filter(None, (producer, about.get("version"))))
         self.target, self.classes = _target(root, model)
-        self.columns = Columns()
-        self.trees = TreeReader(Splitter(self.columns), self.classes, "JPMML" in self.source)
+        self.schema = Schema()
+        self.trees = TreeReader(Splitter(self.schema), self.classes, "JPMML" in producer)
         self.contexts: set[str] = set()
         self.cutoff, self.cutoff_inclusive = 0.0, False
-        own = root.find("Header[@description]") if self.source == "dtviz" else None
+        own = root.find("Header[@description]") if producer == "dtviz" else None
         self.notes = [] if own is None else [own.attrib["description"]]
 
     def read(self) -> Ensemble:
-        scope = Scope(self.root, self.model, self.columns)
+        scope = Scope(self.root, self.model, self.schema)
         score = self._model(self.model, scope, ChainMap(), 0).with_base()
         if self.contexts not in ({"double"}, {"float"}):
             raise refused("trees that add up in different precisions")
-        return self.columns.finish(
+        return self.schema.finish(
             score,
             classes=self.classes.labels,
             target=self.target,
@@ -145,7 +146,7 @@ class _Reader:
         if any(_may_be_blank(tree) for score in scores for tree in score.trees):
             if treatment == "skipSegment":
                 raise refused("missingPredictionTreatment=skipSegment")
-            if treatment == "continue" and "ajorityVote" in method:
+            if treatment == "continue" and method in ("majorityVote", "weightedMajorityVote"):
                 self.notes.append(_PARTIAL_VOTES)
         if method == "modelChain":
             return scores[-1]

@@ -7,9 +7,9 @@ from dtviz.errors import DtvizError
 from dtviz.limits import MAX_NODES, check_limit
 from dtviz.model import NO_ANSWER, STOP, Label, Tree
 from dtviz.model.build import Node
-from dtviz.readers.decisions.splits import Outcome, Rule, Splitter
 from dtviz.readers.pmml.document import child, refused, typed
 from dtviz.readers.pmml.fields import Scope
+from dtviz.readers.rule_lists.splits import Outcome, Rule, Splitter
 
 _MISSING_STRATEGIES = ("none", "lastPrediction", "nullPrediction", "defaultChild")
 _NO_TRUE_CHILD_STRATEGIES = ("returnNullPrediction", "returnLastPrediction")

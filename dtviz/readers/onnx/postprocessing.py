@@ -9,11 +9,21 @@ from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Label, Tree
 from dtviz.model.arrays import Array, Bools, Floats
 from dtviz.model.ensemble import Link
-from dtviz.readers.decisions.scores import Score, side_by_side
-from dtviz.readers.decisions.splits import Splitter
-from dtviz.readers.onnx.forest import Forest, mark_categories, numbers, read_forest, skeletons
-from dtviz.readers.onnx.tables import DOUBLE, FLOAT, INT32, INT64, STRING, Table, listed
+from dtviz.readers.onnx.forest import Forest, mark_categories, numbers, read_forest, tree_shapes
+from dtviz.readers.onnx.preprocessing import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    INT32,
+    INT64,
+    STRING,
+    Tensor,
+    encoder_list,
+)
 from dtviz.readers.onnx.terms import Constant, Term, refused, unknown_operator
+from dtviz.readers.preprocessing.operations import ToFloat32
+from dtviz.readers.rule_lists.scores import Score, side_by_side
+from dtviz.readers.rule_lists.splits import Splitter
 
 # As onnxruntime numbers them. The specification has SOFTMAX before LOGISTIC.
 _TRANSFORMS = ("NONE", "LOGISTIC", "SOFTMAX", "SOFTMAX_ZERO", "PROBIT")
@@ -23,7 +33,7 @@ _OPERATOR_LINKS: dict[str, Link] = {"Sigmoid": "sigmoid", "Softmax": "softmax", 
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class ClassChoice:
     """The class that a score picks."""
 
     score: Score
@@ -34,50 +44,51 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
-class _Addends:
+class _LeafOutputs:
     """Trees × rows × scores, as dtviz writes them; with `is_summed`, their running total."""
 
     trees: tuple[Tree, ...]
     is_summed: bool
 
 
-class Trees:
+class TreeOperator:
     """A tree operator. Its trees are made once it is clear what its weights mean."""
 
     def __init__(self, term: Term, splitter: Splitter) -> None:
-        self.operator, self.options, table = term
-        if not isinstance(table, Table) or table.type == STRING:
-            raise unknown_operator(table, "before its trees")
-        self.is_double = table.type == DOUBLE
-        is_whole = table.type in (INT32, INT64)  # onnxruntime compares those as float32 too.
-        self.views = (table.then("float32", 0) if is_whole else table).views
+        self.operator, self.options, tensor = term
+        if not isinstance(tensor, Tensor) or tensor.type == STRING:
+            raise unknown_operator(tensor, "before its trees")
+        self.is_double = tensor.type == DOUBLE
+        is_whole = tensor.type in (INT32, INT64)  # onnxruntime compares those as float32 too.
+        self.columns = (tensor.then(ToFloat32()) if is_whole else tensor).columns
         self.classes: tuple[Label, ...] = ()
         if self.operator == "TreeEnsembleClassifier":
-            self.classes = tuple(listed(self.options, "classlabels")[0])
+            self.classes = tuple(encoder_list(self.options, "classlabels")[0])
         self.n_targets = len(self.classes) or self.options.get("n_targets", 1)
         self.forest: Forest = read_forest(self.options, self.n_targets)
-        mark_categories(self.forest, self.views, splitter.columns)
-        self.transform = self._choice("post_transform", _TRANSFORMS, "NONE")
-        self.aggregate = self._choice("aggregate_function", _AGGREGATES, "SUM")
+        mark_categories(self.forest, self.columns, splitter.schema)
+        self.transform = self._option("post_transform", _TRANSFORMS, "NONE")
+        self.aggregate = self._option("aggregate_function", _AGGREGATES, "SUM")
         if self.transform not in _LINKS or self.aggregate not in ("SUM", "AVERAGE"):
             odd = self.aggregate if self.transform in _LINKS else self.transform
             raise refused(f"{odd} in its {self.operator}")
         self._splitter = splitter
-        self.rows: list[Array] = []  # After `looked_up`: each tree's rows of the table, by node.
+        # Set by `with_leaf_table`: for each tree, each node's row of the table.
+        self.rows: list[Array] = []
 
-    def _choice(self, name: str, choices: tuple[str, ...], default: str) -> str:
+    def _option(self, name: str, choices: tuple[str, ...], default: str) -> str:
         value = self.options.get(name, default.encode())
         return choices[value] if isinstance(value, int) else str(value.decode())
 
-    def _skeletons(self, blank: Bools | None = None) -> list[tuple[Tree, Array]]:
-        """Each tree, with the number of the forest's node behind each of its own; else -1."""
+    def _tree_shapes(self, blank: Bools | None = None) -> list[tuple[Tree, Array]]:
+        """Each tree, and for each of its nodes the forest's node that has its value, or -1."""
         blank = np.zeros(len(self.forest.mode), bool) if blank is None else blank
-        trees = skeletons(self.forest, self.views, self._splitter, blank)
+        trees = tree_shapes(self.forest, self.columns, self._splitter, blank)
         return [(tree, np.nan_to_num(tree.value[:, 0], nan=-1).astype(int)) for tree in trees]
 
     def _summed(self, weights: Floats, base: Floats) -> Score:
         trees = []
-        for tree, nodes in self._skeletons():
+        for tree, nodes in self._tree_shapes():
             values = weights[nodes]
             targets = np.flatnonzero(~np.isnan(values[nodes >= 0]).all(axis=0))
             output = int(targets[0]) if len(targets) == 1 else 0
@@ -96,9 +107,9 @@ class Trees:
         base = numbers(self.options, "base_values")
         return self._summed(self.forest.weights, base).linked(_LINKS[self.transform])
 
-    def choice(self) -> Choice:
+    def choice(self) -> ClassChoice:
         if len(self.classes) != 2:
-            return Choice(self.score(), self.classes)
+            return ClassChoice(self.score(), self.classes)
         # The specification leaves two classes open, so this is what onnxruntime does.
         first, second = self.forest.weights.T
         base = numbers(self.options, "base_values")
@@ -111,26 +122,30 @@ class Trees:
         weights = (first if has_first else second)[:, None]
         if self.transform == "LOGISTIC":
             score = self._summed(weights, base).linked("sigmoid")
-            return Choice(score, self.classes, 0.5 * is_positive)
+            return ClassChoice(score, self.classes, 0.5 * is_positive)
         if not is_positive:
-            return Choice(self._summed(weights * [-1, 1], np.outer(base, [-1, 1])), self.classes)
+            return ClassChoice(
+                self._summed(weights * [-1, 1], np.outer(base, [-1, 1])), self.classes
+            )
         if len(self.forest.roots) == 1 and not base.any():  # Its leaves are plain probabilities.
             rest = (1 - weights).astype(float if self.is_double else np.float32)
-            return Choice(self._summed(np.hstack((rest, weights)), base[:0]), self.classes)
-        return Choice(self._summed(weights, base), self.classes, 0.5)
+            return ClassChoice(self._summed(np.hstack((rest, weights)), base[:0]), self.classes)
+        return ClassChoice(self._summed(weights, base), self.classes, 0.5)
 
-    def _two_columns(self, first: Floats, second: Floats) -> Choice:
+    def _two_columns(self, first: Floats, second: Floats) -> ClassChoice:
         """onnxruntime picks the second class if its score is positive, whatever the first's."""
         first, second, no_base = np.nan_to_num(first), np.nan_to_num(second), np.empty(0)
         if self.transform == "LOGISTIC" and (first == -second).all():
-            return Choice(self._summed(second[:, None], no_base).linked("sigmoid"), self.classes)
+            return ClassChoice(
+                self._summed(second[:, None], no_base).linked("sigmoid"), self.classes
+            )
         is_lone = len(self.forest.roots) == 1 and ((second > 0) == (second > first)).all()
         if is_lone or (first == -second).all() or not first.any():
             score = self._summed(np.column_stack((first, second)), no_base)
-            return Choice(score.linked(_LINKS[self.transform]), self.classes)
+            return ClassChoice(score.linked(_LINKS[self.transform]), self.classes)
         raise refused("a weight for each of two classes, on whose label runtimes disagree")
 
-    def looked_up(self, table: Floats) -> _Addends:
+    def with_leaf_table(self, table: Floats) -> _LeafOutputs:
         """dtviz gives each tree a target of its own, and each leaf a row of `table`."""
         is_plain = (self.transform, self.aggregate) == ("NONE", "SUM") and table.ndim == 2
         if not is_plain or len(numbers(self.options, "base_values")):
@@ -140,39 +155,39 @@ class Trees:
         # A row out of range is an IndexError below.
         rows = np.nansum(self.forest.weights, axis=1).clip(-len(table) - 1, len(table)).astype(int)
         trees = []
-        for at, (tree, nodes) in enumerate(self._skeletons(np.isnan(table[rows, 0]))):
+        for at, (tree, nodes) in enumerate(self._tree_shapes(np.isnan(table[rows, 0]))):
             if np.isnan(self.forest.weights[nodes[nodes >= 0], at]).any():
                 raise refused("the sum of its trees as an index")
             self.rows.append(np.where(nodes < 0, -1, rows[nodes]))
             values = np.where(nodes[:, None] < 0, np.nan, table[rows[nodes]].astype(float))
             trees.append(replace(tree, value=values))
-        return _Addends(tuple(trees), is_summed=len(trees) == 1)
+        return _LeafOutputs(tuple(trees), is_summed=len(trees) == 1)
 
 
-def looked_up(term: Term) -> Any:
-    """The way in which dtviz adds up trees."""
+def tree_sum(term: Term) -> Any:
+    """Follow the operators with which dtviz looks up its leaves' values and adds them."""
     match term:
-        case ("Gather", _, Constant(table), ("Transpose", _, ("Cast", _, Trees() as trees))):
-            return trees.looked_up(table)
-        case ("Concat", {"axis": 0}, _Addends(before, True), _Addends(more)):
-            return _Addends(before + more, is_summed=False)
-        case ("Gather", _, ("CumSum", _, _Addends(trees), Constant(number=0)), Constant(number=-1)):
-            return _Addends(trees, is_summed=True)
-        case ("Squeeze", _, _Addends(trees, True), Constant(number=0)):
+        case ("Gather", _, Constant(table), ("Transpose", _, ("Cast", _, TreeOperator() as trees))):
+            return trees.with_leaf_table(table)
+        case ("Concat", {"axis": 0}, _LeafOutputs(before, True), _LeafOutputs(more)):
+            return _LeafOutputs(before + more, is_summed=False)
+        case (
+            "Gather",
+            _,
+            ("CumSum", _, _LeafOutputs(trees), Constant(number=0)),
+            Constant(number=-1),
+        ):
+            return _LeafOutputs(trees, is_summed=True)
+        case ("Squeeze", _, _LeafOutputs(trees, True), Constant(number=0)):
             return Score(trees)
     return None
 
 
-def scored(term: Term) -> Any:
+def score_arithmetic(term: Term) -> Any:
     """The `Score` that an operator makes of one, if it is one that a model can hold."""
     match term:
-        case ("Add", _, Score() as score, Constant(by)) | (
-            "Add",
-            _,
-            Constant(by),
-            Score() as score,
-        ):
-            return score.plus(by) if score.link == "identity" else None
+        case ("Add", _, Score() as raw, Constant(by)) | ("Add", _, Constant(by), Score() as raw):
+            return raw.plus(by) if raw.link == "identity" else None
         case ("Mul" | "Div" as name, _, Score() as score, Constant(number=int() | float() as by)):
             return score.times(by) if name == "Mul" else score.over(by)
         case ("Sigmoid" | "Softmax" | "Exp" as name, options, Score() as score):
@@ -207,42 +222,48 @@ def _is_row_sum(total: Any, score: Score) -> bool:
     return False
 
 
-def chosen(term: Term) -> Choice | None:
+def class_choice(term: Term) -> ClassChoice | None:
+    """The choice that an operator makes from a score, or makes of an earlier choice."""
     match term:
         case ("ArgMax", {"axis": 1 | -1} as options, Score() as score):
             if not options.get("select_last_index"):
-                return Choice(score, tuple(range(score.width)))
+                return ClassChoice(score, tuple(range(score.width)))
         case (
             "Greater" | "GreaterOrEqual" as name,
             _,
             Score(link="identity") as score,
             Constant() as c,
         ):
-            return Choice(score, (0, 1), float(c.number), name == "GreaterOrEqual")
-        case ("Where", _, ("IsNaN", _, total), Constant() as blank, Choice() as choice):
+            return ClassChoice(score, (0, 1), float(c.number), name == "GreaterOrEqual")
+        case ("Where", _, ("IsNaN", _, total), Constant() as blank, ClassChoice() as choice):
             if _is_row_sum(total, choice.score) and blank.number == len(choice.classes):
                 return choice
-        case ("Where", _, ("Less", _, own, Constant(number=0)), Choice() as choice, same):
+        case ("Where", _, ("Less", _, own, Constant(number=0)), ClassChoice() as choice, same):
             match own:
-                case ("Gather", _, Constant(labels), ("Gather", _, ("Cast", _, Trees() as of), _)):
+                case (
+                    "Gather",
+                    _,
+                    Constant(labels),
+                    ("Gather", _, ("Cast", _, TreeOperator() as of), _),
+                ):
                     return replace(choice, overrides=labels[of.rows[-1]]) if same is own else None
-        case ("Gather" | "ArrayFeatureExtractor", _, Constant(labels), Choice() as choice):
+        case ("Gather" | "ArrayFeatureExtractor", _, Constant(labels), ClassChoice() as choice):
             return replace(choice, classes=tuple(labels[np.array(choice.classes)].tolist()))
-        case ("LabelEncoder", options, Choice() as choice):
-            names = dict(zip(listed(options, "keys")[0], listed(options, "values")[0], strict=True))
+        case ("LabelEncoder", options, ClassChoice() as choice):
+            names = dict(
+                zip(
+                    encoder_list(options, "keys")[0],
+                    encoder_list(options, "values")[0],
+                    strict=True,
+                )
+            )
             return replace(choice, classes=tuple(names[each] for each in choice.classes))
-        case ("Cast", {"to": to}, Choice() as choice):
-            kinds = set(map(type, choice.classes))
-            if to == 9 and choice.classes == (0, 1):
+        case ("Cast", {"to": to}, ClassChoice() as choice):
+            if to == BOOL and choice.classes == (0, 1):
                 return replace(choice, classes=(False, True))
-            if kinds == {str if to == STRING else int} and to in (
-                STRING,
-                INT64,
-                INT32,
-                FLOAT,
-                DOUBLE,
-            ):
+            kept_type = {STRING: str, INT64: int, INT32: int, FLOAT: int, DOUBLE: int}.get(to)
+            if set(map(type, choice.classes)) == {kept_type}:
                 return choice
-        case ("Reshape" | "Squeeze" | "Flatten", _, Choice() as choice, *_):
+        case ("Reshape" | "Squeeze" | "Flatten", _, ClassChoice() as choice, *_):
             return choice
     return None
