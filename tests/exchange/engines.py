@@ -3,7 +3,7 @@
 import atexit
 import os
 import warnings
-from datetime import datetime
+from datetime import datetime, time
 from functools import cache
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 
 from dtviz.errors import DtvizWarning
 from dtviz.model import predict
-from dtviz.model.features import date_seconds
+from dtviz.model.features import date_seconds, time_seconds
 from dtviz.tables import encode
 from tests.support import need_module, need_program
 
@@ -38,7 +38,7 @@ def jpmml(pmml):
 
 def with_dates_as_text(rows):
     return [
-        {name: x.isoformat() if isinstance(x, datetime) else x for name, x in row.items()}
+        {name: x.isoformat() if isinstance(x, datetime | time) else x for name, x in row.items()}
         for row in rows
     ]
 
@@ -56,18 +56,25 @@ def onnx_session(content):
     return runtime.InferenceSession(content, options)
 
 
+def _as_number(cell):
+    if isinstance(cell, datetime):
+        return date_seconds(cell)
+    return time_seconds(cell) if isinstance(cell, time) else cell
+
+
 def run_onnx(content, rows):
     """Feed raw rows to a graph with an input for each column."""
     session = onnx_session(content)
+    inputs = need_module("onnx").load_model_from_string(content).graph.input
+    descriptions = {each.name: each.doc_string for each in inputs}
     feed = {}
     for each in session.get_inputs():
         cells = [row[each.name] for row in rows]
         if each.type == "tensor(string)":
-            column = np.array(["" if x is None else x for x in cells], object)
+            null = descriptions[each.name].split('"')[1]  # As in: category; "" if missing
+            column = np.array([null if x is None else x for x in cells], object)
         else:
-            column = np.array(
-                [date_seconds(x) if isinstance(x, datetime) else x for x in cells], float
-            )
+            column = np.array([*map(_as_number, cells)], float)
         feed[each.name] = column[:, None]
     return session.run(None, feed)
 

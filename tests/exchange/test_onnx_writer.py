@@ -5,7 +5,7 @@ import pytest
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
 from dtviz.model.build import Node, tree_from_nodes
-from tests.conformance import Case, big_cases, small_cases
+from tests.conformance import Case, big_cases, schema_cases, small_cases
 from tests.exchange.engines import check_model, run_onnx
 from tests.random_models import random_model
 from tests.support import need_module
@@ -14,6 +14,8 @@ onnx = need_module("onnx")
 
 from dtviz.readers.onnx import read_onnx  # noqa: E402
 from dtviz.writers.onnx import write_onnx  # noqa: E402
+
+CASES = [*small_cases(), *schema_cases()]
 
 
 def check_in_onnxruntime(case):
@@ -31,7 +33,7 @@ def check_in_onnxruntime(case):
     return content
 
 
-@pytest.mark.parametrize("case", small_cases(), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_onnxruntime_and_the_reader_answer_as_the_model_does(case):
     check_model(case, read_onnx(check_in_onnxruntime(case)))
 
@@ -53,7 +55,7 @@ def multiway(categories, classes=("no", "yes")):
 def test_a_multiway_tree_comes_back_with_its_shape():
     model = multiway(("sunny", "overcast", "rain"))
     back = read_onnx(write_onnx(model))
-    assert back.features == model.features
+    assert back.features == (replace(model.features[0], missing_values=("",)),)
     assert back.trees[0].groups == model.trees[0].groups
     assert back.trees[0].value.tolist() == model.trees[0].value.tolist()
 

@@ -8,10 +8,12 @@ from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.readers.pmml import read_pmml
 from dtviz.writers.pmml import write_pmml
-from tests.conformance import Case, big_cases, small_cases
+from tests.conformance import Case, big_cases, schema_cases, small_cases
 from tests.exchange.engines import check_model, run_jpmml
 from tests.random_models import chain_model, random_model
 from tests.support import need_module, need_program
+
+CASES = [*small_cases(), *schema_cases()]
 
 
 def tolerance(model):
@@ -29,13 +31,13 @@ def check_in_jpmml(case):
     )
 
 
-@pytest.mark.parametrize("case", small_cases(), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_the_reader_gives_back_the_same_answers(case):
     check_model(case, read_pmml(write_pmml(case.model).encode()), tolerance(case.model))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", small_cases(), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_jpmml_answers_as_the_model_does(case):
     check_in_jpmml(case)
 

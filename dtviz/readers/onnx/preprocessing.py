@@ -96,15 +96,16 @@ def preprocessed(term: Term, schema: Schema) -> Tensor | None:
             return _one_hot(x, options, schema)
         case ("Floor", _, Tensor() as x):
             return x.then(Round("down"))
-        case ("Mul", _, ("Sign", _, Tensor() as x), ("Floor", _, ("Abs", _, same))) if same is x:
-            return x.then(Round("toward_zero"))
+        # The patterns from here on are those that dtviz itself writes.
+        case ("Mul", _, ("Sign", _, Tensor() as x), ("Floor", _, ("Abs", _, same))):
+            return x.then(Round("toward_zero")) if same is x else None
         case ("Where", _, ("Greater", _, ("Abs", _, Tensor() as raw), band), Tensor() as x, blank):
             is_same = [c.source for c in raw.columns] == [c.source for c in x.columns]
             if is_same and getattr(band, "number", None) == ZERO_BAND and _is_nan(blank):
                 return x.then(ZeroAsMissing())
         case ("Where", _, ("Equal", _, Tensor() as x, Constant(number=mark)), blank, same):
-            if same is x and _is_nan(blank) and _is_already_missing(mark, x, schema):
-                return x
+            if _is_nan(blank) and _is_already_missing(mark, x, schema):
+                return x if same is x else None
     return None
 
 

@@ -210,8 +210,7 @@ def _target(root: Element, model: Element) -> tuple[str | None, Classes]:
 
 
 def _may_be_blank(tree: Tree) -> bool:
-    surrogates = (each.other for chain in tree.surrogates.values() for each in chain)
-    return NO_ANSWER in tree.missing or NO_ANSWER in tree.other or NO_ANSWER in surrogates
+    return bool(tree.has_route(NO_ANSWER).any())
 
 
 def _constant(number: float) -> Tree:

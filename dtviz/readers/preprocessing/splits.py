@@ -85,10 +85,12 @@ def _is_unchanged(column: DerivedColumn, inner: Feature, raw: Feature) -> bool:
 
 
 def _check_surrogates(model: Ensemble, raw: Sequence[Feature], columns: DerivedColumns) -> None:
-    tested = set()
-    for tree in model.trees:
-        for node, surrogates in tree.surrogates.items():
-            tested |= {int(tree.feature[node]), *(each.feature for each in surrogates)}
+    tested = {
+        split.feature
+        for tree in model.trees
+        for node in tree.surrogates
+        for split in tree.splits_at(node)
+    }
     for index in sorted(tested):
         feature = raw[columns[index].source]
         if not _is_unchanged(columns[index], model.features[index], feature):

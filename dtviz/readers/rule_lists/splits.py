@@ -13,7 +13,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from dtviz.errors import DtvizError
-from dtviz.model import NO_ANSWER, STOP, UNSEEN, Surrogate, Tree
+from dtviz.model import NO_ANSWER, STOP, UNSEEN, Split, Tree
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.readers.rule_lists.predicates import (
     HIGHEST,
@@ -289,7 +289,7 @@ class _Resolver:
         if not targets or (partition.cells[UNSEEN] != STOP and STOP in partition.cells.values()):
             branches.append(STOP)  # Only unlisted categories can stop, so these get a leaf.
         routes |= {target: at for at, target in enumerate(branches)}
-        split, *surrogates = (_surrogate(q, routes, len(branches)) for q in (partition, *backups))
+        split, *surrogates = (_as_split(q, routes, len(branches)) for q in (partition, *backups))
         if split is None:
             raise self._unanswered(partition.variable)
         if None in surrogates:
@@ -327,7 +327,7 @@ class _Resolver:
             }
             routes |= {STOP: STOP, NO_ANSWER: NO_ANSWER}
             gone = {target for target in first_interval if target not in routes}
-            surrogates = [_surrogate(each, routes, 2, gone) for each in backups]
+            surrogates = [_as_split(each, routes, 2, gone) for each in backups]
             if None in surrogates:
                 return False
             levels.append((surrogates, routes.get(last, 0)))
@@ -345,7 +345,7 @@ class _Resolver:
         self,
         node: Node,
         variable: Variable,
-        surrogates: Sequence[Surrogate | None],
+        surrogates: Sequence[Split | None],
         missing: int,
         can_stop: bool = True,
     ) -> None:
@@ -381,12 +381,12 @@ def _intervals(cells: Mapping[Cell, _Remainder]) -> list[tuple[tuple[float, bool
     return [list(items)[-1] for _, items in groups]
 
 
-def _surrogate(
+def _as_split(
     partition: _Partition,
     routes: dict[_Remainder, int],
     n_branches: int,
     gone: Iterable[_Remainder] = (),
-) -> Surrogate | None:
+) -> Split | None:
     """The partition as one test that picks among a split's branches, if it can be."""
     feature, gone = partition.variable.feature, set(gone)
     if not all(target in routes or target in gone for target in partition.cells.values()):
@@ -400,11 +400,11 @@ def _surrogate(
                 if route < 0:
                     return None
                 groups[route].append(code)
-        return Surrogate(feature, groups=tuple(map(tuple, groups)), other=other)
+        return Split(feature, groups=tuple(map(tuple, groups)), other=other)
     intervals = _intervals(cells)
     if n_branches != 2 or len(intervals) > 2 or any(route not in (0, 1) for _, route in intervals):
         return None
     threshold, inclusive = intervals[0][0] if len(intervals) == 2 else (math.inf, True)
-    return Surrogate(
+    return Split(
         feature, threshold, not inclusive, flipped=bool(intervals and intervals[0][1] == 1)
     )

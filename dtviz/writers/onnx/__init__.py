@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Tree
+from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.build import make_tree
+from dtviz.model.checksum import checksum
 from dtviz.writers.onnx.graph import Graph, label_array
 from dtviz.writers.onnx.inputs import Inputs
 from dtviz.writers.onnx.trees import end_rows
@@ -19,6 +20,7 @@ def write_onnx(model: Ensemble) -> bytes:
     writer = _Writer(model)
     graph = writer.graph
     graph.model.doc_string = " ".join(model.notes)
+    graph.add_metadata("dtviz.checksum", checksum(model))
     scores = writer.scores()
     answer = writer.linked(scores)
     if model.classes:
@@ -38,7 +40,8 @@ class _Writer:
         self.model = model
         self.graph = Graph(feature.name for feature in model.features)
         self.inputs = Inputs(self.graph, model)
-        self.last_ends = ""
+        self.can_be_blank = not all(tree.always_answers for tree in model.trees)
+        self.last_ends = ""  # The result of `end_rows` for the last batch of trees.
 
     def number(self, value: object) -> str:
         return self.graph.constant(value, self.model.precision)
@@ -58,8 +61,8 @@ class _Writer:
                 for index, base in enumerate(model.base)
             ]
             total = graph.apply("Concat", *parts, axis=1)
-            if self._can_be_blank():  # A row that one score cannot answer has no score at all.
-                blank = graph.apply("IsNaN", self._across(total))
+            if self.can_be_blank:  # If one of a row's scores is NaN, all must be.
+                blank = graph.apply("IsNaN", self._row_sums(total))
                 total = graph.apply("Where", blank, self.number(np.nan), total)
         else:
             total = self._sum(
@@ -92,7 +95,7 @@ class _Writer:
             total = [found]
         return graph.apply("Squeeze", *total, graph.constant([0]))
 
-    def _across(self, values: str) -> str:
+    def _row_sums(self, values: str) -> str:
         """Each row's sum, from left to right."""
         running = self.graph.apply("CumSum", values, self.graph.constant(1))
         return self.graph.apply("Gather", running, self.graph.constant([-1]), axis=1)
@@ -100,7 +103,7 @@ class _Writer:
     def linked(self, scores: str) -> str:
         apply, link = self.graph.apply, self.model.link
         if link == "normalize":
-            return apply("Div", scores, self._across(scores))
+            return apply("Div", scores, self._row_sums(scores))
         if link == "signed_square":
             return apply("Mul", scores, apply("Abs", scores))
         if link == "softplus":  # onnxruntime's own has no double precision.
@@ -125,30 +128,17 @@ class _Writer:
             own = graph.apply("Gather", graph.constant(overrides), ends)
             index = graph.apply("Where", graph.apply("Less", own, graph.constant(0)), index, own)
         labels: Array = label_array(model.classes, "classes")
-        if self._can_be_blank():
+        if self.can_be_blank:
             labels = np.append(labels, "" if labels.dtype == object else np.nan)
-            blank = graph.apply("IsNaN", self._across(scores))
+            blank = graph.apply("IsNaN", self._row_sums(scores))
             index = graph.apply("Where", blank, graph.constant(len(model.classes)), index)
         label = graph.apply("Gather", graph.constant(labels), index)
         label = graph.apply("Squeeze", label, graph.constant([1]))
         graph.output("label", label, labels.dtype, [], model.target or "")
 
-    def _can_be_blank(self) -> bool:
-        for tree in self.model.trees:
-            unknown = np.isnan(tree.value[:, 0])
-            others = np.where(self.model.is_category[tree.feature], tree.other, 0)
-            for node, surrogates in tree.surrogates.items():
-                others[node] = min(
-                    others[node], *(each.other for each in surrogates if each.groups), 0
-                )
-            routes = np.where(tree.feature == LEAF, 0, np.minimum(tree.missing, others))
-            if ((routes == NO_ANSWER) | ((routes == STOP) & unknown)).any():
-                return True
-        return False
-
 
 def _widened(tree: Tree, values: Floats, width: int) -> Floats:
-    """A tree's leaf_outputs among all the scores. Unknown ones stay unknown throughout."""
+    """What a tree adds to every score. A node with no value has NaN for all of them."""
     wide = np.zeros((tree.n_nodes, width))
     wide[:, tree.output : tree.output + values.shape[1]] = values
     wide[np.isnan(values[:, 0])] = np.nan

@@ -8,6 +8,7 @@ import numpy as np
 from dtviz.errors import DtvizError, require
 from dtviz.model import Label
 from dtviz.model.arrays import Array
+from dtviz.version import VERSION
 
 # Old enough for onnxruntime 1.12, and new enough for thresholds in double precision.
 _OPSETS = {"": 17, "ai.onnx.ml": 3}
@@ -21,11 +22,17 @@ class Graph:
         self.onnx = require("onnx", "Writing ONNX")
         opsets = [self.onnx.helper.make_opsetid(*each) for each in _OPSETS.items()]
         self.model = self.onnx.ModelProto(
-            ir_version=_IR_VERSION, producer_name="dtviz", opset_import=opsets
+            ir_version=_IR_VERSION,
+            producer_name="dtviz",
+            producer_version=VERSION,
+            opset_import=opsets,
         )
         self._graph = self.model.graph
         self._graph.name = "trees"
         self._taken = set(reserved)
+
+    def add_metadata(self, key: str, value: str) -> None:
+        self.model.metadata_props.add(key=key, value=value)
 
     def input(self, name: str, dtype: Any, about: str = "") -> str:
         self._graph.input.append(self._described(name, dtype, ["rows", 1], about))

@@ -1,5 +1,8 @@
 """One named input for each column, and the matrix of doubles that the trees read."""
 
+import json
+from typing import Any
+
 import numpy as np
 
 from dtviz.errors import DtvizError
@@ -7,34 +10,38 @@ from dtviz.model import UNSEEN, Ensemble, Feature
 from dtviz.model.precision import ZERO_BAND
 from dtviz.writers.onnx.graph import Graph, label_array
 
+_UNITS = {"date": "seconds since 1970 (UTC)", "time": "seconds since midnight"}
+
 
 class Inputs:
-    """Column `position[2 * feature + zero_missing]` of `matrix` holds a feature, with a category
-    as its entry in `codes[feature]`."""
+    """`matrix` has a column for each feature that the trees test.
+
+    A feature in which some splits take zero for missing has a second column for those splits.
+    """
 
     def __init__(self, graph: Graph, model: Ensemble) -> None:
         self._graph = graph
+        # For each category feature, the number that stands for each of its categories.
         self.codes: dict[int, list[float]] = {}
+        # An input of doubles cannot show its kind or its text marks, so the metadata does.
+        self._records: dict[str, dict[str, Any]] = {}
         # Even a lone leaf needs an input, to know how many rows there are.
         features = model.features or (Feature("x0"),)
-        keys = {2 * index for index in model.used_features or [0]}
-        for tree in model.trees:
-            keys.update((2 * tree.feature[tree.zero_missing] + 1).tolist())
-        columns = []
+        used = set(model.used_features or [0])
+        zero_missing = {i for tree in model.trees for i in tree.feature[tree.zero_missing].tolist()}
+        # `position[feature, zero_missing]` is a column of `matrix`.
+        self.position = np.zeros((len(features), 2), np.int64)
+        columns: list[str] = []
         for index, feature in enumerate(features):
             is_text = self._declare(index, feature)
-            if 2 * index in keys:
-                columns.append(self._encoded(feature) if is_text else self._rounded(feature))
-            if 2 * index + 1 in keys:
-                is_nonzero = graph.apply(
-                    "Greater", graph.apply("Abs", feature.name), graph.constant(ZERO_BAND)
-                )
-                columns.append(
-                    graph.apply("Where", is_nonzero, columns[-1], graph.constant(np.nan))
-                )
+            if index in used:
+                self.position[index, 0] = len(columns)
+                columns.append(self._encoded(feature) if is_text else self._number(feature))
+            if index in zero_missing:
+                self.position[index, 1] = len(columns)
+                columns.append(self._nonzero(feature, columns[-1]))
         self.matrix = graph.apply("Concat", *columns, axis=1)
-        self.position = np.zeros(2 * len(features), np.int64)
-        self.position[sorted(keys)] = np.arange(len(keys))
+        graph.add_metadata("dtviz.columns", json.dumps(self._records))
 
     def _declare(self, index: int, feature: Feature) -> bool:
         """Add the input, and say whether it is text."""
@@ -44,16 +51,22 @@ class Inputs:
             labels = label_array(feature.categories, f"categories of {feature.name!r}")
             if labels.dtype == object and feature.rounding == "none":
                 self.codes[index] = list(range(len(labels)))
-                self._graph.input(feature.name, object, 'category; "" if missing')
+                self._graph.input(feature.name, object, f'category; "{_null(feature)}" if missing')
                 return True
             self.codes[index] = labels.astype(float).tolist()
-        about = "seconds since 1970 (UTC)" if feature.kind == "date" else feature.kind
+        about = _UNITS.get(feature.kind, feature.kind)
         self._graph.input(feature.name, np.float64, f"{about}; NaN if missing")
+        if feature.kind != "number" or feature.missing_values:
+            fields = ("kind", "aliases", "missing_values")
+            self._records[feature.name] = {name: getattr(feature, name) for name in fields}
         return False
 
     def _encoded(self, feature: Feature) -> str:
         codes = {str(category): float(code) for code, category in enumerate(feature.categories)}
-        codes.setdefault("", np.nan)  # A tensor of text has no null.
+        for text, category in feature.aliases:
+            codes.setdefault(text, codes[str(category)])
+        for mark in (*feature.missing_values, _null(feature)):
+            codes.setdefault(str(mark), np.nan)
         encoded = self._graph.apply(
             "LabelEncoder",
             feature.name,
@@ -63,12 +76,31 @@ class Inputs:
         )
         return self._graph.cast(encoded, np.float64)
 
-    def _rounded(self, feature: Feature) -> str:
-        graph, name = self._graph, feature.name
+    def _number(self, feature: Feature) -> str:
+        """The input with NaN for its missing values, rounded as the model rounds it."""
+        graph, value = self._graph, feature.name
+        for mark in () if feature.kind in _UNITS else feature.missing_numbers:
+            is_mark = graph.apply("Equal", value, graph.constant(mark))
+            value = graph.apply("Where", is_mark, graph.constant(np.nan), value)
         if feature.kind != "category":
             is_single = feature.precision == "float32"
-            return graph.cast(graph.cast(name, np.float32), np.float64) if is_single else name
+            return graph.cast(graph.cast(value, np.float32), np.float64) if is_single else value
         if feature.rounding == "toward_zero":
-            whole = graph.apply("Floor", graph.apply("Abs", name))
-            return graph.apply("Mul", graph.apply("Sign", name), whole)
-        return graph.apply("Floor", name) if feature.rounding == "down" else name
+            whole = graph.apply("Floor", graph.apply("Abs", value))
+            return graph.apply("Mul", graph.apply("Sign", value), whole)
+        return graph.apply("Floor", value) if feature.rounding == "down" else value
+
+    def _nonzero(self, feature: Feature, value: str) -> str:
+        graph = self._graph
+        size = graph.apply("Abs", feature.name)
+        is_nonzero = graph.apply("Greater", size, graph.constant(ZERO_BAND))
+        return graph.apply("Where", is_nonzero, value, graph.constant(np.nan))
+
+
+def _null(feature: Feature) -> str:
+    """A tensor of text has no null. The empty text stands in, unless it is a category."""
+    taken = {*feature.categories, *dict(feature.aliases)}
+    null = ""
+    while null in taken:
+        null = f"<{null or 'missing'}>"
+    return null

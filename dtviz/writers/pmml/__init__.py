@@ -6,6 +6,8 @@ from itertools import chain
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label
 from dtviz.model.build import make_tree
+from dtviz.model.checksum import checksum
+from dtviz.version import VERSION
 from dtviz.writers.pmml.fields import Fields
 from dtviz.writers.pmml.markup import Expression, Lines, element, expression
 from dtviz.writers.pmml.trees import tree_model
@@ -24,7 +26,8 @@ def write_pmml(model: Ensemble) -> str:
         body = _forest(fields)
     else:
         body = _Chain(fields).lines()
-    about = [*element("Application", name="dtviz")]
+    about = element("Extension", name="checksum", value=checksum(model))
+    about += element("Application", name="dtviz", version=VERSION)
     header = element("Header", about, description=" ".join(model.notes) or None)
     document = element(
         "PMML", header + fields.dictionaries() + body, xmlns=_NAMESPACE, version="4.4"
@@ -58,7 +61,7 @@ def _segmentation(method: str, models: Iterable[Lines]) -> Lines:
 
 
 def _forest(fields: Fields) -> Lines:
-    """A vote is an average too, of ballots: engines break ties in `majorityVote` differently."""
+    """A vote is written as an average of zeros and ones, since engines break ties differently."""
     model = fields.model
     trees = (tree_model(fields, t, model.leaf_outputs(t), classifies=True) for t in model.trees)
     return element(
@@ -104,7 +107,7 @@ class _Chain:
             for tree in model.trees
             if 0 <= index - tree.output < tree.value.shape[1]
         ]
-        if model.base[index] or not leaf_outputs:  # As a first tree, it is added in the same order.
+        if model.base[index] or not leaf_outputs:  # As the first tree, it is added first.
             base = make_tree([-1], value=[model.base[index]])
             leaf_outputs.insert(0, (base, base.value))
         trees = (
@@ -158,8 +161,11 @@ class _Chain:
         return formulas[self.model.link]
 
     def _answer(self, sums: tuple[str, ...]) -> Lines:
-        """PMML takes the class from the probabilities. Where the model's link or cutoff is not one
-        of PMML's, another picks the same class, and formulas give the true probabilities."""
+        """The RegressionModel that turns the sums into the prediction.
+
+        PMML takes the class from the probabilities. If it lacks the model's link or cutoff, we use
+        a link that picks the same class, and write formulas for the true probabilities.
+        """
         model, classes = self.model, self.fields.classes
         derived, scores = zip(*(self._score(*each) for each in enumerate(sums)), strict=True)
         transformations = list(chain.from_iterable(derived))

@@ -1,5 +1,6 @@
 """A model's columns and classes as PMML fields, and conditions on them as predicates."""
 
+import json
 import math
 import re
 import sys
@@ -7,7 +8,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from dtviz.errors import DtvizError
-from dtviz.model import Ensemble, Label
+from dtviz.model import Ensemble, Feature, Label
 from dtviz.model.conditions import Condition, exact_comparison
 from dtviz.model.features import date_moment, date_seconds
 from dtviz.model.precision import ZERO_BAND
@@ -24,6 +25,7 @@ from dtviz.writers.pmml.markup import (
 _OPERATORS = {"<=": "lessOrEqual", "<": "lessThan", ">": "greaterThan", ">=": "greaterOrEqual"}
 # Engines differ on how an Array escapes quotes and backslashes, and on its white space.
 _SAFE_IN_ARRAY = re.compile(r'[^\s"\\]++(?: [^\s"\\]++)*+')
+_DATA_TYPES = {"number": "double", "category": "double", "date": "dateTime", "time": "time"}
 _LARGEST_CODE = 2.0**31 - 1  # `floor` gives a 32-bit integer.
 
 
@@ -50,17 +52,46 @@ class Fields:
     def dictionaries(self) -> Lines:
         """Call this last, when the predicates have asked for their derived fields."""
         fields: Lines = []
-        distinct = _where_unseen_is_not_missing(self.model)
+        keeps_unseen = _where_unseen_is_not_missing(self.model)
         for index, feature in enumerate(self.model.features):
+            data_type, optype, values = _DATA_TYPES[feature.kind], "continuous", []
             if index in self._categories and feature.rounding == "none":
-                fields += _data_field(feature.name, *self._categories[index], index not in distinct)
-            else:
-                data_type = "dateTime" if feature.kind == "date" else "double"
-                fields += _data_field(feature.name, data_type)
-        data_type, classes = (self.target_type, self.classes) if self.classes else ("double", None)
-        fields += _data_field(self.target, data_type, classes)
+                data_type, optype = self._categories[index][0], "categorical"
+                values = self._category_values(index, declared=index not in keeps_unseen)
+            for mark in feature.missing_values:
+                values += element("Value", value=mark, property="missing")
+            fields += element(
+                "DataField", values, name=feature.name, optype=optype, dataType=data_type
+            )
+        fields += element(
+            "DataField",
+            [line for label in self.classes for line in element("Value", value=label)],
+            name=self.target,
+            optype="categorical" if self.classes else "continuous",
+            dataType=self.target_type if self.classes else "double",
+        )
         derived = element("TransformationDictionary", self._derived) if self._derived else []
         return element("DataDictionary", fields) + derived
+
+    def _category_values(self, index: int, declared: bool) -> Lines:
+        """Once a field declares its values, pypmml takes any other for missing. Where that would
+        change an answer, the categories are listed in extensions, which engines ignore.
+        """
+        data_type, categories = self._categories[index]
+        aliases = self._aliases(index)
+        lines = element("Extension", name="aliases", value=json.dumps(aliases)) if aliases else []
+        if declared:
+            for value in [*categories, *(aliases if data_type == "string" else ())]:
+                lines += element("Value", value=value)
+        else:
+            for value in categories:
+                lines += element("Extension", name="category", value=value)
+        return lines
+
+    def _aliases(self, index: int) -> dict[str, Label]:
+        feature = self.model.features[index]
+        as_written = dict(zip(feature.categories, self._categories[index][1], strict=True))
+        return {text: as_written[category] for text, category in feature.aliases}
 
     def schema(
         self, features: Iterable[int], *, with_target: bool, scores: Iterable[str] = ()
@@ -113,21 +144,24 @@ class Fields:
             return self._comparison(condition)
         if operator in ("in", "not in"):
             return self._membership(condition)
+        # "always" and "never" are spelled as two opposite tests, so as to be unknown too.
         if condition.feature in self._categories:
             either = ("equal", "notEqual")
             value = literal(next(iter(self._categories[condition.feature][1]), 0))
         else:
             either = ("lessOrEqual", "greaterThan")
-            value = _moment(0) if self.model.features[condition.feature].kind == "date" else "0"
+            feature = self.model.features[condition.feature]
+            value = "0" if feature.kind == "number" else _moment_text(feature, _moment(0))
         both = [self._simple(condition, each, value) for each in either]
         return _compound("or" if operator == "always" else "and", both)
 
     def _comparison(self, condition: Condition) -> str:
         operator, number = exact_comparison(self.model, condition)
         is_low = operator[0] == "<"
-        if self.model.features[condition.feature].kind == "date":
-            value = _moment(number)
-            if date_seconds(datetime.fromisoformat(value)) != number:
+        if (feature := self.model.features[condition.feature]).kind != "number":
+            moment = _moment(number)
+            value = _moment_text(feature, moment)
+            if date_seconds(moment) != number:
                 operator = "<=" if is_low else ">"
         elif math.isinf(number):  # Engines do not agree on how to spell infinity.
             value = repr(math.copysign(sys.float_info.max, number))
@@ -159,26 +193,29 @@ class Fields:
         return f'<SimplePredicate field="{self._field(condition)}" operator="{operator}"{operand}/>'
 
     def _field(self, condition: Condition) -> str:
+        """The escaped name of the field that a condition tests: its column or a derived one."""
         key = condition.feature, condition.zero_missing
         if key not in self._tested:
             feature = self.model.features[condition.feature]
             name = feature.name
             if condition.zero_missing:
                 nonzero = ("if", ("greaterThan", ("abs", name), ZERO_BAND), name)
-                name = self._derive(f"nonzero({name})", "continuous", if_present(name, nonzero))
+                formula = expression(if_present(name, nonzero))
+                name = self._derive(f"nonzero({name})", formula, "continuous", "double")
             elif feature.kind == "category" and feature.rounding != "none":
-                number = ("max", ("min", name, _LARGEST_CODE), -_LARGEST_CODE)
-                code: Expression = ("floor", number)
-                if feature.rounding == "toward_zero":
-                    code = ("if", ("lessThan", name, 0.0), ("ceil", number), code)
-                name = self._derive(f"code({name})", "categorical", if_present(name, code))
+                formula = expression(if_present(name, _whole_code(feature)))
+                name = self._derive(f"code({name})", formula, "categorical", "double")
+            elif feature.aliases and self._categories[condition.feature][0] == "string":
+                categories = self._categories[condition.feature][1]
+                formula = _alias_map(name, categories, self._aliases(condition.feature))
+                name = self._derive(f"category({name})", formula, "categorical", "string")
             self._tested[key] = literal(name)
         return self._tested[key]
 
-    def _derive(self, name: str, optype: str, formula: Expression) -> str:
+    def _derive(self, name: str, formula: Lines, optype: str, data_type: str) -> str:
         name = self.new_name(name)
         self._derived += element(
-            "DerivedField", expression(formula), name=name, optype=optype, dataType="double"
+            "DerivedField", formula, name=name, optype=optype, dataType=data_type
         )
         return name
 
@@ -199,22 +236,26 @@ def _where_unseen_is_not_missing(model: Ensemble) -> set[int]:
     return features
 
 
-def _data_field(
-    name: str,
-    data_type: str,
-    values: list[Label] | None = None,
-    declared: bool = True,
-) -> Lines:
-    """Once a field declares its values, pypmml takes any other for missing. Where that would
-    change an answer, they are listed in extensions, which engines ignore."""
-    tag, about = ("Value", None) if declared else ("Extension", "category")
-    lines = [line for value in values or () for line in element(tag, name=about, value=value)]
+def _whole_code(feature: Feature) -> Expression:
+    number = ("max", ("min", feature.name, _LARGEST_CODE), -_LARGEST_CODE)
+    if feature.rounding == "toward_zero":
+        return ("if", ("lessThan", feature.name, 0.0), ("ceil", number), ("floor", number))
+    return ("floor", number)
+
+
+def _alias_map(name: str, categories: list[Label], aliases: dict[str, Label]) -> Lines:
+    """From each spelling to its category. Any other text becomes one that is no category."""
+    unseen = "other"
+    while unseen in categories:
+        unseen += "_"
+    pairs = [*((each, each) for each in categories), *aliases.items()]
+    rows = [
+        f"<row><text>{literal(text)}</text><category>{literal(category)}</category></row>"
+        for text, category in pairs
+    ]
+    body = element("FieldColumnPair", field=name, column="text") + element("InlineTable", rows)
     return element(
-        "DataField",
-        lines,
-        name=name,
-        optype="continuous" if values is None else "categorical",
-        dataType=data_type,
+        "MapValues", body, outputColumn="category", dataType="string", defaultValue=unseen
     )
 
 
@@ -224,10 +265,18 @@ def _compound(operator: str, parts: list[str]) -> str:
     return f'<CompoundPredicate booleanOperator="{operator}">{"".join(parts)}</CompoundPredicate>'
 
 
-def _moment(seconds: float) -> str:
+def _moment(seconds: float) -> datetime:
     """The last microsecond that is not after `seconds`."""
     try:
         moment = date_moment(seconds)
     except OverflowError:
         raise DtvizError(f"PMML has no date that is {seconds} seconds from 1970.") from None
-    return (moment - timedelta(microseconds=date_seconds(moment) > seconds)).isoformat()
+    return moment - timedelta(microseconds=date_seconds(moment) > seconds)
+
+
+def _moment_text(feature: Feature, moment: datetime) -> str:
+    if feature.kind == "date":
+        return moment.isoformat()
+    if moment.date() != date_moment(0).date():
+        raise DtvizError(f"A split on {feature.name!r} is at a time outside 00:00 to 23:59.")
+    return moment.time().isoformat()

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from dtviz.model import LEAF, NO_ANSWER, STOP, Tree
+from dtviz.model import NO_ANSWER, STOP, Tree
 from dtviz.model.arrays import Floats
 from dtviz.model.conditions import Branch, Branches
 from dtviz.model.ensemble import node_classes
@@ -18,6 +18,7 @@ from dtviz.writers.pmml.markup import Lines, element, literal
 # XML parsers refuse deep nesting, recent Java from 100 levels. Past this depth a node's largest
 # subtree continues among the node's own children, as an `else if` does.
 _DEEPEST_NESTING = 50
+# PMML has no leaf without an answer, so this is a node whose only child is never taken.
 _DEAD_END = "<Node>{}<Node><False/></Node></Node>"
 
 
@@ -31,9 +32,7 @@ def tree_model(
     context: str | None = None,
 ) -> Lines:
     """`values` holds what each node gives: class probabilities, or one number."""
-    used = set(tree.feature.tolist()) - {LEAF}
-    used.update(each.feature for chain in tree.surrogates.values() for each in chain)
-    features = range(len(fields.model.features)) if is_whole else sorted(used)
+    features = range(len(fields.model.features)) if is_whole else tree.used_features
     nodes = _Nodes(fields, tree, values, classifies)
     return element(
         "TreeModel",
@@ -52,10 +51,7 @@ class _Nodes:
         self.branches = Branches(fields.model, tree)
         self.is_known = (~np.isnan(values[:, 0])).tolist()
         self.scores, self.distributions = _answers(fields, tree, values, classifies)
-        may_stop = (tree.feature != LEAF) & (tree.missing == STOP)
-        may_stop |= fields.model.is_category[tree.feature] & (tree.other == STOP)
-        may_stop[list(tree.surrogates)] = True
-        self.stops = bool((may_stop & self.is_known).any())
+        self.stops = bool((tree.has_route(STOP) & self.is_known).any())
 
     def lines(self) -> Lines:
         rows = [math.nan] * self.tree.n_nodes if self.tree.rows is None else self.tree.rows.tolist()
@@ -78,37 +74,38 @@ class _Nodes:
         return lines
 
     def _children(self, node: int, indent: str) -> list[str | tuple[int, str, str]]:
-        """Each is a node with its predicate, or else a finished line."""
+        """Each item is a node with its predicate and indent, or else a finished line."""
         predicate = self.fields.predicate
         items: list[str | tuple[int, str, str]] = []
         if len(indent) < _DEEPEST_NESTING:
-            ways = self.branches[node]
-            if len(ways) == 2 and ways[1].child >= 0 and node not in self.tree.groups:
+            branches = self.branches[node]
+            if len(branches) == 2 and branches[1].child >= 0 and node not in self.tree.groups:
                 # The side that takes missing values goes last, and takes all that is left.
-                first, last = ways[::-1] if ways[0].condition.missing else ways
+                first, last = branches[::-1] if branches[0].condition.missing else branches
                 return [
                     (first.child, predicate(first.condition), indent),
                     (last.child, "<True/>", indent),
                 ]
-            for way in ways:
-                if way.child >= 0:
-                    items.append((way.child, predicate(way.condition), indent))
-                elif way.child == NO_ANSWER and self.stops and self.is_known[node]:
-                    items.append(indent + self._exit(node, way))
+            for branch in branches:
+                if branch.child >= 0:
+                    items.append((branch.child, predicate(branch.condition), indent))
+                elif branch.child == NO_ANSWER and self.stops and self.is_known[node]:
+                    items.append(indent + self._exit(node, branch))
             return items
-        while ways := self.branches[node]:
+        while branches := self.branches[node]:
             largest = max(self.tree.children[node], key=self.tree.sizes.__getitem__)
-            for way in ways:
-                if way.child < 0:
-                    items.append(indent + self._exit(node, way))
-                elif way.child != largest:
-                    items.append((way.child, predicate(way.condition), indent))
+            for branch in branches:
+                if branch.child < 0:
+                    items.append(indent + self._exit(node, branch))
+                elif branch.child != largest:
+                    items.append((branch.child, predicate(branch.condition), indent))
             node = largest
         return [*items, (node, "<True/>", indent)]
 
-    def _exit(self, node: int, way: Branch) -> str:
-        predicate = self.fields.predicate(way.condition)
-        if way.child == NO_ANSWER or not self.is_known[node]:
+    def _exit(self, node: int, branch: Branch) -> str:
+        """An extra leaf for the rows that stop at `node` or get no answer there."""
+        predicate = self.fields.predicate(branch.condition)
+        if branch.child == NO_ANSWER or not self.is_known[node]:
             return _DEAD_END.format(predicate)
         return f"<Node{self.scores[node]}>{predicate}{self.distributions[node]}</Node>"
 
