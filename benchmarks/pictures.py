@@ -12,6 +12,7 @@ from benchmarks.harness import Case
 from tests.random_models import bushy_model
 
 PEER = "export_graphviz + dot"
+AS_FAST = {PEER: 1}  # Most of the time of a small bitmap is Cairo's, for both.
 CLASSES = ["low", "middle", "high"]
 
 
@@ -58,14 +59,14 @@ def cases():
     tree, model = fitted(15)
     for dpi in 96, 144:
         peers = {PEER: theirs(tree, "png", f"-Gdpi={dpi}")}
-        yield Case(f"PNG, 15 nodes, {dpi} dpi", ours(model, "png", dpi=dpi), peers)
+        yield Case(f"PNG, 15 nodes, {dpi} dpi", ours(model, "png", dpi=dpi), peers, AS_FAST)
     columns, _, number = table(1000)
     regressor = DecisionTreeRegressor(max_depth=3).fit(columns, number)
     peers = {PEER: theirs(regressor, "png", "-Gdpi=144")}
-    yield Case("PNG, 15 nodes, regression", ours(dtviz.load(regressor), "png"), peers)
+    yield Case("PNG, 15 nodes, regression", ours(dtviz.load(regressor), "png"), peers, AS_FAST)
     yield Case("PDF, 15 nodes", ours(model, "pdf"), {PEER: theirs(tree, "pdf")})
 
-    for n_nodes, target in (15, 2), (2001, 2), (7001, 8):
+    for n_nodes, target in (15, 2), (2001, 5), (7001, 20):
         tree, model = fitted(n_nodes)
         draw, peers = ours(model, "svg", fold=False), {PEER: theirs(tree, "svg")}
         yield Case(f"SVG, {n_nodes:,} nodes", draw, peers, {PEER: target})

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
@@ -126,9 +127,17 @@ def writer(format: Format) -> Callable[..., str | bytes]:
     return function("writers", format.writer)
 
 
+def options_class(format: Format) -> Any:
+    """The dataclass of a writer that is declared as `write_x(model, options)`; else None."""
+    declared = get_type_hints(writer(format)).get("options")
+    return declared if is_dataclass(declared) else None
+
+
 @cache
 def writer_options(format: Format) -> tuple[str, ...]:
-    """The keywords that a writer takes, by name or as `**options: Unpack[SomeTypedDict]`."""
+    """A writer's options: the fields of its dataclass, or else the keywords that it takes."""
+    if declared := options_class(format):
+        return tuple(field.name for field in fields(declared))
     names: list[str] = []
     for name, parameter in inspect.signature(writer(format)).parameters.items():
         if parameter.kind is parameter.KEYWORD_ONLY:

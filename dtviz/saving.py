@@ -25,4 +25,6 @@ def render(
         options = {"name": path.stem, **options}
     if format.name not in ("yaml", "json"):  # These keep everything, marked as stale.
         model = without_stale_statistics(model)
+    if declared := formats.options_class(format):
+        options = {"options": declared(**options)}
     return formats.writer(format)(without_unused_schema(model), **options)

@@ -133,7 +133,7 @@ def _figure(inputs: Iterable[str], options: dict[str, Any]) -> Iterator["Axes"]:
     from dtviz.plots.style import FIGURE
     from dtviz.writers.diagram.options import chosen_dpi
 
-    dpi = chosen_dpi({"dpi": options["dpi"]})
+    dpi = chosen_dpi(options["dpi"])
     figure = Figure(**FIGURE)
     yield figure.add_subplot()
     for path in paths:

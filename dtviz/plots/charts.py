@@ -1,4 +1,4 @@
-"""Charts of the builder's working: gains, tree sizes and importances."""
+"""Charts of how a tree is built: gains, tree sizes and importances."""
 
 from typing import Any
 
@@ -19,11 +19,12 @@ from dtviz.plots.style import (
     as_plain_text,
     ensemble_of,
     show_dates,
+    show_times,
     titled_axes,
 )
 from dtviz.tables import read_table
 from dtviz.wording.phrases import number_text, percent_text, plural
-from dtviz.writers.diagram.lines import shortened
+from dtviz.writers.diagram.labels import shortened
 
 _MOST_DOTS = 40  # A line of more points is drawn without them.
 _MOST_BARS = 20
@@ -53,18 +54,20 @@ def gains(
     )
     splits = learn.gains(table, target, **given | only)
     if column is None:
-        is_date = [table.column(name).kind == "date" for name in splits["column"]]
-        splits = splits[splits["threshold"].notna() | np.array(is_date, bool)]
+        is_moment = [table.column(name).kind in ("date", "time") for name in splits["column"]]
+        splits = splits[splits["threshold"].notna() | np.array(is_moment, bool)]
         if splits.empty:
             raise DtvizError(
-                "No column of numbers or dates can split these rows, so none has gains."
+                "No column of numbers, dates or times can split these rows, so none has gains."
             )
     best = splits.iloc[int(splits["gain"].argmax())]
     curve = learn.gains(table, target, column=best["column"], **given)
     if curve.empty:
         raise DtvizError(f"These rows cannot be split by {best['column']!r}, so it has no gains.")
     thresholds, values = curve["threshold"].to_numpy(), curve["gain"].to_numpy()
-    # Of tied cuts the builder takes the lowest, whatever the last bits say.
+    if is_time := thresholds.dtype.kind == "m":
+        thresholds = np.datetime64(0, "s") + thresholds
+    # The builder takes the lowest of tied cuts, and counts gains that differ by rounding as tied.
     chosen = int(np.argmax(values >= values.max() * (1 - 1e-12)))
 
     rows = plural(curve.attrs["rows"], "row") + (f" at node {node}" if node else "")
@@ -82,7 +85,9 @@ def gains(
     else:
         add_legend(ax, [ax.axhline(values[chosen], color=MARK, linestyle="--")], [verdict])
     ax.set_ylim(0, values.max() * 1.15 or 1)
-    if thresholds.dtype.kind == "M":
+    if is_time:
+        show_times(ax.xaxis)
+    elif thresholds.dtype.kind == "M":
         show_dates(ax.xaxis)
     ax.grid(axis="y", color=GREY, alpha=0.2)
     return ax

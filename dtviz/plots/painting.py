@@ -15,7 +15,7 @@ from dtviz.plots.partition import Partition
 from dtviz.plots.style import GREY, add_legend, as_plain_text
 from dtviz.plots.variables import Variable
 from dtviz.writers.colors import Colors, class_colors, scale_stops
-from dtviz.writers.diagram.lines import shortened
+from dtviz.writers.diagram.labels import shortened
 
 _MARKERS = "os^Dv<>ph"
 _MOST_KEYS, _KEYS_PER_COLUMN = 40, 20
@@ -23,7 +23,7 @@ _MOST_LAYERS = 24
 _MOST_OUTLINED = 300  # With more rectangles than this, their outlines would hide them.
 
 
-class Painter:
+class RegionPainter:
     """`truth` holds the true numbers or class positions of the points; NaN where unknown."""
 
     def __init__(
@@ -34,10 +34,10 @@ class Painter:
         if model.classes:
             self._hues = class_colors(model.classes, colors)
             self._fills = to_rgba_array(self._hues)[values.astype(np.int64)]
-            self._fills[:, 3] = 0.1 + 0.2 * partition.leads  # A near tie is paler.
+            self._fills[:, 3] = 0.1 + 0.2 * partition.margins  # A near tie is paler.
         else:
             limits = Normalize()
-            # A few far values would leave one colour for all the regions.
+            # Outliers are left off the scale, or all regions would get nearly the same colour.
             known = truth[~np.isnan(truth)]
             usual = np.quantile(known, [0.05, 0.95]) if len(known) else known
             limits.autoscale(np.ma.masked_invalid(np.concatenate((partition.values, usual))))
@@ -74,7 +74,7 @@ class Painter:
         if not known.all():
             draw(np.flatnonzero(~known), GREY, "o")
         if self._classes:
-            # In rounds, since a class that was drawn last of all would hide the others.
+            # Classes take turns, since one that was drawn last of all would hide the others.
             n_rounds = max(_MOST_LAYERS // len(self._hues), 1)
             for rows in np.array_split(np.arange(len(xs)), n_rounds):
                 keys = [

@@ -12,87 +12,89 @@ from dtviz.model.arrays import Floats
 from dtviz.model.binary import BinaryForest, binary_forest
 from dtviz.model.precision import ZERO_BAND
 
-MOST_CUTS = 1000  # Along one side of an ensemble's grid; a figure has about as many pixels.
+MOST_CUTS = 1000  # Along one axis of an ensemble's grid; a figure has about as many pixels.
 _VALUES_AT_ONCE = 4_000_000
 _OFF_CENTRE = 0.618  # The centre is often exactly 0, which some splits count as missing.
 
 
-class Side(NamedTuple):
+class AxisRange(NamedTuple):
     feature: int | None  # None for an axis that the model does not read.
     low: float
     high: float
 
 
 class Partition(NamedTuple):
-    """A tree has `spans`: each rectangle's two ends, along each side. An ensemble has `edges`:
-    the lines of a grid along each side, whose cells are listed row by row."""
+    """A tree has `spans`: each rectangle's two ends, along each axis. An ensemble has `edges`:
+    the lines of a grid along each axis, whose cells are listed row by row."""
 
     values: Floats  # Numbers, or positions of classes; NaN where there is no answer.
-    leads: Floats  # How far the class's probability is ahead of the next.
+    margins: Floats  # How far the class's probability is ahead of the next.
     spans: tuple[Floats, ...] = ()
     edges: tuple[Floats, ...] = ()
     is_exact: bool = True
 
 
-def tree_rectangles(model: Ensemble, sides: list[Side], matrix: Floats) -> Partition:
+def tree_rectangles(model: Ensemble, ranges: list[AxisRange], matrix: Floats) -> Partition:
     """At a split on another column, take the branch of most of the rows that get there."""
     forest = binary_forest(model)
     inputs, table = forest.inputs.tolist(), forest.nodes
-    boundaries, input_of, exits = (
+    boundaries, input_of, children = (
         table[name].tolist() for name in ("boundary", "input", "children")
     )
-    places = {side.feature: 2 * axis for axis, side in enumerate(sides)}
+    places = {axis.feature: 2 * index for index, axis in enumerate(ranges)}
     boxes, examples = [], []
-    pending = [(0, [end for side in sides for end in side[1:]], np.arange(len(matrix)))]
+    pending = [(0, [end for axis in ranges for end in axis[1:]], np.arange(len(matrix)))]
     while pending:
-        step, box, rows = pending.pop()
-        (low, high, missing), boundary = exits[step], boundaries[step]
-        if low == step:
+        node, box, rows = pending.pop()
+        (low, high, missing), boundary = children[node], boundaries[node]
+        if low == node:
             boxes.append(box)
             examples.append(rows[0])
             continue
-        feature, blanks_zero = inputs[input_of[step]]
+        feature, zero_missing = inputs[input_of[node]]
         x = matrix[rows, feature]
-        if blanks_zero and feature not in places:
+        if zero_missing and feature not in places:
             x[abs(x) <= ZERO_BAND] = np.nan
-        takers = [(low, rows[x <= boundary]), (high, rows[x > boundary])]
+        branches = [(low, rows[x <= boundary]), (high, rows[x > boundary])]
         if feature not in places:
-            way, rows = max([*takers, (missing, rows[np.isnan(x)])], key=lambda pair: len(pair[1]))
-            pending.append((way, box, rows))
+            child, rows = max(
+                [*branches, (missing, rows[np.isnan(x)])], key=lambda pair: len(pair[1])
+            )
+            pending.append((child, box, rows))
             continue
         place = places[feature]
         start, end = box[place : place + 2]
         spans = (start, min(end, boundary)), (max(start, boundary), end)
-        for (way, taking), span in zip(takers, spans, strict=True):
+        for (child, its_rows), span in zip(branches, spans, strict=True):
             if span[0] < span[1]:
-                # An empty part borrows rows from beside it, for their other columns.
+                # A part with no rows uses its parent's, to have values for the other columns.
                 part = [*box[:place], *span, *box[place + 2 :]]
-                pending.append((way, part, taking if len(taking) else rows[:100]))
+                pending.append((child, part, its_rows if len(its_rows) else rows[:100]))
     across, up = np.hsplit(np.array(boxes), 2)
-    answers = _answers(model, sides, matrix[examples], [_inside(*across.T), _inside(*up.T)])
+    answers = _answers(model, ranges, matrix[examples], [_inside(*across.T), _inside(*up.T)])
     return Partition(*answers, spans=(across, up))
 
 
-def ensemble_grid(model: Ensemble, sides: list[Side], held: Floats) -> Partition:
+def ensemble_grid(model: Ensemble, ranges: list[AxisRange], held: Floats) -> Partition:
     """The other columns have the values of the encoded row `held`."""
     forest = binary_forest(model)
-    cuts = [_cuts(forest, side) for side in sides]
+    cuts = [_cuts(forest, axis) for axis in ranges]
     edges = tuple(map(_thinned, cuts))
     xs, ys = (grid.ravel() for grid in np.meshgrid(*(_inside(e[:-1], e[1:]) for e in edges)))
     size = _VALUES_AT_ONCE // (len(held) + len(model.classes)) + 1
     parts = []
     for start in range(0, len(xs), size):
         points = [xs[start : start + size], ys[start : start + size]]
-        parts.append(_answers(model, sides, np.tile(held, (len(points[0]), 1)), points))
-    values, leads = map(np.concatenate, zip(*parts, strict=True))
+        parts.append(_answers(model, ranges, np.tile(held, (len(points[0]), 1)), points))
+    values, margins = map(np.concatenate, zip(*parts, strict=True))
     is_exact = sum(map(len, edges)) == sum(map(len, cuts))
-    return Partition(values, leads, edges=edges, is_exact=is_exact)
+    return Partition(values, margins, edges=edges, is_exact=is_exact)
 
 
-def _cuts(forest: BinaryForest, side: Side) -> Floats:
-    reading = np.flatnonzero(forest.inputs["feature"] == side.feature)
+def _cuts(forest: BinaryForest, axis: AxisRange) -> Floats:
+    reading = np.flatnonzero(forest.inputs["feature"] == axis.feature)
     cuts = forest.nodes["boundary"][np.isin(forest.nodes["input"], reading)]
-    return np.unique([side.low, side.high, *cuts[(cuts > side.low) & (cuts < side.high)]])
+    return np.unique([axis.low, axis.high, *cuts[(cuts > axis.low) & (cuts < axis.high)]])
 
 
 def _thinned(edges: Floats) -> Floats:
@@ -103,15 +105,15 @@ def _thinned(edges: Floats) -> Floats:
 
 
 def _inside(starts: Floats, ends: Floats) -> Floats:
-    """A point of each span, which holds its end and not its start."""
+    """A point within each span. A span includes its end, but not its start."""
     return np.maximum(starts + _OFF_CENTRE * (ends - starts), np.nextafter(starts, np.inf))
 
 
 def _answers(
-    model: Ensemble, sides: list[Side], matrix: Floats, points: list[Floats]
+    model: Ensemble, ranges: list[AxisRange], matrix: Floats, points: list[Floats]
 ) -> tuple[Floats, Floats]:
-    """The values and leads of the rows of `matrix`, once they are moved to these points."""
-    for (feature, *_), along in zip(sides, points, strict=True):
+    """The values and margins of the rows of `matrix`, once they are moved to these points."""
+    for (feature, *_), along in zip(ranges, points, strict=True):
         if feature is not None:
             matrix[:, feature] = along.round() if model.is_category[feature] else along
     if not model.classes:

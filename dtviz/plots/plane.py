@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from dtviz.errors import DtvizError, suggest
 from dtviz.model import LEAF, Ensemble, Feature, statistics
 from dtviz.model.arrays import Ints
-from dtviz.plots.painting import Painter
+from dtviz.plots.painting import RegionPainter
 from dtviz.plots.partition import MOST_CUTS, ensemble_grid, tree_rectangles
 from dtviz.plots.style import ensemble_of, titled_axes
 from dtviz.plots.variables import Variable
 from dtviz.tables import ReadOptions, Table, encode, read_table, read_truth
 from dtviz.wording.phrases import plural
 from dtviz.writers.colors import Colors
-from dtviz.writers.diagram.lines import cell_text, shortened
+from dtviz.writers.diagram.labels import cell_text, shortened
 
 _MOST_POINTS = 20_000
 _MOST_NAMED = 4
@@ -56,7 +56,7 @@ def regions(
     if not chosen or len(variables) < 2:
         raise DtvizError("Regions need two columns, or one column and the target.")
     across, up = variables[:2]
-    sides, random = [across.side(), up.side()], np.random.default_rng(0)
+    ranges, random = [across.axis_range(), up.axis_range()], np.random.default_rng(0)
     rows, left_out = _rows_to_draw(across, up, random)
 
     is_tree = len(model.trees) == 1
@@ -65,11 +65,11 @@ def regions(
     examples = matrix[rows if is_tree and len(rows) else [0]].astype(np.float64)
     examples[:, list(held)] = list(held.values())
     if is_tree:
-        partition = tree_rectangles(model, sides, examples)
+        partition = tree_rectangles(model, ranges, examples)
     else:
-        partition = ensemble_grid(model, sides, examples[0])
+        partition = ensemble_grid(model, ranges, examples[0])
     answers = truth.values[rows] if truth else np.full(len(rows), np.nan)
-    painter = Painter(model, partition, answers, colors)
+    painter = RegionPainter(model, partition, answers, colors)
 
     notes = _slice_notes(model, held, others if is_tree else []) + left_out
     if np.isnan(answers).any():
@@ -82,7 +82,7 @@ def regions(
     painter.draw_regions(ax, across, up)
     points = across.scattered(rows, random), up.scattered(rows, random)
     painter.draw_points(ax, *points, name or "Prediction")
-    ax.set(xlim=across.placed(np.array(sides[0][1:])), ylim=up.placed(np.array(sides[1][1:])))
+    ax.set(xlim=across.placed(np.array(ranges[0][1:])), ylim=up.placed(np.array(ranges[1][1:])))
     across.label_ticks(ax.xaxis, is_horizontal=True)
     up.label_ticks(ax.yaxis, is_horizontal=False)
     return ax

@@ -19,7 +19,8 @@ from dtviz.model import Ensemble
 from dtviz.model.features import time_text
 from dtviz.model.statistics import without_stale_statistics
 from dtviz.writers.colors import PALETTE, THEMES
-from dtviz.writers.diagram.lines import printable, shortened
+from dtviz.writers.diagram.fonts import LATIN_FAMILIES, east_asian_families
+from dtviz.writers.diagram.labels import printable, shortened
 
 FIGURE: dict[str, Any] = {"figsize": (7.5, 4.8), "layout": "constrained"}
 MARK, LINE = PALETTE[:2]
@@ -96,10 +97,9 @@ def as_plain_text(*texts: str) -> dict[str, Any]:
 @lru_cache(maxsize=256)
 def _covering(families: tuple[str, ...], letters: frozenset[str]) -> tuple[str, ...]:
     """The families, followed by installed ones that have the letters which they lack."""
-    from dtviz.writers.diagram.fonts import families as preferred_families
-
     installed = set(fontManager.get_font_names())
-    preferred = [name for name in preferred_families(None, "".join(letters)) if name in installed]
+    usual = *LATIN_FAMILIES, *east_asian_families("".join(letters))
+    preferred = [name for name in usual if name in installed]
     others = sorted(installed, key=lambda name: ("Sans" not in name, len(name), name))
     chosen, absent = list(families), set(letters)
     for family in (*families, *preferred, *others):

@@ -10,9 +10,9 @@ from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import label_text
-from dtviz.plots.partition import Side
+from dtviz.plots.partition import AxisRange
 from dtviz.plots.style import DAY, as_plain_text, show_dates, show_times
-from dtviz.writers.diagram.lines import shortened
+from dtviz.writers.diagram.labels import shortened
 
 _MOST_TICKS = 30
 
@@ -29,14 +29,14 @@ class Variable(NamedTuple):
         has_place = encoded >= 0 if feature.kind == "category" else np.isfinite(encoded)
         return cls(position, feature, np.where(has_place, encoded, np.nan).astype(np.float64))
 
-    def side(self) -> Side:
+    def axis_range(self) -> AxisRange:
         if np.isnan(self.values).all():
             raise DtvizError(f"The table has no values of {self.feature.name!r} to draw.")
         if self.feature.kind == "category":
-            return Side(self.position, -0.5, len(self.feature.categories) - 0.5)
+            return AxisRange(self.position, -0.5, len(self.feature.categories) - 0.5)
         low, high = np.nanmin(self.values), np.nanmax(self.values)
         margin = (high - low or abs(high) or 1) * 0.05
-        return Side(self.position, float(low - margin), float(high + margin))
+        return AxisRange(self.position, float(low - margin), float(high + margin))
 
     def typical(self) -> float:
         """The median, or the commonest category."""
@@ -54,7 +54,7 @@ class Variable(NamedTuple):
         return np.asarray(values / DAY + date2num(np.datetime64(0, "s")))  # type: ignore[no-untyped-call]
 
     def scattered(self, rows: Ints, random: np.random.Generator) -> Floats:
-        """The rows' coordinates, spread across a category's band so that they don't pile up."""
+        """The rows' coordinates, spread across a category's band so that they do not overlap."""
         spread = 0.38 if self.feature.kind == "category" else 0
         return self.placed(self.values[rows]) + random.uniform(-spread, spread, len(rows))
 

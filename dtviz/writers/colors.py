@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from dtviz.errors import DtvizError, check_choice, suggest
+from dtviz.errors import DtvizError, suggest
 from dtviz.model import Label
 from dtviz.model.features import label_text
 
@@ -18,10 +18,10 @@ class Theme(NamedTuple):
     background: str
     card: str
     text: str
-    muted: str  # Text of second rank.
+    muted: str  # Less important text.
     border: str
     edge: str
-    accent: str  # A highlighted path. It is no hue, since every hue may be a class.
+    accent: str  # A highlighted path. It is neutral, since any hue may belong to a class.
     dots: str  # Rows in a chart that has no classes.
 
 
@@ -42,12 +42,8 @@ PALETTE = (
 SEQUENTIAL = ("#e9c93a", "#6cc06a", "#21a08c", "#33699a", "#6a3fa6")  # Light is low.
 DIVERGING = ("#d55e00", "#c4c4c4", "#0072b2")  # For contributions, with zero in the middle.
 
-_GOLDEN_TURN = 0.381966  # Each hue lands in the widest gap that the earlier ones left.
-
-
-def theme_named(name: str) -> Theme:
-    check_choice("theme", name, THEMES)
-    return THEMES[name]
+# As a part of a full turn. Stepping by it puts each hue in the widest gap among the earlier ones.
+_GOLDEN_ANGLE = 0.381966
 
 
 def class_colors(classes: Sequence[Label], chosen: Colors | None = None) -> list[str]:
@@ -67,10 +63,10 @@ def class_colors(classes: Sequence[Label], chosen: Colors | None = None) -> list
 
 def scale_stops(chosen: Colors | None = None, *, diverging: bool = False) -> tuple[str, ...]:
     """The evenly spaced colours of a scale for numbers, from low to high."""
-    if not isinstance(chosen, Mapping):
-        stops = _listed(chosen) or (DIVERGING if diverging else SEQUENTIAL)
-        return stops if len(stops) > 1 else (mix(stops[0], "#ffffff", 0.75), *stops)
-    raise DtvizError("This tree holds numbers, so colors must be a list, from low to high.")
+    if isinstance(chosen, Mapping):
+        raise DtvizError("This tree holds numbers, so colors must be a list, from low to high.")
+    stops = _listed(chosen) or (DIVERGING if diverging else SEQUENTIAL)
+    return stops if len(stops) > 1 else (mix(stops[0], "#ffffff", 0.75), *stops)
 
 
 def scale_color(stops: Sequence[str], position: float) -> str:
@@ -80,9 +76,9 @@ def scale_color(stops: Sequence[str], position: float) -> str:
     return mix(stops[below], stops[below + 1], round(place - below, 2))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # A big tree has the same few colours many times.
 def mix(color: str, other: str, share: float) -> str:
-    """`color` with a share of `other` stirred in."""
+    """A blend of two colours, from `color` at a share of 0 to `other` at 1."""
     pairs = zip(bytes.fromhex(color[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
 
@@ -110,5 +106,5 @@ def _listed(chosen: Sequence[str] | None) -> tuple[str, ...]:
 def _default_color(index: int) -> str:
     if index < len(PALETTE):
         return PALETTE[index]
-    channels = colorsys.hls_to_rgb(index * _GOLDEN_TURN % 1, (0.38, 0.5, 0.62)[index % 3], 0.55)
+    channels = colorsys.hls_to_rgb(index * _GOLDEN_ANGLE % 1, (0.38, 0.5, 0.62)[index % 3], 0.55)
     return "#" + bytes(round(channel * 255) for channel in channels).hex()

@@ -17,7 +17,7 @@ import dtviz
 from dtviz import plots
 from dtviz.cli.main import dtviz as command_line
 from dtviz.model import predict
-from dtviz.plots.partition import Side, ensemble_grid, tree_rectangles
+from dtviz.plots.partition import AxisRange, ensemble_grid, tree_rectangles
 from dtviz.verification.probes import probe_matrix
 from dtviz.writers.colors import class_colors
 from tests.random_models import bushy_model, random_model
@@ -89,26 +89,28 @@ def test_every_point_of_a_region_gets_that_regions_answer(seed):
     model, random = random_model(seed, blanks=True), np.random.default_rng(seed)
     held = probe_matrix(model, most_rows=1)[:1]
     ranges = {"number": (-6, 6), "date": (18_990 * 86_400, 19_110 * 86_400)}
-    sides = []
+    ranges = []
     for index in random.choice(len(model.features), 2, replace=False).tolist():
         feature = model.features[index]
-        sides.append(Side(index, *ranges.get(feature.kind, (-0.5, len(feature.categories) - 0.5))))
-    points = [random.uniform(side.low, side.high, 200) for side in sides]
+        ranges.append(
+            AxisRange(index, *ranges.get(feature.kind, (-0.5, len(feature.categories) - 0.5)))
+        )
+    points = [random.uniform(side.low, side.high, 200) for side in ranges]
     if len(model.trees) == 1:
-        partition = tree_rectangles(model, sides, held)
+        partition = tree_rectangles(model, ranges, held)
         holds = [
             (s[:, :1] < p) & (p <= s[:, 1:]) for s, p in zip(partition.spans, points, strict=True)
         ]
         assert ((holds[0] & holds[1]).sum(axis=0) == 1).all()
         cells = (holds[0] & holds[1]).argmax(axis=0)
     else:
-        partition = ensemble_grid(model, sides, held[0])
+        partition = ensemble_grid(model, ranges, held[0])
         across, up = (
             np.searchsorted(e, p) - 1 for e, p in zip(partition.edges, points, strict=True)
         )
         cells = up * (len(partition.edges[0]) - 1) + across
     matrix = np.tile(held, (200, 1))
-    for side, along in zip(sides, points, strict=True):
+    for side, along in zip(ranges, points, strict=True):
         matrix[:, side.feature] = along.round() if model.is_category[side.feature] else along
     if model.classes:
         assert (

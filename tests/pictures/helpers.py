@@ -9,10 +9,17 @@ import dtviz
 from dtviz.model import Ensemble, Feature
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.writers.diagram.describing import describe
+from dtviz.writers.diagram.options import PictureOptions
 from tests.support import EXAMPLES, need_program
 
 PENGUINS = EXAMPLES / "penguins.csv"
 SVG = "{http://www.w3.org/2000/svg}"
+AWKWARD = [
+    "R&D", "<none>", "<18", 'size 5"', "ends\\", "\\N \\G \\l \\n", "09:30", "&amp; &#65;",
+    "]", "a--b",
+    "<b>x</b>", "it's", "{a|b}", "two  spaces", "T 1 2 -x", "天気", "晴れ", "날씨", "дождь", "żółć",
+    "`a` *b* _c_", "$$x$$", "fa:fa-car", "#35;", "%% end", "\\\\", "a\\\\\\b",
+]  # fmt: skip
 
 
 def fit(target="y", **columns):
@@ -47,7 +54,7 @@ def fan(categories, groups=None, name="x"):
 
 
 def picture_of(model, **options):
-    return describe(getattr(model, "ensemble", model), options)
+    return describe(getattr(model, "ensemble", model), PictureOptions(**options))
 
 
 def words(card):

@@ -18,7 +18,7 @@ from tests.support import EXAMPLES
 
 
 def answers(picture):
-    return [" ".join((*link.answer, link.aside)).strip() for link in picture.links]
+    return [" ".join((*edge.answer, edge.aside)).strip() for edge in picture.edges]
 
 
 def test_question_answers_counts_and_legend(penguins):
@@ -38,12 +38,12 @@ def test_bars_and_lines_are_in_proportion():
     picture = picture_of(stump((20, 5), (0, 75)))
     no, yes = class_colors(["no", "yes"])
     assert picture.cards[0].bar == ((0, 16, no), (16, 80, yes))
-    assert picture.links[1].width == 3 * picture.links[0].width
+    assert picture.edges[1].width == 3 * picture.edges[0].width
 
 
 def test_a_near_tie_looks_less_sure():
-    _, tied, pure = (card.look for card in picture_of(stump((51, 49), (100, 0))).cards)
-    assert tied.pen < pure.pen
+    _, tied, pure = (card.style for card in picture_of(stump((51, 49), (100, 0))).cards)
+    assert tied.border_width < pure.border_width
     assert sum(bytes.fromhex(tied.fill[1:])) > sum(bytes.fromhex(pure.fill[1:]))
 
 
@@ -95,7 +95,7 @@ def test_bare_labels_name_their_target():
 def test_regression_has_its_own_scale():
     picture = picture_of(fit(x=[1, 2, 3, 4], y=[1.5, 1.5, 9.5, 9.5]))
     assert words(picture.cards[0]) == ["x", "mean 5.5", "4 rows"]
-    assert [card.look.border for card in picture.cards[1:]] == [SEQUENTIAL[0], SEQUENTIAL[-1]]
+    assert [card.style.border for card in picture.cards[1:]] == [SEQUENTIAL[0], SEQUENTIAL[-1]]
     assert [(key.before, key.after) for key in picture.legend] == [("1.5", "9.5")]
 
 
@@ -126,7 +126,7 @@ def test_empty_branches_are_dashed_and_take_the_parents_answer():
     assert len(picture_of(model).cards) == 3
     picture = picture_of(model, empty_branches=True)
     assert answers(picture) == ["a", "b", "c"]
-    assert picture.links[2].look.dashed and picture.cards[3].look.dashed
+    assert picture.edges[2].style.dashed and picture.cards[3].style.dashed
     assert picture.cards[3].heading == (model.predict({"x": "c"})[0],)
 
 
@@ -143,7 +143,7 @@ def test_many_classes_with_one_chosen_colour():
     letters = list("abcdefghijklmnopqrstuvwxyz")
     model = fit(x=list(range(26)) * 2, y=letters * 2)
     picture = picture_of(model, colors={"q": "teal"}, fold=False)
-    leaves = {card.heading[0]: card.look.border for card in picture.cards if card.strong}
+    leaves = {card.heading[0]: card.style.border for card in picture.cards if card.strong}
     assert sorted(leaves) == letters and leaves["q"] == "#008080"
     assert len(set(leaves.values())) == 26
     assert picture.legend[-1].after == "10 more classes"
@@ -166,18 +166,22 @@ def test_long_names_are_wrapped_and_very_long_ones_cut():
     name = "average_monthly_household_income_after_tax"
     assert "".join(picture_of(stump(name=name)).cards[0].heading) == name
     card = picture_of(stump(name="start" + "x" * 5000 + "end")).cards[0]
-    assert len(card.heading) <= 5 and card.heading[-1].endswith("end") and len(card.tooltip) == 5008
+    assert (
+        len(card.heading) <= 5
+        and card.heading[-1].endswith("end")
+        and len(card.full_heading) == 5008
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"depth": 3}, {"root": 1}, {"depth": 3, "fold": True}])
 def test_folded_cards_account_for_every_node(options):
     model = bushy_model(15_000)
     picture = picture_of(model, **options)
-    piles = [card.heading[0] for card in picture.cards if card.look.stacked]
-    hidden = sum(int(re.sub(r"\D", "", heading)) for heading in piles)
+    collapsed = [card.heading[0] for card in picture.cards if card.kind == "collapsed"]
+    hidden = sum(int(re.sub(r"\D", "", heading)) for heading in collapsed)
     total = model.trees[0].sizes[options.get("root", 0)]
     assert len(picture.cards) <= 31
-    assert hidden + len(picture.cards) - len(piles) == total
+    assert hidden + len(picture.cards) - len(collapsed) == total
     assert picture.notes[-1].endswith(f"{total - hidden} of {total:,} nodes")
 
 
@@ -186,7 +190,7 @@ def test_the_most_travelled_branches_stay_open():
     picture, rows = picture_of(model), model.trees[0].rows
     opened = [rows[int(picture.names[place])] for place in picture.parents[1:]]
     pairs = zip(picture.names, picture.cards, strict=True)
-    assert min(opened) >= max(rows[int(name)] for name, card in pairs if card.look.stacked)
+    assert min(opened) >= max(rows[int(name)] for name, card in pairs if card.kind == "collapsed")
 
 
 def test_a_subtree_says_how_it_is_reached(penguins):

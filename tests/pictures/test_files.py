@@ -1,12 +1,12 @@
 """The formats themselves, read back by other programs."""
 
-import html
 import io
 import os
 import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
 import graphviz
 import numpy as np
@@ -18,18 +18,11 @@ from PIL import Image
 import dtviz
 from dtviz.cli.main import dtviz as command_line
 from dtviz.errors import DtvizError, DtvizWarning
-from dtviz.writers.colors import class_colors
-from dtviz.writers.diagram import drawing
-from tests.pictures.helpers import PENGUINS, fan, picture_of, stock_dot, stump, texts
+from dtviz.writers.colors import THEMES, class_colors
+from dtviz.writers.diagram import engine
+from tests.pictures.helpers import AWKWARD, PENGUINS, fan, picture_of, stock_dot, stump, texts
 from tests.random_models import bushy_model
-from tests.support import need_program
-
-AWKWARD = [
-    "R&D", "<none>", "<18", 'size 5"', "ends\\", "\\N \\G \\l \\n", "09:30", "&amp; &#65;",
-    "]", "a--b",
-    "<b>x</b>", "it's", "{a|b}", "two  spaces", "T 1 2 -x", "天気", "晴れ", "날씨", "дождь", "żółć",
-    "`a` *b* _c_", "$$x$$", "fa:fa-car", "#35;", "%% end", "\\\\", "a\\\\\\b",
-]  # fmt: skip
+from tests.support import absent, need_program
 
 
 def pixels(png):
@@ -71,18 +64,6 @@ def test_dot_shows_users_text_exactly_in_old_and_new_graphviz():
         assert set(AWKWARD) <= {text.replace("\xa0", " ") for text in texts(svg)}
 
 
-def test_mermaid_holds_users_text_only_as_entities():
-    source = fan(AWKWARD).export("mermaid", fold=False)
-    labels = re.findall(r'^    n0 ---\|"(.*)"\| n\d+$', source, re.MULTILINE)
-    assert [html.unescape(label.replace("#", "&#")) for label in labels] == AWKWARD
-    assert not re.search(r'[<>"&|`*$:\\{}\]]', "".join(labels))
-
-
-def test_mermaid_warns_past_its_limits():
-    with pytest.warns(DtvizWarning, match="Mermaid refuses over 500 edges"):
-        dtviz.Model(bushy_model(300)).export("mermaid", fold=False)
-
-
 def test_characters_that_no_picture_can_hold_are_spelt_out(capfd):
     model = fan(["a\nb", "\x00", "\ud800", "\uffff", "\u200b", "", " ", "e\u0301", "x\x9b"])
     spelt = {"a\\nb", "\\x00", "\\ud800", "\\uffff", "\\u200b", '""', "e\u0301", "x\\x9b"}
@@ -116,23 +97,57 @@ def test_the_digraph_is_the_dot_file_and_can_be_customised(penguins):
 
 def test_one_font_reaches_all_text(penguins):
     svg = penguins.export("svg", font="DejaVu Serif")
-    assert svg.count("font-family") == 1 and svg.startswith("<svg font-family=\"'DejaVu Serif',")
+    assert svg.count("font-family") == 1
+    assert ElementTree.fromstring(svg).get("font-family").startswith("'DejaVu Serif',")
     assert penguins.export("png", font="DejaVu Serif") != penguins.export("png")
     with pytest.warns(DtvizWarning, match="'No Such Font' is not installed"):
         penguins.export("png", font="No Such Font")
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
-def test_a_palette_png_matches_the_full_colour_one(penguins, monkeypatch, theme):
-    small = penguins.export("png", theme=theme)
-    monkeypatch.setattr(drawing, "_MOST_PALETTE_COLORS", 0)
-    full = penguins.export("png", theme=theme)
-    errors = np.abs(pixels(small) - pixels(full)).max(axis=2)
-    assert len(small) < len(full)
-    assert errors.max() <= 24 and (errors > 6).mean() < 0.005 and (errors == 0).mean() > 0.9
+def test_a_png_has_the_exact_colours_and_is_filled_to_its_edge(penguins, theme):
+    image = pixels(penguins.export("png", theme=theme, dpi=101))
     for color in class_colors(penguins.classes):
-        assert (pixels(small) == list(bytes.fromhex(color[1:]))).all(axis=2).sum() > 500
-    assert (pixels(small)[-1] == pixels(full)[0, 0]).all()
+        assert (image == list(bytes.fromhex(color[1:]))).all(axis=2).sum() > 500
+    background = list(bytes.fromhex(THEMES[theme].background[1:]))
+    assert (image[-1] == background).all() and (image[:, -1] == background).all()
+
+
+def test_graphviz_gets_one_family_for_each_text(monkeypatch):
+    render, families = engine.render, set()
+
+    def recording(source, format, drawing=""):
+        families.update(re.findall('fontname="(.*?)"', source))
+        families.update(re.findall(r"F [\d.]+ \d+ -(.*?) t \d", drawing))
+        return render(source, format, drawing)
+
+    monkeypatch.setattr(engine, "render", recording)
+    model = fan(["密度", "plain"])
+    model.export("png")
+    model.export("pdf", font="DejaVu Serif, Noto Serif CJK SC")
+    assert "DejaVu Serif" in families
+    assert not [family for family in families if "," in family.rstrip(",")]
+    assert 'fontname="Georgia"' in model.export("dot", font="Georgia, Arial")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "font", "expected"),
+    [
+        ("密度", None, {"LiberationSans", "NotoSansCJKsc"}),
+        ("晴れ", None, {"LiberationSans", "NotoSansCJKjp"}),
+        ("密度", "DejaVu Serif, Noto Serif CJK SC", {"DejaVuSerif", "NotoSerifCJKsc"}),
+        ("a", "DejaVu Sans", {"DejaVuSans"}),
+        ("a", "Times New Roman", {"LiberationSerif"}),  # Fontconfig's stand-in for it.
+    ],
+)
+def test_the_fonts_that_a_pdf_embeds(text, font, expected):
+    installed = subprocess.check_output([need_program("fc-list"), ":", "family"], text=True)
+    if "Liberation Serif" not in installed or "Noto Serif CJK" not in installed:
+        absent("the Liberation and Noto CJK fonts are not installed")
+    pdf = fan([text, "plain"]).export("pdf", font=font)
+    listed = subprocess.check_output([need_program("pdffonts"), "-"], input=pdf).decode()
+    assert set(re.findall(r"\+(\w+)", listed)) == expected
 
 
 def test_dpi_sets_and_is_recorded_in_the_png():

@@ -11,14 +11,15 @@ from tests.pictures.helpers import PENGUINS, fan
 from tests.random_models import bushy_model, random_model
 from tests.support import need_module, need_program
 
-# Boxes are the filled paths. A text belongs to the last one drawn that holds its middle.
+# A text belongs to the last box drawn that holds its middle.
 FAULTS = """() => {
   const all = (query) => [...document.querySelectorAll(query)]
     .map((element) => [element, element.getBoundingClientRect()]);
   const apart = (a, b, slack) => Math.min(a.right, b.right) - Math.max(a.left, b.left) < 1
     || Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) < slack;
   const holds = (a, x, y) => a.left < x && x < a.right && a.top < y && y < a.bottom;
-  const boxes = all('path:not([fill=none])'), texts = all('text'), [[, page]] = all('svg');
+  const boxes = all('.card, .backing, .pill, .swatch');
+  const texts = all('text'), [[, page]] = all('svg');
   const faults = texts.length ? [] : ['no text'];
   for (const [i, [text, a]] of texts.entries()) {
     const [, box] = boxes.findLast(([, b]) => holds(b, a.x + a.width / 2, a.y + a.height / 2))
@@ -29,8 +30,8 @@ FAULTS = """() => {
   }
   for (const [i, [, a]] of boxes.entries())
     for (const [, b] of boxes.slice(0, i)) {
-      const isPile = Math.abs(a.width - b.width) < 0.1 && Math.abs(b.x - a.x - b.y + a.y) < 0.1;
-      if (!isPile && !apart(a, b, 1)) faults.push(`boxes overlap at ${a.x}, ${a.y}`);
+      const isBacking = Math.abs(a.width - b.width) < 0.1 && Math.abs(b.x - a.x - b.y + a.y) < 0.1;
+      if (!isBacking && !apart(a, b, 1)) faults.push(`boxes overlap at ${a.x}, ${a.y}`);
     }
   return faults;
 }"""

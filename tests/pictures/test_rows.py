@@ -27,7 +27,7 @@ INK = THEMES["light"].text
 
 def lit(picture):
     pairs = zip(picture.names, picture.cards, strict=True)
-    return [int(name) for name, card in pairs if card.look.border == THEMES["light"].accent]
+    return [int(name) for name, card in pairs if card.style.border == THEMES["light"].accent]
 
 
 def test_counts_come_from_the_table_and_predictions_stay():
@@ -62,7 +62,7 @@ def test_counts_agree_with_scikit_learn_on_new_rows():
 def test_no_bar_straddles_the_threshold(values):
     table = {"x": values, "y": np.where(np.asarray(values) <= 0.5, "no", "yes")}
     chart = picture_of(stump(), data=table).cards[0].chart
-    colors = [color for _, strip in chart.columns for *_, color in strip]
+    colors = [color for _, strip in chart.bars for *_, color in strip]
     marker = colors.index(INK)
     assert [*set(colors[:marker]), *set(colors[marker + 1 :])] == class_colors(["no", "yes"])
     assert "0.5" in [tick.text for tick in chart.ticks]
@@ -77,7 +77,7 @@ def test_years_on_an_axis_read_as_years():
 def test_missing_values_and_categories_are_charted(penguins):
     cards = picture_of(penguins, data=PENGUINS).cards
     assert cards[0].chart.ticks[-1].text == "2 missing"
-    assert {row.label: row.amount for row in cards[4].rows} == {
+    assert {row.label: row.amount for row in cards[4].category_bars} == {
         "Biscoe": "122",
         "Dream": "6",
         "Torgersen": "1",
@@ -88,7 +88,7 @@ def test_many_categories_are_charted_by_branch():
     codes = [f"PC{number}" for number in range(300)]
     model = fan(codes, [tuple(range(100)), tuple(range(100, 300))])
     card = picture_of(model, data={"x": [*codes, None], "y": ["no"] * 301}).cards[0]
-    rows = [(row.label, row.amount) for row in card.rows]
+    rows = [(row.label, row.amount) for row in card.category_bars]
     assert rows == [("PC0 +99", "100"), ("PC100 +199", "200"), ("missing", "1")]
     assert card.details == ("301 rows", "1 with no branch")
 
@@ -97,11 +97,9 @@ def test_regression_shows_the_targets_spread():
     table = {"x": list(range(20)), "y": [0.5, 1.5] * 5 + [8.5, 9.5] * 5}
     model = dtviz.fit(table, target="y", max_depth=1)
     root, low, high = picture_of(model, data=table, impurity=True).cards
-    assert root.chart.side == ("0.5", "9.5")
+    assert root.chart.y_labels == ("0.5", "9.5")
     assert root.details[-1] == f"variance {np.var(table['y'])}"
-    filled = [
-        [i for i, (_, strip) in enumerate(card.chart.columns) if strip] for card in (low, high)
-    ]
+    filled = [[i for i, (_, strip) in enumerate(card.chart.bars) if strip] for card in (low, high)]
     assert max(filled[0]) < min(filled[1])
 
 

@@ -18,7 +18,7 @@ from tests.support import need_module
 
 
 def answers(model):
-    return [" ".join(link.answer) for link in picture_of(model).links]
+    return [" ".join(edge.answer) for edge in picture_of(model).edges]
 
 
 def test_a_value_on_the_threshold_lights_the_side_that_its_library_takes():
@@ -28,8 +28,8 @@ def test_a_value_on_the_threshold_lights_the_side_that_its_library_takes():
         (booster.fit([[7], [7.5]], [0, 1]), "≥ 7.5"),
     ]:
         model = dtviz.load(fitted)
-        links = picture_of(model, highlight=[7.5]).links
-        assert [link.answer for link in links if link.look.fill == THEMES["light"].accent] == [
+        edges = picture_of(model, highlight=[7.5]).edges
+        assert [edge.answer for edge in edges if edge.style.fill == THEMES["light"].accent] == [
             (side,)
         ]
         assert model.explain([7.5]).steps[0].text.endswith(f"is 7.5, which is {side}")

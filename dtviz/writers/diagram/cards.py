@@ -1,254 +1,172 @@
 """What each card says about its node, and in which colours."""
 
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-import numpy as np
+from functools import cache
 
 from dtviz.model import Ensemble, Tree
-from dtviz.model.arrays import Floats, Ints
 from dtviz.model.features import label_text
 from dtviz.wording.outcomes import value_speller
 from dtviz.wording.phrases import count_text, percent_text, plural
-from dtviz.writers.colors import (
-    DIVERGING,
-    Colors,
-    Theme,
-    class_colors,
-    mix,
-    scale_color,
-    scale_stops,
-)
-from dtviz.writers.diagram.lines import printable, shortened, wrapped
-from dtviz.writers.diagram.picture import BAR, Card, Key, Look, Strip, end_to_end
+from dtviz.wording.summaries import NodeSummary
+from dtviz.writers.colors import Colors, Theme, class_colors, mix
+from dtviz.writers.diagram.labels import printable, shortened, wrapped
+from dtviz.writers.diagram.picture import BAR_LENGTH, Bar, Card, LegendEntry, Style, stacked_bar
+from dtviz.writers.diagram.scale import ValueScale
 
-_SHADES = 10  # Steps from one end of a scale to the other.
-_LONGEST_PREFIX = 14
-_MOST_KEYS = 16
+_LONGEST_TARGET = 14  # A longer name of the target is not repeated on every leaf.
+_LONGEST_CLASS = 20  # In letters to a line.
+_MOST_LEGEND_CLASSES = 16
 _MOST_CONTRIBUTIONS = 3
 
 
-class Facts(NamedTuple):
-    """All that a card's figures follow from; None where unknown.
-
-    Leaves that agree in it share one card, which spares a big tree most of the work.
-    """
-
-    rows: float | None = None
-    weight: float | None = None
-    counts: Sequence[float] | None = None
-    value: Sequence[float] | None = None
-    label: int = -1
-
-
-def facts_of(tree: Tree, nodes: Sequence[int]) -> list[Facts]:
-    picks = np.asarray(nodes)
-    columns = [
-        _known(column, picks) for column in (tree.rows, tree.weight, tree.counts, tree.value)
-    ]
-    return list(map(Facts, *columns, tree.label[picks].tolist()))
-
-
-def _known(column: Floats | None, picks: Ints) -> list[Any]:
-    if column is None:
-        return [None] * len(picks)
-    picked = column[picks]
-    entries = picked.tolist() if picked.ndim == 1 else list(zip(*picked.T.tolist(), strict=True))
-    if math.isnan(picked.max()):
-        for place in np.flatnonzero(np.isnan(picked).reshape(len(picks), -1).any(axis=1)):
-            entries[place] = None
-    return entries
-
-
 class Cards:
-    """Makes the cards of one picture. `shown` holds the facts of its nodes, the top one first."""
+    """Makes the cards and the legend of one picture.
+
+    `shown` holds the summaries of its nodes, the top one first. In a `recounted` tree they count
+    the rows of a table that the user gave.
+    """
 
     def __init__(
         self,
         model: Ensemble,
         tree: Tree,
-        shown: Sequence[Facts],
+        shown: Sequence[NodeSummary],
         theme: Theme,
         colors: Colors | None,
-        recounted: bool,
+        recounted: bool = False,
     ) -> None:
-        self._model, self._top, self._theme, self._recounted = model, shown[0], theme, recounted
-        self._number = value_speller(model)
-        self._names = _class_names(model)
-        self._track = mix(theme.card, theme.edge, 0.55)
-        self.plain = Look(theme.card, theme.border, theme.text, theme.muted)
-        self.colors = class_colors(model.classes, colors) if model.classes else []
+        self._shown, self._theme, self._recounted = shown, theme, recounted
+        self._spell = value_speller(model)
         self._classifies = bool(model.classes) and model.values_are_answers
         is_mean = model.criterion == "squared_error" and model.values_are_answers and not recounted
         self._value_name = "mean" if is_mean else "value"
-        self._ends: dict[Facts, Card] = {}
-        self._used: set[int] = set()  # The classes that some leaf names.
-        self.has_mix = False
-        values = [facts.value for facts in shown if facts.value is not None]
-        # A tree typed with bare labels makes no claim to be 100% sure.
-        self._graded = self._classifies and any(0 < max(value) < 1 for value in values)
-        self._stops: Sequence[str] = ()
-        if values and not self._classifies and len(values[0]) == 1:
-            self._low, self._high = min(v[0] for v in values), max(v[0] for v in values)
-            if not model.values_are_answers:
-                self._high = max(self._high, -self._low)
-                self._low = -self._high
-            self._stops = self._scale(colors, tree.output)
+        self._plain = Style(theme.card, theme.border, theme.text, theme.muted)
+        self.class_names = _class_names(model)
+        self.class_colors = class_colors(model.classes, colors) if model.classes else []
+        self.has_class_mix = any(summary.class_mix for summary in shown)
+        self.scale = None
+        values = [summary.value[0] for summary in shown if summary.value]
+        if values and not self._classifies and tree.value.shape[1] == 1:
+            self.scale = ValueScale(model, tree, values, theme, colors)
+        self.leaf = cache(self._leaf)  # Most leaves of a big classifier are alike.
 
-    def split(self, facts: Facts, column: str) -> Card:
-        heading, details, value = wrapped(column), _amounts(facts), facts.value
-        shares = self._shares(facts) if details else None
-        bar = self._mix(shares) if shares else ()
-        if self._stops and value is not None:
-            bar = bar or self._gauge(value[0])
-            details = (f"{self._value_name} {self._number(value[0])}", *details)
-        tooltip = "" if heading[0] == column else printable(column)
-        return Card(self.plain, heading, None, (), bar, (), details, tooltip)
+    def split(self, summary: NodeSummary, column: str) -> Card:
+        heading, details = wrapped(column), _details(summary.rows_text(), summary)
+        bar = self._bar(summary) if details or self.scale else ()
+        if self.scale and summary.value:
+            details = (f"{self._value_name} {self._spell(summary.value[0])}", *details)
+        full = _if_cut(column, heading)
+        return Card("split", self._plain, heading, bar=bar, details=details, full_heading=full)
 
-    def pile(self, facts: Facts, heading: str) -> Card:
-        """The card that stands for folded nodes."""
-        card, shares = self.split(facts, heading), self._shares(facts)
-        look = card.look._replace(fill=mix(self._theme.card, self._theme.edge, 0.2))
-        if card.bar and facts.value:
-            look = look._replace(border=self.leaf(facts).look.border)
-        if shares:
-            name = shortened(self._names[shares.index(max(shares))], 20)
+    def collapsed(self, summary: NodeSummary, n_nodes: int) -> Card:
+        """The card that stands for nodes that are not drawn."""
+        card, theme = self.split(summary, f"+{n_nodes:,} nodes"), self._theme
+        border = self.leaf(summary).style.border if card.bar and summary.value else theme.border
+        style = Style(mix(theme.card, theme.edge, 0.2), border, theme.muted, theme.muted)
+        if shares := summary.class_mix:
+            name = shortened(self.class_names[shares.index(max(shares))], _LONGEST_CLASS)
             card = card._replace(strong=(f"{percent_text(max(shares) / sum(shares))} {name}",))
-        return card._replace(look=look._replace(text=look.muted, stacked=True))
+        return card._replace(kind="collapsed", style=style)
 
-    def leaf(self, facts: Facts) -> Card:
-        card = self._ends.get(facts)
-        if card is None:
-            if facts.value is None and facts.label < 0:
-                card = self.split(facts, "no answer")
-            else:
-                card = self._class_leaf(facts) if self._classifies else self._number_leaf(facts)
-            if facts.rows == 0:
-                card = card._replace(look=card.look._replace(dashed=True))
-            self._ends[facts] = card
-        return card
+    def color(self, summary: NodeSummary) -> str:
+        """The colour of the node's class, or of its number on the scale."""
+        if summary.class_index is not None:
+            return self.class_colors[summary.class_index]
+        if self.scale and summary.value:
+            return self.scale.color(summary.value[0])
+        return self._theme.border
 
-    def color(self, value: float) -> str:
-        return scale_color(self._stops, round(self._position(value) * _SHADES) / _SHADES)
-
-    def legend(self) -> list[Key]:
-        """Call it once the cards are made."""
-        keys = self._class_keys() if self.has_mix or self._used else []
-        if self._stops and self._low < self._high:
-            ramp = tuple(scale_color(self._stops, step / _SHADES) for step in range(_SHADES + 1))
-            keys.append(Key(ramp, self._number(self._high), self._number(self._low)))
-        return keys
-
-    def guide(self, has_lines: bool) -> str:
-        """How to read the cards. Call it once they are made."""
-        rows, weight, counts, *_ = self._top
-        guide = []
-        if rows is not None:
-            guide.append(plural(rows, "row") + " of the given table" * self._recounted)
-        if self.has_mix and weight is not None and self._classifies:
-            guide.append("bar and % = class mix by weight")
-        elif self.has_mix:
-            guide.append(f"bar = {'class mix' if rows or counts else 'probabilities'}")
-        if has_lines and (rows or weight):
-            guide.append(f"line width = {'weight' if rows is None else 'rows'}")
-        return " · ".join(guide)
-
-    def _class_keys(self) -> list[Key]:
-        counts = self._top.counts
-        shares = counts or self._top.value or [0] * len(self._names)
-        ranked = sorted(range(len(self._names)), key=lambda i: (i not in self._used, -shares[i]))
-        keys = []
-        for index in sorted(ranked[:_MOST_KEYS]):
-            count = f" ({count_text(counts[index])})" if counts else ""
-            keys.append(Key((self.colors[index],), shortened(self._names[index], 60) + count))
-        if len(ranked) > _MOST_KEYS:
-            keys.append(Key((), plural(len(ranked) - _MOST_KEYS, "more class", "more classes")))
-        return keys
-
-    def _scale(self, colors: Colors | None, output: int) -> Sequence[str]:
-        if not self._model.classes:
-            return scale_stops(colors, diverging=not self._model.values_are_answers)
-        # A score leans toward its own class, or away from it: toward the other, if there are two.
-        if self._model.is_binary_margin:
-            return self.colors[0], DIVERGING[1], self.colors[1]
-        return self._theme.muted, DIVERGING[1], self.colors[output]
-
-    def _shares(self, facts: Facts) -> Sequence[float] | None:
-        """Amounts by class, as they counted in training."""
-        rows, weight, counts, value, _ = facts
-        if counts is not None and (weight is None or value is None or not self._classifies):
-            return counts if any(counts) else None
-        trusted = self._graded or (weight is not None and rows != 0)
-        shown = self._classifies and trusted and not self._recounted and rows != 0
-        return value if shown and value and any(value) else None
-
-    def _class_leaf(self, facts: Facts) -> Card:
-        rows, _, counts, value, label = facts
-        index = value.index(max(value)) if value and label < 0 else label
-        self._used.add(index)
-        shares, details = self._shares(facts), _amounts(facts)
-        if counts is not None and rows:
-            details = (f"{count_text(counts[index])} of {count_text(rows)}", *details[1:])
-        bar: Strip = ()
-        strong: tuple[str, ...] = ()
-        lead = 0.0 if rows == 0 else 1.0
-        if shares:
-            total, rival = sum(shares), max((*shares[:index], *shares[index + 1 :], 0))
-            bar, strong = self._mix(shares), (percent_text(shares[index] / total),)
-            lead = max(shares[index] - rival, 0) / total
-        name = self._names[index]
-        heading = wrapped(name, 20)
-        tooltip = "" if heading[0] == name else printable(name)
-        look = self._tinted(self.colors[index], lead)
-        return Card(look, heading, None, (), bar, strong, details, tooltip)
-
-    def _number_leaf(self, facts: Facts) -> Card:
-        value = facts.value or ()
-        shares, details = self._shares(facts), _amounts(facts)
-        bar = self._mix(shares) if shares else ()
-        if len(value) == 1:
-            color = self.color(value[0])
-            look = self._tinted(color, 1.0)._replace(fill=mix(self._theme.card, color, 0.26))
-            heading = (self._number(value[0]),)
-            return Card(look, heading, None, (), bar or self._gauge(value[0]), (), details)
-        ranked = sorted(range(len(value)), key=lambda index: -value[index])
-        self._used.add(ranked[0])
-        lines = [f"{shortened(self._names[i], 20)} {self._number(value[i])}" for i in ranked]
-        tooltip = ", ".join(lines) if len(lines) > _MOST_CONTRIBUTIONS else ""
-        details = (*lines[1:_MOST_CONTRIBUTIONS], *details)
-        look = self._tinted(self.colors[ranked[0]], 1.0)
-        return Card(look, (lines[0],), None, (), bar, (), details, tooltip)
-
-    def _tinted(self, color: str, lead: float) -> Look:
-        """The further a leaf's answer leads the next best, the stronger its colour."""
-        theme = self._theme
-        # Few tints, since more could not be told apart.
-        fill = mix(theme.card, color, 0.17 if lead >= 0.6 else 0.09 if lead >= 0.25 else 0)
-        lead = round(lead * 4) / 4
-        border = mix(theme.card, color, 0.5 + 0.5 * lead)
-        return Look(fill, border, theme.text, theme.muted, 1 + lead)
-
-    def _mix(self, shares: Sequence[float]) -> Strip:
-        self.has_mix = True
-        return end_to_end(shares, self.colors, BAR / sum(shares))
-
-    def _gauge(self, value: float) -> Strip:
-        """A bar from the low end of the scale or, for a contribution, from zero in the middle."""
-        if self._low == self._high:
-            return ()
-        position = self._position(value)
-        if self._model.values_are_answers:
-            start, end = 0, 2 + round(position * (BAR - 2))
+    def _leaf(self, summary: NodeSummary) -> Card:
+        if self._classifies and summary.class_index is not None:
+            card = self._class_leaf(summary, self.class_names[summary.class_index])
+        elif summary.value is None:
+            card = self.split(summary, "no answer")._replace(kind="leaf")
+        elif len(summary.value) == 1:
+            card = self._number_leaf(summary, summary.value[0])
         else:
-            start, end = sorted((BAR // 2, round(position * BAR)))
-            end = max(end, start + 1)
-        runs = (0, start, self._track), (start, end, self.color(value)), (end, BAR, self._track)
-        return tuple(run for run in runs if run[0] < run[1])
+            card = self._contributions_leaf(summary, summary.value)
+        return card._replace(style=card.style._replace(dashed=True)) if summary.rows == 0 else card
 
-    def _position(self, value: float) -> float:
-        position = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2 or math.nan)
-        return position if math.isfinite(position) else 0.5
+    def _class_leaf(self, summary: NodeSummary, name: str) -> Card:
+        heading, confidence = wrapped(name, _LONGEST_CLASS), summary.confidence_text()
+        return Card(
+            "leaf",
+            self._class_style(self.color(summary), summary.margin),
+            heading,
+            bar=self._bar(summary),
+            strong=(confidence,) if confidence else (),
+            details=_details(summary.correct_text() or summary.rows_text(), summary),
+            full_heading=_if_cut(name, heading),
+        )
+
+    def _number_leaf(self, summary: NodeSummary, value: float) -> Card:
+        color, theme = self.color(summary), self._theme
+        style = Style(mix(theme.card, color, 0.26), color, theme.text, theme.muted, border_width=2)
+        details = _details(summary.rows_text(), summary)
+        return Card("leaf", style, (self._spell(value),), bar=self._bar(summary), details=details)
+
+    def _contributions_leaf(self, summary: NodeSummary, values: Sequence[float]) -> Card:
+        """A leaf that adds to the score of every class lists its largest contributions."""
+        lines = [
+            f"{shortened(self.class_names[index], _LONGEST_CLASS)} {self._spell(values[index])}"
+            for index in sorted(range(len(values)), key=lambda index: -values[index])
+        ]
+        return Card(
+            "leaf",
+            self._class_style(self.color(summary), margin=1),
+            (lines[0],),
+            bar=self._bar(summary),
+            details=(*lines[1:_MOST_CONTRIBUTIONS], *_details(summary.rows_text(), summary)),
+            full_heading=", ".join(lines) if len(lines) > _MOST_CONTRIBUTIONS else "",
+        )
+
+    def _class_style(self, color: str, margin: float) -> Style:
+        """A larger margin gives a stronger colour, in a few steps that can be told apart."""
+        theme, strength = self._theme, round(margin * 4) / 4
+        fill = mix(theme.card, color, 0.17 if margin >= 0.6 else 0.09 if margin >= 0.25 else 0)
+        border = mix(theme.card, color, 0.5 + 0.5 * strength)
+        return Style(fill, border, theme.text, theme.muted, border_width=1 + strength)
+
+    def _bar(self, summary: NodeSummary) -> Bar:
+        """The mix of classes, or else the node's number on the scale."""
+        if shares := summary.class_mix:
+            return stacked_bar(shares, self.class_colors, BAR_LENGTH / sum(shares))
+        return self.scale.bar(summary.value[0]) if self.scale and summary.value else ()
+
+    def legend(self) -> list[LegendEntry]:
+        return self._class_legend() + (self.scale.legend() if self.scale else [])
+
+    def _class_legend(self) -> list[LegendEntry]:
+        """Of many classes it lists those that some node predicts, and then the commonest."""
+        predicted = {summary.class_index for summary in self._shown} - {None}
+        if not predicted and not self.has_class_mix:
+            return []
+        top, n_classes = self._shown[0], len(self.class_names)
+        shares = top.counts or top.value or [0] * n_classes
+        ranked = sorted(
+            range(n_classes), key=lambda index: (index not in predicted, -shares[index])
+        )
+        entries = []
+        for index in sorted(ranked[:_MOST_LEGEND_CLASSES]):
+            count = f" ({count_text(top.counts[index])})" if top.counts else ""
+            name = shortened(self.class_names[index], 3 * _LONGEST_CLASS)
+            entries.append(LegendEntry((self.class_colors[index],), name + count))
+        if (n_more := n_classes - _MOST_LEGEND_CLASSES) > 0:
+            entries.append(LegendEntry((), plural(n_more, "more class", "more classes")))
+        return entries
+
+    def guide(self, has_edges: bool) -> str:
+        """A line that says how to read the bars and the edges."""
+        top, parts = self._shown[0], []
+        if top.rows is not None:
+            parts.append(top.rows_text() + " of the given table" * self._recounted)
+        if self.has_class_mix and top.weight is not None and self._classifies:
+            parts.append("bar and % = class mix by weight")
+        elif self.has_class_mix:
+            parts.append(f"bar = {'class mix' if top.rows or top.counts else 'probabilities'}")
+        if has_edges and top.size:
+            parts.append(f"line width = {'weight' if top.rows is None else 'rows'}")
+        return " · ".join(parts)
 
 
 def title_of(model: Ensemble, given: object) -> str:
@@ -257,15 +175,18 @@ def title_of(model: Ensemble, given: object) -> str:
 
 
 def _class_names(model: Ensemble) -> list[str]:
-    """A bare 0 or True on a leaf would say little."""
+    """A bare 0 or True on a leaf would say little, so such labels get the target's name."""
     names = [label_text(label) for label in model.classes]
     if not all(name.isdigit() or name in ("True", "False", "-1") for name in names):
         return names
-    prefix = f"{model.target} =" if 0 < len(model.target or "") <= _LONGEST_PREFIX else "class"
+    prefix = f"{model.target} =" if 0 < len(model.target or "") <= _LONGEST_TARGET else "class"
     return [f"{prefix} {name}" for name in names]
 
 
-def _amounts(facts: Facts) -> tuple[str, ...]:
-    rows, weight = facts.rows, facts.weight
-    lines = () if rows is None else (plural(rows, "row"),)
-    return lines if weight is None else (*lines, f"weight {count_text(weight)}")
+def _details(rows_text: str, summary: NodeSummary) -> tuple[str, ...]:
+    return tuple(filter(None, (rows_text, summary.weight_text())))
+
+
+def _if_cut(text: str, lines: tuple[str, ...]) -> str:
+    """The whole text, unless the first of its lines is that already."""
+    return "" if lines[0] == text else printable(text)

@@ -12,199 +12,230 @@ from dtviz.model.arrays import Floats, Ints
 from dtviz.model.features import date_text, label_text, time_text
 from dtviz.wording.phrases import count_text, number_text
 from dtviz.writers.colors import Theme, mix
-from dtviz.writers.diagram.lines import shortened
-from dtviz.writers.diagram.observed import Observed
-from dtviz.writers.diagram.picture import BAR, CUT, TICK, Chart, Row, Strip, Tick, end_to_end
+from dtviz.writers.diagram.labels import shortened
+from dtviz.writers.diagram.node_rows import NodeRows
+from dtviz.writers.diagram.picture import (
+    BAR_LENGTH,
+    THRESHOLD,
+    Bar,
+    CategoryBar,
+    Chart,
+    Tick,
+    stacked_bar,
+)
 
 _WIDTH, _HEIGHT, _LEAF_HEIGHT = 144, 54, 28
+_MARKER_OVERHANG = 3  # How far the line at a threshold or a prediction rises above the bars.
 _BINS = 24
+_LEAF_BIN_WIDTH = 4
 _DOT = 3  # The side of a cell in a scatter plot.
-_MISSING_BAR = 10
-_MOST_ROWS = 7
-_MISSING = UNSEEN - 1  # A code for the missing among categories.
-_LETTER = 5.8  # The most that a digit of a tick is wide.
+_MISSING_BAR_WIDTH = 10
+_MOST_CATEGORY_BARS = 7
+_MISSING = UNSEEN - 1  # A code for the missing values among categories.
+_DIGIT_WIDTH = 5.8  # The most that a digit of a tick is wide.
+_QUANTILE_SAMPLE = 20_000
+
+
+class _Axis(NamedTuple):
+    low: float
+    high: float
+    low_text: str
+    high_text: str
+
+    def cells(self, values: Floats, n_cells: int) -> Ints:
+        """For each value, its place when the axis is cut into equal cells."""
+        fractions = np.nan_to_num((values - self.low) / (self.high - self.low or 1))
+        return np.clip(fractions * n_cells, 0, n_cells - 1).astype(np.int64)
 
 
 class _Bins(NamedTuple):
     """Equal bins with an edge on the threshold, so that no bar holds rows of both branches."""
 
-    of_rows: Ints  # The bin after the last holds the missing values.
+    by_row: Ints  # A missing value is in bin `size`, which comes after the others.
     size: int
-    n_low: int
-    low: str
-    high: str
+    n_low: int  # The bins on the low side of the threshold.
+    axis: _Axis
 
 
 class Charts:
     def __init__(
-        self, model: Ensemble, tree: Tree, observed: Observed, colors: Sequence[str], theme: Theme
+        self, model: Ensemble, tree: Tree, data: NodeRows, class_colors: Sequence[str], theme: Theme
     ) -> None:
-        self._model, self._tree, self._observed, self._theme = model, tree, observed, theme
-        everything = observed.truth(0)
-        self._by_class = bool(model.classes) and everything is not None
-        self._colors = colors if self._by_class else [theme.border]
+        self._model, self._tree, self._data, self._theme = model, tree, data, theme
+        targets = data.targets(0)
+        self._by_class = bool(model.classes) and targets is not None
+        self._colors = class_colors if self._by_class else [theme.border]
         self._shades = [mix(theme.card, theme.dots, share) for share in (0.45, 0.62, 0.8, 1.0)]
         # Every chart of a numeric target shares one axis, so that nodes can be compared.
-        self._range = None
-        if everything is not None and len(everything) and not model.classes:
-            low, high = float(everything.min()), float(everything.max())
-            self._range = low, high, _short(low), _short(high)
+        self._target_axis = None
+        if targets is not None and len(targets) and not model.classes:
+            low, high = float(targets.min()), float(targets.max())
+            self._target_axis = _Axis(low, high, _short_number(low), _short_number(high))
 
-    def of_number(self, node: int, boundary: float, threshold: str) -> Chart | None:
+    def threshold_chart(self, node: int, boundary: float, threshold: str) -> Chart | None:
         """A histogram by class, or a scatter plot of the target, with the threshold marked."""
         index = int(self._tree.feature[node])
-        values = self._observed.column(node, index)
+        values, targets = self._data.column(node, index), self._data.targets(node)
         if not np.isfinite(values).any():
             return None
-        n_bins = _WIDTH // _DOT if self._range else _BINS
-        bins = _binned(values, self._model.features[index], boundary, n_bins)
-        if self._range:
-            strips, side = self._scatter(node, bins), self._range[2:]
+        feature, axis = self._model.features[index], self._target_axis
+        if axis and targets is not None:
+            bins = _binned(values, feature, boundary, _WIDTH // _DOT)
+            *bars, missing_bar = self._scatter_plot(targets, axis, bins)
+            y_labels = axis.low_text, axis.high_text
         else:
-            counts = self._class_counts(node, bins.of_rows, bins.size + 1)
-            # The bar of the missing is cut off rather than dwarf the others. Its label counts.
-            totals = counts.sum(axis=1, keepdims=True)
-            tallest = totals[:-1].max()
-            heights = counts * _HEIGHT / np.maximum(totals, tallest)
-            strips = [_stacked(row, self._colors) for row in heights]
-            side = "0", count_text(tallest)
+            bins = _binned(values, feature, boundary, _BINS)
+            (*bars, missing_bar), tallest = self._histogram(node, bins)
+            y_labels = "0", count_text(tallest)
+
         width = max(_WIDTH // bins.size, _DOT)
-        columns = [(width, strip) for strip in strips[:-1]]
-        full = width * bins.size + 1
-        ends = (width // 2, bins.low), (full - width // 2, bins.high)
-        ticks = [_tick(centre, text, full) for centre, text in ends if text != threshold]
+        sized_bars, length = [(width, bar) for bar in bars], width * bins.size + 1
+        ends = (width // 2, bins.axis.low_text), (length - width // 2, bins.axis.high_text)
+        ticks = [_tick(centre, text, length) for centre, text in ends if text != threshold]
         if math.isfinite(boundary):
-            columns.insert(bins.n_low, (1, ((0, _HEIGHT + 3, self._theme.text),)))
-            cut = _tick(width * bins.n_low, threshold, full)._replace(font=CUT)
-            ticks = sorted([cut, *(t for t in ticks if t.end <= cut.start or t.start >= cut.end)])
+            sized_bars.insert(bins.n_low, self._marker(_HEIGHT))
+            mark = _tick(width * bins.n_low, threshold, length)._replace(font=THRESHOLD)
+            ticks = sorted(
+                [mark, *(t for t in ticks if t.end <= mark.start or t.start >= mark.end)]
+            )
         if n_missing := int(np.isnan(values).sum()):
             text = f"{n_missing:,} missing"
-            gap = math.ceil(len(text) * _LETTER - _MISSING_BAR) // 2 + 3
-            columns += [(gap, ()), (_MISSING_BAR, strips[-1]), (gap, ())]
-            ticks.append(Tick(full, full + 2 * gap + _MISSING_BAR, text))
-        return Chart(tuple(columns), _HEIGHT + 3, tuple(ticks), side)
+            gap = math.ceil(len(text) * _DIGIT_WIDTH - _MISSING_BAR_WIDTH) // 2 + 3
+            sized_bars += [(gap, ()), (_MISSING_BAR_WIDTH, missing_bar), (gap, ())]
+            ticks.append(Tick(length, length + 2 * gap + _MISSING_BAR_WIDTH, text))
+        return Chart(tuple(sized_bars), _HEIGHT + _MARKER_OVERHANG, tuple(ticks), y_labels)
 
-    def of_category(self, node: int) -> tuple[Row, ...]:
+    def category_bars(self, node: int) -> tuple[CategoryBar, ...]:
         """A bar by class, or a box plot of the target, for each category or else each branch."""
         index = int(self._tree.feature[node])
         names = {_MISSING: "missing", UNSEEN: "a new category"}
         names |= enumerate(map(label_text, self._model.features[index].categories))
-        values = np.nan_to_num(self._observed.column(node, index), nan=_MISSING).astype(np.int64)
-        codes, places = np.unique(values, return_inverse=True)
-        present = set(codes.tolist())
-        groups = [[code for code in group if code in present] for group in self._tree.groups[node]]
-        others = sorted(present.difference(*groups, [_MISSING]), reverse=True)
-        groups = [group for group in (*groups, others, list(present & {_MISSING})) if group]
-        if len(present) <= _MOST_ROWS:
-            groups = [[code] for group in groups for code in group]
-        elif len(groups) > _MOST_ROWS:
-            groups[_MOST_ROWS - 1 :] = [list(chain(*groups[_MOST_ROWS - 1 :]))]
+        values = np.nan_to_num(self._data.column(node, index), nan=_MISSING).astype(np.int64)
+        codes, code_by_row = np.unique(values, return_inverse=True)
+        groups = _category_groups(self._tree.groups[node], set(codes.tolist()))
         labels = [
             shortened(names[first], 16) + (f" +{len(rest):,}" if rest else "")
             for first, *rest in groups
         ]
-        slots = {code: slot for slot, group in enumerate(groups) for code in group}
-        of_rows = np.array([slots[code] for code in codes.tolist()], np.int64)[places]
-        totals, truth = np.bincount(of_rows), self._observed.truth(node)
-        if self._range and truth is not None:
-            bars = [self._box(truth[of_rows == slot]) for slot in range(len(labels))]
+        group_of = {code: group for group, members in enumerate(groups) for code in members}
+        by_row = np.array([group_of[code] for code in codes.tolist()], np.int64)[code_by_row]
+        totals, targets, axis = np.bincount(by_row), self._data.targets(node), self._target_axis
+        if axis and targets is not None:
+            bars = [self._box_plot(targets[by_row == group], axis) for group in range(len(groups))]
         else:
-            counts = self._class_counts(node, of_rows, len(labels))
-            bars = [_stacked(row * BAR / totals.max(), self._colors) for row in counts]
-        return tuple(
-            Row(label, bar, count_text(total))
-            for label, bar, total in zip(labels, bars, totals.tolist(), strict=True)
-        )
+            counts = self._class_counts(node, by_row, len(groups))
+            bars = [_visible_bar(row * BAR_LENGTH / totals.max(), self._colors) for row in counts]
+        return tuple(map(CategoryBar, labels, bars, map(count_text, totals.tolist())))
 
-    def of_target(self, node: int, color: str) -> Chart | None:
+    def target_histogram(self, node: int, color: str) -> Chart | None:
         """How the true numbers spread in a leaf, with its prediction marked."""
-        truth = self._observed.truth(node)
-        if not self._range or truth is None or not len(truth):
+        targets, axis = self._data.targets(node), self._target_axis
+        if not axis or targets is None or not len(targets):
             return None
-        n_bins = BAR // 4
-        counts = np.bincount(self._scaled(truth, n_bins), minlength=n_bins)
+        n_bins = BAR_LENGTH // _LEAF_BIN_WIDTH
+        counts = np.bincount(axis.cells(targets, n_bins), minlength=n_bins)
         heights = counts[:, None] * _LEAF_HEIGHT / counts.max()
-        columns = [(4, _stacked(height, [color])) for height in heights]
+        bars = [(_LEAF_BIN_WIDTH, _visible_bar(height, [color])) for height in heights]
         if self._model.values_are_answers and np.isfinite(value := self._tree.value[node]).all():
-            place = (self._scaled(value, 2 * n_bins)[0] + 1) // 2
-            columns.insert(place, (1, ((0, _LEAF_HEIGHT + 3, self._theme.text),)))
-        ticks = _tick(0, self._range[2], BAR), _tick(BAR, self._range[3], BAR)
-        apart = ticks[0].end <= ticks[1].start
-        return Chart(tuple(columns), _LEAF_HEIGHT + 3, ticks if apart else (), ("", ""))
+            nearest_edge = (axis.cells(value, 2 * n_bins)[0] + 1) // 2
+            bars.insert(nearest_edge, self._marker(_LEAF_HEIGHT))
+        first = _tick(0, axis.low_text, BAR_LENGTH)
+        last = _tick(BAR_LENGTH, axis.high_text, BAR_LENGTH)
+        ticks = (first, last) if first.end <= last.start else ()
+        return Chart(tuple(bars), _LEAF_HEIGHT + _MARKER_OVERHANG, ticks, ("", ""))
 
-    def _class_counts(self, node: int, groups: Ints, n_groups: int) -> Ints:
-        truth, width = self._observed.truth(node), len(self._colors)
-        classes = truth.astype(np.int64) if self._by_class and truth is not None else 0
-        return np.bincount(groups * width + classes, minlength=n_groups * width).reshape(-1, width)
+    def _marker(self, height: int) -> tuple[int, Bar]:
+        """An upright line, as a bar that is one point wide."""
+        return 1, ((0, height + _MARKER_OVERHANG, self._theme.text),)
 
-    def _scaled(self, targets: Floats, steps: int) -> Ints:
-        assert self._range
-        low, high = self._range[:2]
-        positions = np.nan_to_num((targets - low) / (high - low or 1))
-        return np.clip(positions * steps, 0, steps - 1).astype(np.int64)
+    def _class_counts(self, node: int, group_by_row: Ints, n_groups: int) -> Ints:
+        """Groups × classes. Where the classes are unknown, all rows count as one class."""
+        targets, n_classes = self._data.targets(node), len(self._colors)
+        classes = targets.astype(np.int64) if self._by_class and targets is not None else 0
+        counts = np.bincount(group_by_row * n_classes + classes, minlength=n_groups * n_classes)
+        return counts.reshape(n_groups, n_classes)
 
-    def _scatter(self, node: int, bins: _Bins) -> list[Strip]:
+    def _histogram(self, node: int, bins: _Bins) -> tuple[list[Bar], int]:
+        """The bars, and the count that the chart's height stands for."""
+        counts = self._class_counts(node, bins.by_row, bins.size + 1)
+        totals = counts.sum(axis=1, keepdims=True)
+        # The bar of missing values is cut off at the tallest other one. Its label has its count.
+        tallest = int(totals[:-1].max())
+        heights = counts * _HEIGHT / np.maximum(totals, tallest)
+        return [_visible_bar(row, self._colors) for row in heights], tallest
+
+    def _scatter_plot(self, targets: Floats, axis: _Axis, bins: _Bins) -> list[Bar]:
         """Cells shaded by how many rows they hold, under a line at the mean of each side."""
-        truth, n_cells = self._observed.truth(node), _HEIGHT // _DOT
-        assert truth is not None
-        cells = bins.of_rows * n_cells + self._scaled(truth, n_cells)
+        n_cells = _HEIGHT // _DOT
+        cells = bins.by_row * n_cells + axis.cells(targets, n_cells)
         counts = np.bincount(cells, minlength=(bins.size + 1) * n_cells).reshape(-1, n_cells)
-        depth = np.log(np.maximum(counts, 1)) / math.log(max(counts.max(), 4))
-        shades = np.where(counts, np.rint(depth * (len(self._shades) - 1)), -1).astype(int)
-        strips: list[Strip] = []
+        density = np.log(np.maximum(counts, 1)) / math.log(max(counts.max(), 4))
+        shades = np.where(counts, np.rint(density * (len(self._shades) - 1)), -1).astype(int)
+        bars: list[Bar] = []
         for start, stop in (0, bins.n_low), (bins.n_low, bins.size), (bins.size, bins.size + 1):
-            side = truth[(bins.of_rows >= start) & (bins.of_rows < stop)]
-            mean = int(self._scaled(side.mean(keepdims=True), _HEIGHT)[0]) if len(side) else None
+            side = targets[(bins.by_row >= start) & (bins.by_row < stop)]
+            mean = int(axis.cells(side.mean(keepdims=True), _HEIGHT)[0]) if len(side) else None
             for column in shades[start:stop].tolist():
-                strip = tuple(
+                bar = tuple(
                     (cell * _DOT, (cell + 1) * _DOT, self._shades[shade])
                     for cell, shade in enumerate(column)
                     if shade >= 0
                 )
-                strips.append(strip if mean is None else _marked(strip, mean, self._theme.text))
-        return strips
+                bars.append(bar if mean is None else _with_mark(bar, mean, self._theme.text))
+        return bars
 
-    def _box(self, targets: Floats) -> Strip:
+    def _box_plot(self, targets: Floats, axis: _Axis) -> Bar:
         """The range, the middle half and the mean."""
         figures = np.append(np.quantile(targets, [0, 0.25, 0.75, 1]), targets.mean())
-        low, first, third, high, mean = self._scaled(figures, BAR).tolist()
+        low, first, third, high, mean = axis.cells(figures, BAR_LENGTH).tolist()
         pale, full = mix(self._theme.card, self._theme.dots, 0.25), self._shades[2]
-        runs = (low, first, pale), (first, third + 1, full), (third + 1, high + 1, pale)
-        return _marked(runs, mean, self._theme.text)
+        bar = (low, first, pale), (first, third + 1, full), (third + 1, high + 1, pale)
+        return _with_mark(bar, mean, self._theme.text)
 
 
-def _axis(values: Floats, spell: Callable[[float], str]) -> tuple[float, float, str, str]:
-    """The ends of an axis, and their labels. Far outliers are gathered at the ends."""
+def _category_groups(branches: Sequence[Sequence[int]], present: set[int]) -> list[list[int]]:
+    """The codes that each bar counts: one each if they are few, and else those of one branch."""
+    groups = [[code for code in branch if code in present] for branch in branches]
+    unlisted = sorted(present.difference(*groups, [_MISSING]), reverse=True)
+    groups = [group for group in (*groups, unlisted, list(present & {_MISSING})) if group]
+    if len(present) <= _MOST_CATEGORY_BARS:
+        return [[code] for group in groups for code in group]
+    last = _MOST_CATEGORY_BARS - 1
+    return groups if len(groups) <= last else [*groups[:last], list(chain(*groups[last:]))]
+
+
+def _column_axis(values: Floats, spell: Callable[[float], str]) -> _Axis:
+    """Far outliers are gathered at the ends, whose labels then say so."""
     finite = values[np.isfinite(values)]
     least, most = float(finite.min()), float(finite.max())
-    sample = finite[:: len(finite) // 20_000 + 1]
+    sample = finite[:: len(finite) // _QUANTILE_SAMPLE + 1]
     low, high = np.quantile(sample, [0.02, 0.98], method="nearest").tolist()
     slack = (high - low) / 2 or math.inf
     if low - least <= slack:
         low = least
     if most - high <= slack:
         high = most
-    return low, high, "≤ " * (low > least) + spell(low), "≥ " * (high < most) + spell(high)
+    return _Axis(low, high, "≤ " * (low > least) + spell(low), "≥ " * (high < most) + spell(high))
 
 
 def _binned(values: Floats, feature: Feature, boundary: float, n_bins: int) -> _Bins:
-    low, high, low_text, high_text = _axis(values, _AXIS_TEXTS[feature.kind])
-    edge = boundary if math.isfinite(boundary) else high
-    if edge > high:
-        high, high_text = edge, ""
-    if edge < low:
-        low, low_text = edge, ""
-    step = (high / n_bins - low / n_bins) or 1.0
-    if np.array_equal(values, np.rint(values), equal_nan=True):  # Else some bins would be empty.
-        step = math.ceil(step)
-    n_low = math.floor(edge / step - low / step) + 1
-    count = n_low + max(math.ceil(high / step - edge / step), math.isfinite(boundary))
-    places = np.clip(np.ceil((values - edge) / step) + n_low - 1, 0, count - 1)
-    of_rows = np.nan_to_num(places, nan=count).astype(np.int64)
-    return _Bins(of_rows, count, n_low, low_text, high_text)
+    axis = _column_axis(values, _AXIS_TEXTS[feature.kind])
+    edge = boundary if math.isfinite(boundary) else axis.high
+    if edge > axis.high:
+        axis = axis._replace(high=edge, high_text="")
+    if edge < axis.low:
+        axis = axis._replace(low=edge, low_text="")
+    # Dividing before subtracting keeps huge values from overflowing.
+    step = (axis.high / n_bins - axis.low / n_bins) or 1.0
+    if np.array_equal(values, np.rint(values), equal_nan=True):
+        step = math.ceil(step)  # For whole numbers, a fractional step would leave some bins empty.
+    n_low = math.floor(edge / step - axis.low / step) + 1
+    size = n_low + max(math.ceil(axis.high / step - edge / step), math.isfinite(boundary))
+    by_row = np.clip(np.ceil((values - edge) / step) + n_low - 1, 0, size - 1)
+    return _Bins(np.nan_to_num(by_row, nan=size).astype(np.int64), size, n_low, axis)
 
 
-def _short(number: float) -> str:
+def _short_number(number: float) -> str:
     for size, unit in (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"):
         if max(size, 1e4) <= abs(number) < size * 999.5:
             return f"{number / size:.3g}{unit}"
@@ -213,26 +244,28 @@ def _short(number: float) -> str:
 
 # The ends of an axis only give its scale, so they are cut to the day or the minute.
 _AXIS_TEXTS: dict[str, Callable[[float], str]] = {
-    "number": _short,
+    "number": _short_number,
     "date": lambda seconds: date_text(seconds)[: len("YYYY-MM-DD")],
     "time": lambda seconds: time_text(seconds)[: len("HH:MM")],
 }
 
 
-def _tick(centre: int, text: str, axis: int) -> Tick:
-    width = min(math.ceil(len(text) * _LETTER) + 2, axis)
-    start = min(max(centre - width // 2, 0), axis - width)
-    return Tick(start, start + width, text, TICK)
+def _tick(centre: int, text: str, axis_length: int) -> Tick:
+    """A tick as near to `centre` as it can be while it stays under the axis."""
+    width = min(math.ceil(len(text) * _DIGIT_WIDTH) + 2, axis_length)
+    start = min(max(centre - width // 2, 0), axis_length - width)
+    return Tick(start, start + width, text)
 
 
-def _stacked(lengths: Floats, colors: Sequence[str]) -> Strip:
-    """Even a single row gets a point, in the colour of the commonest class."""
+def _visible_bar(lengths: Floats, colors: Sequence[str]) -> Bar:
+    """A stacked bar. One that is too short to see gets one point, in its commonest colour."""
     if 0 < lengths.sum() < 1.5:
         return ((0, 1, colors[int(lengths.argmax())]),)
-    return end_to_end(lengths.tolist(), colors, 1)
+    return stacked_bar(lengths.tolist(), colors, 1)
 
 
-def _marked(strip: Strip, place: int, color: str) -> Strip:
-    below = [(start, min(end, place), fill) for start, end, fill in strip]
-    above = [(max(start, place + 1), end, fill) for start, end, fill in strip]
-    return tuple(run for run in (*below, (place, place + 1, color), *above) if run[0] < run[1])
+def _with_mark(bar: Bar, place: int, color: str) -> Bar:
+    """The bar with one point of it painted over."""
+    below = [(start, min(end, place), fill) for start, end, fill in bar]
+    above = [(max(start, place + 1), end, fill) for start, end, fill in bar]
+    return tuple(each for each in (*below, (place, place + 1, color), *above) if each[0] < each[1])

@@ -1,230 +1,221 @@
 """Work out everything that the picture of a tree says."""
 
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model import LEAF, STOP, Ensemble
+from dtviz.model.arrays import Floats
 from dtviz.model.conditions import Branches, Condition
-from dtviz.model.selection import check_node, check_whole, pick_tree
-from dtviz.model.statistics import node_gains, node_impurities, without_stale_statistics
+from dtviz.model.selection import check_node, pick_tree
+from dtviz.model.statistics import node_gains, node_impurities
 from dtviz.wording.conditions import Wording
 from dtviz.wording.outcomes import impurity_name, tree_title
 from dtviz.wording.phrases import known, number_text
-from dtviz.writers.colors import theme_named
-from dtviz.writers.diagram.cards import Cards, Facts, facts_of, title_of
-from dtviz.writers.diagram.folding import open_splits
-from dtviz.writers.diagram.highlight import light
-from dtviz.writers.diagram.lines import printable, shortened, wrapped
-from dtviz.writers.diagram.links import Links
-from dtviz.writers.diagram.options import ViewOptions, chosen_direction
-from dtviz.writers.diagram.picture import Card, Link, Picture
-
-if TYPE_CHECKING:
-    from dtviz.writers.diagram.observed import Observed
+from dtviz.wording.summaries import NodeSummary, summarize, summarize_together
+from dtviz.writers.colors import THEMES
+from dtviz.writers.diagram.cards import Cards, title_of
+from dtviz.writers.diagram.charts import Charts
+from dtviz.writers.diagram.collapsing import expanded_splits
+from dtviz.writers.diagram.edges import Edges
+from dtviz.writers.diagram.highlight import with_path_emphasized
+from dtviz.writers.diagram.labels import printable, shortened, wrapped
+from dtviz.writers.diagram.node_rows import NodeRows, row_path
+from dtviz.writers.diagram.options import PictureOptions
+from dtviz.writers.diagram.picture import Card, Edge, Picture
 
 _MOST_EMPTY_BRANCHES = 6  # At one split. More than these share a card.
 _MOST_STEPS = 4  # Conditions named on the way to a subtree.
 
 
-def describe(model: Ensemble, options: ViewOptions, with_bars: bool = True) -> Picture:
-    """Leave `with_bars` off for a markup that has no bars or charts."""
-    return _Description(without_stale_statistics(model), options).picture(with_bars)
+def describe(model: Ensemble, options: PictureOptions, with_bars: bool = True) -> Picture:
+    """Turn `with_bars` off for a format that has no bars or charts."""
+    return _Describer(model, options, with_bars).picture()
 
 
-class _Description:
-    def __init__(self, model: Ensemble, options: ViewOptions) -> None:
-        self.model, self.options = model, options
-        self.theme = theme = theme_named(options.get("theme") or "light")
-        self.tree = pick_tree(model, options.get("tree"))
-        self.root = check_node(self.tree, options.get("root"))
-        self.observed: Observed | None = None
-        self.path: dict[int, str] = {}
-        self.criterion = model.criterion
-        self._read_rows()
-        tree, depth, fold = self.tree, options.get("depth"), options.get("fold")
-        depth = None if depth is None else check_whole("depth", depth)
-        fold = depth is None if fold is None else fold
-        self.opened = open_splits(tree, self.root, depth, fold, list(self.path))
-        self.nodes = sorted([self.root, *chain.from_iterable(self.opened.values())])
-        self.places = {node: place for place, node in enumerate(self.nodes)}
-        facts = facts_of(tree, self.nodes)
-        self.facts = dict(zip(self.nodes, facts, strict=True))
+class _Describer:
+    def __init__(self, model: Ensemble, options: PictureOptions, with_bars: bool) -> None:
+        self.model, self.options, self.with_bars = model, options, with_bars
+        self.theme = theme = THEMES[options.theme]
+        self.tree, self.criterion = pick_tree(model, options.tree), model.criterion
+        self.root = check_node(self.tree, options.root)
+        self.path = self._highlighted_path()
+        self.data = None
+        if options.data is not None:
+            self.data = NodeRows(model, self.tree, options.data, options.data_target)
+            self.tree, self.criterion = self.data.recount(model, self.tree)
+
+        tree, recounted = self.tree, self.data is not None
+        self.expanded = expanded_splits(tree, self.root, options.depth, options.folds, [*self.path])
+        self.nodes = sorted([self.root, *chain.from_iterable(self.expanded.values())])
+        self.positions = {node: position for position, node in enumerate(self.nodes)}
+        summaries = summarize(model, tree, self.nodes, recounted)
+        self.summaries = dict(zip(self.nodes, summaries, strict=True))
         self.branches, self.wording = Branches(model, tree), Wording(model, tree)
-        self.cards = Cards(model, tree, facts, theme, options.get("colors"), bool(self.observed))
-        self.links = Links(self.wording, facts[0], theme)
+        self.cards = Cards(model, tree, summaries, theme, options.colors, recounted)
+        self.edges = Edges(self.wording, summaries[0], theme)
 
-    def _read_rows(self) -> None:
-        model, tree = self.model, self.tree
-        data, target, row = map(self.options.get, ("data", "data_target", "highlight"))
-        if data is None and target is not None:
-            raise DtvizError("data_target names a column of data, so give data too.")
-        if data is None and row is None:
-            return
-        from dtviz.writers.diagram.observed import Observed, row_path
+    def _highlighted_path(self) -> dict[int, str]:
+        """The nodes from the root of the picture down, each with the row's value there."""
+        if self.options.highlight is None:
+            return {}
+        path = row_path(self.model, self.tree, self.options.highlight)
+        if self.root not in path:
+            raise DtvizError(f"The row to highlight does not pass through node {self.root}.")
+        return {node: value for node, value in path.items() if node >= self.root}
 
-        if row is not None:
-            path = row_path(model, tree, row)
-            if self.root not in path:
-                raise DtvizError(f"The row to highlight does not pass through node {self.root}.")
-            self.path = {node: value for node, value in path.items() if node >= self.root}
-        if data is not None:
-            self.observed = Observed(model, tree, data, target)
-            self.tree, self.criterion = self.observed.recount(model, tree)
-
-    def picture(self, with_bars: bool) -> Picture:
-        parents = self.tree.parent[self.nodes[1:]].tolist()
+    def picture(self) -> Picture:
+        children = self.nodes[1:]
+        conditions = dict(chain.from_iterable(self.branches[node] for node in self.expanded))
         picture = Picture(
             names=list(map(str, self.nodes)),
-            parents=[-1, *(self.places[parent] for parent in parents)],
+            parents=[-1, *(self.positions[node] for node in self.tree.parent[children].tolist())],
             cards=self._cards(),
-            links=self._links(),
-            title=shortened(title_of(self.model, self.options.get("title")), 100),
-            notes=[],
-            legend=[],
+            edges=[self.edges.to_node(self.summaries[node], conditions[node]) for node in children],
+            highlighted=frozenset(self.positions[node] for node in self.path),
+            title=shortened(title_of(self.model, self.options.title), 100),
+            notes=self._notes(),
+            legend=self.cards.legend(),
             theme=self.theme,
-            direction=chosen_direction(self.options),
+            runs_down=self.options.runs_down,
         )
-        self._add_figures(picture.cards)
-        if self.observed and with_bars:
-            self._add_charts(picture.cards, self.observed)
-        for node in sorted(self.tree.groups.keys() & self.opened):
-            if len(self.opened[node]) < self.tree.n_children[node]:
-                self._add_piled_branches(picture, node)
-            if self.options.get("empty_branches") and self.tree.other[node] == STOP:
+        for node in sorted(self.tree.groups.keys() & self.expanded):
+            if len(self.expanded[node]) < self.tree.n_children[node]:
+                self._add_collapsed_branches(picture, node)
+            if self.options.empty_branches and self.tree.other[node] == STOP:
                 self._add_empty_branches(picture, node)
-        if self.path:
-            light(picture, {self.places[node]: self._remarks(node) for node in self.path})
-        return picture._replace(notes=self._notes(with_bars), legend=self.cards.legend())
+        return with_path_emphasized(picture) if self.path else picture
 
     def _cards(self) -> list[Card]:
-        cards, columns = [], self.tree.feature[self.nodes].tolist()
-        for (node, facts), column in zip(self.facts.items(), columns, strict=True):
-            if column == LEAF:
-                cards.append(self.cards.leaf(facts))
-            elif node in self.opened:
-                cards.append(self.cards.split(facts, self.model.features[column].name))
-            else:
-                pile = self.cards.pile(facts, f"+{self.tree.sizes[node]:,} nodes")
-                cards.append(pile._replace(details=(*pile.details, f"from node {node}")))
+        features, figures = self.tree.feature[self.nodes].tolist(), self._requested_figures()
+        charts = None
+        if self.data and self.with_bars:
+            charts = Charts(self.model, self.tree, self.data, self.cards.class_colors, self.theme)
+        cards = []
+        for node, feature in zip(self.nodes, features, strict=True):
+            card = self._plain_card(node, feature)
+            if lines := self._extra_details(node, card, figures):
+                card = card._replace(details=(*card.details, *lines))
+            if charts:
+                card = self._with_chart(node, card, charts)
+            if self.path.get(node):
+                card = card._replace(strong=card.strong + self._row_remarks(node))
+            cards.append(card)
         return cards
 
-    def _links(self) -> list[Link]:
-        conditions = dict(chain.from_iterable(self.branches[node] for node in self.opened))
-        return [self.links.to(self.facts[node], conditions[node]) for node in self.nodes[1:]]
+    def _plain_card(self, node: int, feature: int) -> Card:
+        summary = self.summaries[node]
+        if feature == LEAF:
+            return self.cards.leaf(summary)
+        if node in self.expanded:
+            return self.cards.split(summary, self.model.features[feature].name)
+        return self.cards.collapsed(summary, int(self.tree.sizes[node]))
 
-    def _add_figures(self, cards: list[Card]) -> None:
-        """The lines that only some nodes have, or that come on request."""
-        model, tree, options = self.model, self.tree, self.options
+    def _requested_figures(self) -> dict[str, Floats]:
+        """By name, the impurity and the gain of every node, if they are asked for and known."""
         figures = {}
-        if options.get("impurity"):
-            name = impurity_name(self.criterion)
-            figures[printable(name)] = node_impurities(model, tree)
-        if options.get("gain"):
-            gains = node_gains(model, tree)
-            figures["gain"] = tree.gain if gains is None else gains
-        with_ids = options.get("node_ids")
-        for node in self.nodes if figures or with_ids else tree.surrogates.keys() & self.opened:
-            card = cards[self.places[node]]
-            lines = [
-                f"{name} {number_text(round(float(column[node]), 12))}"
-                for name, column in figures.items()
-                if column is not None and known(column[node])
-            ]
-            if node in tree.surrogates and node in self.opened:
-                stand_in = model.features[tree.surrogates[node][0].feature].name
-                lines.insert(0, f"if missing, by {shortened(stand_in, 20)}")
-            if with_ids and not card.look.stacked:
-                lines.append(f"node {node}")
-            cards[self.places[node]] = card._replace(details=(*card.details, *lines))
+        if self.options.impurity:
+            name = printable(impurity_name(self.criterion))
+            figures[name] = node_impurities(self.model, self.tree)
+        if self.options.gain:
+            gains = node_gains(self.model, self.tree)
+            figures["gain"] = self.tree.gain if gains is None else gains
+        return {name: figure for name, figure in figures.items() if figure is not None}
+
+    def _extra_details(self, node: int, card: Card, figures: dict[str, Floats]) -> list[str]:
+        """The lines that only some nodes have, or that come on request."""
+        lines = []
+        if card.kind == "collapsed":
+            lines.append(f"from node {node}")
+        if card.kind == "split" and node in self.tree.surrogates:
+            surrogate = self.model.features[self.tree.surrogates[node][0].feature]
+            lines.append(f"if missing, by {shortened(surrogate.name, 20)}")
+        for name, figure in figures.items():
+            if known(figure[node]):  # The rounding turns a leftover such as 1e-17 into 0.
+                lines.append(f"{name} {number_text(round(float(figure[node]), 12))}")
+        if self.options.node_ids and card.kind != "collapsed":
+            lines.append(f"node {node}")
+        if self.data and card.kind == "split" and (n_rows := self.data.n_ending_at(node)):
+            lines.append(f"{n_rows:,} with no branch")
+        return lines
 
     @np.errstate(all="ignore")  # Far too large a value lands at the end of its axis.
-    def _add_charts(self, cards: list[Card], observed: "Observed") -> None:
-        from dtviz.writers.diagram.charts import Charts
+    def _with_chart(self, node: int, card: Card, charts: Charts) -> Card:
+        """A chart takes the place of the card's bar."""
+        summary = self.summaries[node]
+        if card.kind == "leaf" and not self.model.classes and summary.value:
+            card = card._replace(chart=charts.target_histogram(node, self.cards.color(summary)))
+        elif card.kind == "split" and node in self.tree.groups:
+            card = card._replace(category_bars=charts.category_bars(node))
+        elif card.kind == "split":
+            low = self.branches[node][0].condition
+            threshold = "" if low.operator == "always" else self.wording.comparison(low)[1]
+            card = card._replace(chart=charts.threshold_chart(node, low.boundary, threshold))
+        return card._replace(bar=()) if card.chart or card.category_bars else card
 
-        charts = Charts(self.model, self.tree, observed, self.cards.colors, self.theme)
-        for place, node in enumerate(self.nodes):
-            card, value = cards[place], self.facts[node].value
-            if node not in self.opened:
-                if not self.model.classes and value is not None and not card.look.stacked:
-                    card = card._replace(chart=charts.of_target(node, self.cards.color(value[0])))
-            elif node in self.tree.groups:
-                card = card._replace(rows=charts.of_category(node))
-            else:
-                low = self.branches[node][0].condition
-                cut = "" if low.operator == "always" else self.wording.comparison(low)[1]
-                card = card._replace(chart=charts.of_number(node, low.boundary, cut))
-            if node in self.opened and (n_stopped := observed.n_ending_at(node)):
-                card = card._replace(details=(*card.details, f"{n_stopped:,} with no branch"))
-            cards[place] = card._replace(bar=()) if card.chart or card.rows else card
+    def _row_remarks(self, node: int) -> tuple[str, ...]:
+        """What a split on the highlighted path says about the row."""
+        lines = (f"this row: {shortened(self.path[node], 26)}",)
+        if node < next(reversed(self.path)):
+            return lines
+        answer = " ".join(self.cards.leaf(self.summaries[node]).heading)
+        return lines + wrapped(f"no branch, so {answer}")
 
-    def _add_piled_branches(self, picture: Picture, node: int) -> None:
+    def _add_collapsed_branches(self, picture: Picture, node: int) -> None:
         """One card for the branches of a wide split that found no room."""
-        hidden = [child for child in self.tree.children[node] if child not in self.places]
-        columns = list(zip(*facts_of(self.tree, hidden), strict=True))[:3]
-        sums: list[Any] = [None if None in c else np.sum(c, axis=0).tolist() for c in columns]
-        card = self.cards.pile(Facts(*sums), f"+{self.tree.sizes[hidden].sum():,} nodes")
-        conditions = dict(self.branches[node])
-        link = self.links.to_many(Facts(*sums), [conditions[child] for child in hidden])
-        self._append(picture, node, f"{node}_more", card, link)
+        hidden = [child for child in self.tree.children[node] if child not in self.positions]
+        summary, conditions = summarize_together(self.tree, hidden), dict(self.branches[node])
+        card = self.cards.collapsed(summary, int(self.tree.sizes[hidden].sum()))
+        edge = self.edges.to_collapsed_branches(summary, [conditions[child] for child in hidden])
+        self._append(picture, node, f"{node}_more", card, edge)
 
     def _add_empty_branches(self, picture: Picture, node: int) -> None:
         """Categories that can reach the node and have no branch. They take its own answer."""
-        tree, column = self.tree, int(self.tree.feature[node])
-        codes = set(range(len(self.model.features[column].categories)))
+        tree, feature = self.tree, int(self.tree.feature[node])
+        codes = set(range(len(self.model.features[feature].categories)))
         for parent, child in pairwise([*tree.path_to(node), STOP]):
-            if tree.feature[parent] == column:
+            if tree.feature[parent] == feature:
                 condition = dict(self.branches[parent])[child]
-                listed, is_open = set(condition.codes), condition.operator in ("not in", "always")
-                codes = codes - listed if is_open else codes & listed
-        absent = tuple(sorted(codes))
-        facts = Facts(0, 0)._replace(value=self.facts[node].value, label=self.facts[node].label)
-        card = self.cards.leaf(facts)._replace(details=("as its parent",))
-        for group in zip(absent) if len(absent) <= _MOST_EMPTY_BRANCHES else [absent]:
-            link = self.links.to(facts, Condition(column, "in", codes=group))
-            self._append(picture, node, f"{node}_empty_{group[0]}", card, link)
+                listed, excludes = set(condition.codes), condition.operator in ("not in", "always")
+                codes = codes - listed if excludes else codes & listed
+        absent, own = tuple(sorted(codes)), self.summaries[node]
+        summary = NodeSummary(rows=0, weight=0, value=own.value, class_index=own.class_index)
+        card = self.cards.leaf(summary)._replace(details=("as its parent",))
+        groups = [(code,) for code in absent] if len(absent) <= _MOST_EMPTY_BRANCHES else [absent]
+        for group in groups:
+            edge = self.edges.to_node(summary, Condition(feature, "in", codes=group))
+            self._append(picture, node, f"{node}_empty_{group[0]}", card, edge)
 
-    def _append(self, picture: Picture, parent: int, name: str, card: Card, link: Link) -> None:
+    def _append(self, picture: Picture, parent: int, name: str, card: Card, edge: Edge) -> None:
         picture.names.append(name)
-        picture.parents.append(self.places[parent])
+        picture.parents.append(self.positions[parent])
         picture.cards.append(card)
-        picture.links.append(link)
+        picture.edges.append(edge)
 
-    def _remarks(self, node: int) -> tuple[str, ...]:
-        """What a card on the highlighted path says about the row."""
-        if not self.path[node]:
-            return ()
-        lines = (f"this row: {shortened(self.path[node], 24)}",)
-        if node < next(reversed(self.path)):
-            return lines
-        answer = " ".join(self.cards.leaf(self.facts[node]).heading)
-        return lines + wrapped(f"no branch, so {answer}")
-
-    def _notes(self, with_guide: bool) -> list[str]:
+    def _notes(self) -> list[str]:
         model, tree, notes = self.model, self.tree, []
         if len(model.trees) > 1 or not model.values_are_answers:
-            notes.append(tree_title(model, self.options.get("tree") or 0))
-        if with_guide:
-            has_means = self.observed is not None and self.criterion == "squared_error"
-            guide = self.cards.guide(has_lines=bool(self.opened))
+            notes.append(tree_title(model, self.options.tree or 0))
+        if self.with_bars:
+            has_means = self.data is not None and self.criterion == "squared_error"
+            guide = self.cards.guide(has_edges=bool(self.expanded))
             notes.append(guide + " · charts = target and its mean" * has_means)
         if self.root:
-            notes.append(f"From node {self.root}, where {self._way_to_root()}")
-        n_nodes = int(tree.sizes[self.root]) if self.root else tree.n_nodes
-        n_shown = len(self.opened) + int(np.count_nonzero(tree.feature[self.nodes] == LEAF))
+            notes.append(f"From node {self.root}, where {self._conditions_above_root()}")
+        n_nodes = int(tree.sizes[self.root])
+        n_shown = len(self.expanded) + int(np.count_nonzero(tree.feature[self.nodes] == LEAF))
         if n_shown < n_nodes:
-            by_traffic = self.options.get("depth") is None and any(self.facts[self.root][:2])
+            by_traffic = self.options.depth is None and self.summaries[self.root].size
             which = "most travelled branches" if by_traffic else "top levels"
             notes.append(f"Folded: the {which}, {n_shown:,} of {n_nodes:,} nodes")
-        notes += [*(self.observed.notes if self.observed else ()), *model.notes]
+        notes += [*(self.data.notes if self.data else ()), *model.notes]
         return [printable(note) for note in notes if note]
 
-    def _way_to_root(self) -> str:
-        path = self.tree.path_to(self.root)
-        steps = [
-            self.wording.sentence(dict(self.branches[int(self.tree.parent[node])])[node], 3)
-            for node in path[1:][-_MOST_STEPS:]
+    def _conditions_above_root(self) -> str:
+        steps = list(pairwise(self.tree.path_to(self.root)))
+        sentences = [
+            self.wording.sentence(dict(self.branches[parent])[child], 3)
+            for parent, child in steps[-_MOST_STEPS:]
         ]
-        return "…; " * (len(path) - 1 > _MOST_STEPS) + "; ".join(steps)
+        return "…; " * (len(steps) > _MOST_STEPS) + "; ".join(sentences)

@@ -10,22 +10,22 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pygraphviz
-from pygraphviz import graphviz as library
-
 from dtviz.errors import DtvizError
 
 _lock = threading.Lock()  # Graphviz keeps its state in globals.
 
 
 def render(source: str, format: str, drawing: str = "") -> bytes:
-    """Draw DOT whose positions are all given, over a `drawing` in xdot."""
+    """Render DOT whose positions are all given. A `drawing` in xdot is its background."""
     with _lock:
         _load_fonts()
         return _render(source, format, drawing)
 
 
 def _render(source: str, format: str, drawing: str = "") -> bytes:
+    import pygraphviz
+    from pygraphviz import graphviz as library
+
     graph = pygraphviz.AGraph(string=source)
     # Set here, because DOT's parser takes no string this long.
     library.agsafeset(graph.handle, b"_background", drawing.encode(), b"")
@@ -69,7 +69,7 @@ def _font_settings(users_settings: str | None) -> str:
         lines += ['<dir>/usr/share/fonts</dir><dir prefix="xdg">fonts</dir><dir>~/.fonts</dir>']
     if (spec := find_spec("matplotlib")) and spec.origin:
         fonts = escape(str(Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"))
-        # Its other fonts hold mathematics, or a box for every character there is.
+        # The other fonts in that folder are for mathematics, or draw every letter as a box.
         lines += [
             f"<dir>{fonts}</dir>",
             f"<selectfont><acceptfont><glob>{fonts}/DejaVuSans*</glob></acceptfont></selectfont>",
@@ -81,7 +81,7 @@ def _font_settings(users_settings: str | None) -> str:
 @contextmanager
 def _silenced() -> Iterator[None]:
     """Drop what C libraries write to standard error."""
-    with open(os.devnull, "wb") as nowhere:  # Opened first, it stands in if the stream is closed.
+    with open(os.devnull, "wb") as nowhere:  # If the stream is closed, this takes its number.
         kept = os.dup(2)
         os.dup2(nowhere.fileno(), 2)
         try:

@@ -1,43 +1,49 @@
-"""Make one path of a picture stand out, and the rest step back."""
-
-from collections.abc import Mapping
+"""Make the highlighted path of a picture stand out, and fade the rest."""
 
 from dtviz.writers.colors import mix
-from dtviz.writers.diagram.picture import Card, Look, Picture, Strip
+from dtviz.writers.diagram.picture import Bar, Card, Edge, Picture, Style
 
-_BORDER, _THINNEST_LINE = 2.5, 3.5
+_BORDER_WIDTH, _THINNEST_LINE = 2.5, 3.5
+# How far each part is mixed with the background. Text must stay readable.
+_BAR_FADE, _BOX_FADE, _TEXT_FADE = 0.6, 0.55, 0.25
 
 
-def light(picture: Picture, remarks: Mapping[int, tuple[str, ...]]) -> None:
-    """`remarks` has the lines to add to each card on the path, by its place in the picture."""
-    theme, cards, links = picture.theme, picture.cards, picture.links
-    for place, card in enumerate(cards):
-        if place in remarks:
-            look = card.look._replace(border=theme.accent, pen=_BORDER)
-            cards[place] = card._replace(look=look, strong=card.strong + remarks[place])
-        else:
-            cards[place] = _faded_card(card, theme.background)
-    pill = Look(theme.accent, theme.accent, theme.background, theme.background)
-    for index, link in enumerate(links):
-        if index + 1 in remarks:
-            links[index] = link._replace(look=pill, width=max(link.width, _THINNEST_LINE))
-        else:
-            links[index] = link._replace(look=_faded(link.look, theme.background))
+def with_path_emphasized(picture: Picture) -> Picture:
+    accent, background = picture.theme.accent, picture.theme.background
+
+    def card_at(position: int, card: Card) -> Card:
+        if position not in picture.highlighted:
+            return _faded_card(card, background)
+        return card._replace(style=card.style._replace(border=accent, border_width=_BORDER_WIDTH))
+
+    def edge_to(position: int, edge: Edge) -> Edge:
+        if position not in picture.highlighted:
+            return edge._replace(style=_faded_style(edge.style, background))
+        style = Style(accent, accent, background, background)
+        return edge._replace(style=style, width=max(edge.width, _THINNEST_LINE))
+
+    return picture._replace(
+        cards=[card_at(position, card) for position, card in enumerate(picture.cards)],
+        edges=[edge_to(position, edge) for position, edge in enumerate(picture.edges, 1)],
+    )
 
 
 def _faded_card(card: Card, background: str) -> Card:
-    def strip(runs: Strip) -> Strip:
-        return tuple((start, end, mix(color, background, 0.6)) for start, end, color in runs)
+    def faded(bar: Bar) -> Bar:
+        return tuple((start, end, mix(color, background, _BAR_FADE)) for start, end, color in bar)
 
     chart = card.chart
     if chart:
-        chart = chart._replace(columns=tuple((width, strip(runs)) for width, runs in chart.columns))
-    rows = tuple(row._replace(bar=strip(row.bar)) for row in card.rows)
-    look = _faded(card.look, background)
-    return card._replace(look=look, chart=chart, rows=rows, bar=strip(card.bar))
+        chart = chart._replace(bars=tuple((width, faded(bar)) for width, bar in chart.bars))
+    return card._replace(
+        style=_faded_style(card.style, background),
+        chart=chart,
+        category_bars=tuple(each._replace(bar=faded(each.bar)) for each in card.category_bars),
+        bar=faded(card.bar),
+    )
 
 
-def _faded(look: Look, background: str) -> Look:
-    fill, border = mix(look.fill, background, 0.55), mix(look.border, background, 0.55)
-    text = mix(look.muted, background, 0.25)
-    return look._replace(fill=fill, border=border, text=text, muted=text)
+def _faded_style(style: Style, background: str) -> Style:
+    fill, border = (mix(color, background, _BOX_FADE) for color in (style.fill, style.border))
+    text = mix(style.muted, background, _TEXT_FADE)
+    return style._replace(fill=fill, border=border, text=text, muted=text)

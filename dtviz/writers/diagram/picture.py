@@ -1,46 +1,51 @@
-"""What a picture says, free of markup and positions. Its text is safe to print, but unescaped."""
+"""What a picture says, free of markup and positions. Its text is safe to print, but unescaped.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+A node is drawn as a *card*. The edge that leads to it carries its condition in a *pill*. All
+lengths are in points.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from dtviz.writers.colors import Theme
-from dtviz.writers.diagram.options import Direction
 
-BAR = 80  # The length of a bar, in points.
+BAR_LENGTH = 80
 
 
 class Font(NamedTuple):
+    role: str  # The class of such text in an SVG.
     size: float
     bold: bool = False
     italic: bool = False
 
 
-TITLE = Font(17, bold=True)
-NOTE = Font(11)
-HEADING = Font(13, bold=True)
-STRONG = Font(11, bold=True)
-ASIDE = Font(10.5, italic=True)
-DETAIL = Font(10)
-TICK = Font(9)
-CUT = Font(9, bold=True)
+TITLE = Font("title", 17, bold=True)
+NOTE = Font("note", 11)
+HEADING = Font("heading", 13, bold=True)
+STRONG = Font("strong", 11, bold=True)
+ASIDE = Font("aside", 10.5, italic=True)
+DETAIL = Font("detail", 10)
+TICK = Font("tick", 9)
+THRESHOLD = Font("threshold", 9, bold=True)
 
-# Coloured runs along a line, in order and apart: (start, end, colour), in whole points.
-Strip = tuple[tuple[int, int, str], ...]
+# A bar is its coloured segments, each (start, end, colour). They are in order and do not overlap.
+Bar = tuple[tuple[int, int, str], ...]
 
 
-def end_to_end(amounts: Sequence[float], colors: Sequence[str], scale: float) -> Strip:
-    runs, start, running = [], 0, 0.0
+def stacked_bar(amounts: Sequence[float], colors: Sequence[str], scale: float) -> Bar:
+    """`scale` is the length that an amount of 1 gets."""
+    segments, start, total = [], 0, 0.0
     for amount, color in zip(amounts, colors, strict=True):
         if amount:
-            running += amount
-            if (end := round(running * scale)) > start:
-                runs.append((start, end, color))
+            total += amount
+            if (end := round(total * scale)) > start:
+                segments.append((start, end, color))
                 start = end
-    return tuple(runs)
+    return tuple(segments)
 
 
 class Tick(NamedTuple):
-    """Text under a chart, centred between two points."""
+    """Text under a chart, centred between `start` and `end`."""
 
     start: int
     end: int
@@ -49,61 +54,61 @@ class Tick(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """Upright strips side by side, each with its width, on an axis."""
+    """A histogram or a scatter plot, as upright bars side by side."""
 
-    columns: tuple[tuple[int, Strip], ...]
+    bars: tuple[tuple[int, Bar], ...]  # Each with its width.
     height: int
-    ticks: tuple[Tick, ...]  # In order and apart.
-    side: tuple[str, str]  # What the bottom and the top stand for.
+    ticks: tuple[Tick, ...]  # In order, and they do not overlap.
+    y_labels: tuple[str, str]  # For the bottom and the top.
 
     @property
     def width(self) -> int:
-        return sum(width for width, _ in self.columns)
+        return sum(width for width, _ in self.bars)
 
 
-class Row(NamedTuple):
-    """One category in a chart of lying bars."""
+class CategoryBar(NamedTuple):
+    """One line of a horizontal bar chart."""
 
     label: str
-    bar: Strip
+    bar: Bar
     amount: str
 
 
-class Look(NamedTuple):
+class Style(NamedTuple):
     fill: str
     border: str
     text: str
-    muted: str
-    pen: float = 1.0
+    muted: str  # The colour of less important text.
+    border_width: float = 1.0
     dashed: bool = False
-    stacked: bool = False  # Drawn as a pile of cards.
 
 
 class Card(NamedTuple):
-    """A node, from top to bottom."""
+    """A node. The fields from `heading` to `details` are drawn from top to bottom."""
 
-    look: Look
+    kind: Literal["split", "leaf", "collapsed"]
+    style: Style
     heading: tuple[str, ...]
     chart: Chart | None = None
-    rows: tuple[Row, ...] = ()
-    bar: Strip = ()
+    category_bars: tuple[CategoryBar, ...] = ()
+    bar: Bar = ()
     strong: tuple[str, ...] = ()
     details: tuple[str, ...] = ()
-    tooltip: str = ""  # Only where the card could not say it all.
+    full_heading: str = ""  # Only where the heading had to be wrapped or cut.
 
 
-class Link(NamedTuple):
-    """The line to a card from its parent, and the pill on it that holds the answer."""
+class Edge(NamedTuple):
+    """The line to a card from its parent, and the pill on it."""
 
-    look: Look  # Its border is the colour of the line too.
+    style: Style  # That of the pill. The line has the colour of its border.
     answer: tuple[str, ...]
     aside: str
     width: float
-    tooltip: str = ""
+    full_answer: str = ""  # Only where the answer had to be wrapped or cut.
 
 
-class Key(NamedTuple):
-    """An entry of the legend: a swatch or a whole scale, between two texts."""
+class LegendEntry(NamedTuple):
+    """One swatch or a whole colour scale, between two texts."""
 
     colors: tuple[str, ...]
     after: str
@@ -111,14 +116,29 @@ class Key(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """The lists have an entry per card. A parent comes before its children, which keep order."""
+    """A card's *position* is its index in these lists. A parent comes before its children."""
 
     names: list[str]  # A node's number, so that no name comes from a user's text.
-    parents: list[int]
+    parents: list[int]  # Positions; -1 for the first card.
     cards: list[Card]
-    links: list[Link]  # From the second card on: the first has none.
+    edges: list[Edge]  # The edge to the card at `position` is `edges[position - 1]`.
+    highlighted: frozenset[int]
     title: str
     notes: list[str]
-    legend: list[Key]
+    legend: list[LegendEntry]
     theme: Theme
-    direction: Direction
+    runs_down: bool  # Otherwise it runs from left to right.
+
+    def texts(self) -> Iterator[str]:
+        """Every text that is drawn."""
+        yield from (self.title, *self.notes)
+        for entry in self.legend:
+            yield from (entry.before, entry.after)
+        for card in self.cards:
+            yield from card.heading + card.strong + card.details
+            for label, _, amount in card.category_bars:
+                yield from (label, amount)
+            if card.chart:
+                yield from (*card.chart.y_labels, *(tick.text for tick in card.chart.ticks))
+        for edge in self.edges:
+            yield from (*edge.answer, edge.aside)

@@ -20,10 +20,10 @@ function pathTo(tree, node) {
 }
 
 const isLeaf = (tree, node) => tree.size[node] === 1;
-const cardHeight = (tree, node) => (isLeaf(tree, node) && tree.figure[node] ? 76 : 62);
+const cardHeight = (tree, node) => (isLeaf(tree, node) && tree.strong[node] ? 76 : 62);
 const edgeWidth = (tree, node) => 1.5 + 16 * tree.traffic[node];
 
-/** Unfold the most travelled branches, until the tree ends in about `room` cards. */
+/** Expand the most travelled branches, until the tree ends in about `room` cards. */
 function unfoldBusiest(tree, room) {
   const open = new Uint8Array(tree.size.length);
   const folded = isLeaf(tree, 0) ? [] : [0];
@@ -72,18 +72,18 @@ function footprint(tree, node) {
   return Math.max(cardWidth(tree, node), Math.min(pill, 260)) + GAP;
 }
 
-// An outline is one side of a subtree: `xs`, deepest level first, each to be moved by `shift`.
-const outlineAt = (outline, level) => outline.xs[outline.xs.length - 1 - level] + outline.shift;
+// A contour is one side of a subtree: `xs`, deepest level first, each to be moved by `shift`.
+const contourAt = (contour, level) => contour.xs[contour.xs.length - 1 - level] + contour.shift;
 
-/** The outline `near`, continued by `far` where that is deeper. Costs only the shorter's length. */
-function joinOutlines(near, far) {
+/** The contour `near`, continued by `far` where that is deeper. It copies only the shorter one. */
+function joinContours(near, far) {
   if (near.xs.length >= far.xs.length) return near;
   const start = far.xs.length - near.xs.length;
   near.xs.forEach((x, index) => (far.xs[start + index] = x + near.shift - far.shift));
   return far;
 }
 
-/** A tidy layout: subtrees pushed together until their outlines touch, parents centred. */
+/** A tidy layout: subtrees pushed together until their contours touch, parents centred. */
 function layOut(tree, open) {
   const nodes = [];
   for (let node = 0; node < open.length; node += open[node] ? 1 : tree.size[node]) nodes.push(node);
@@ -96,12 +96,12 @@ function layOut(tree, open) {
     for (const child of children.slice(1)) {
       const [nextLeft, nextRight] = finished.pop();
       for (let level = 0; level < Math.min(right.xs.length, nextLeft.xs.length); level++) {
-        x[child] = Math.max(x[child], outlineAt(right, level) - outlineAt(nextLeft, level));
+        x[child] = Math.max(x[child], contourAt(right, level) - contourAt(nextLeft, level));
       }
       nextLeft.shift += x[child];
       nextRight.shift += x[child];
-      left = joinOutlines(left, nextLeft);
-      right = joinOutlines(nextRight, right);
+      left = joinContours(left, nextLeft);
+      right = joinContours(nextRight, right);
     }
     const middle = children.length ? x[children.at(-1)] / 2 : 0;
     let used = -tree.traffic[node] * 8;

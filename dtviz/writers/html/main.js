@@ -19,7 +19,7 @@ function firstUnfolding(tree) {
   for (let room = 24; ; room--) {
     const open = unfoldBusiest(tree, room);
     const layout = layOut(tree, open);
-    // A little smaller print is a fair price for seeing the whole tree.
+    // Accept smaller text if that lets the whole tree show.
     const least = layout.nodes.length === open.length ? SMALL_PRINT : 0.75;
     if (room === 2 || fittingZoom(layout) >= least) return open;
   }
@@ -81,13 +81,13 @@ function showTree(index) {
   clearCards();
   byId("tree-number").value = treeIndex;
   byId("subtitle").textContent = [...tree.subtitle, ...model.notes].join("\n");
-  byId("legend").replaceChildren(...tree.legend.map(legendKey));
+  byId("legend").replaceChildren(...tree.legend.map(legendEntry));
   unfold(tree.open ?? firstUnfolding(tree), SMALL_PRINT);
   markMatches();
   showPath();
 }
 
-function legendKey([colors, after, before]) {
+function legendEntry([colors, after, before]) {
   const scale = colors[1] && painted("i", "swatch scale", `linear-gradient(90deg, ${colors})`);
   return element(
     "li",
@@ -254,8 +254,9 @@ function onStageClick(event, x, y) {
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
 setTheme(model.theme ?? (prefersDark ? "dark" : "light"));
-if (model.font)
-  document.body.style.fontFamily = `${model.font.split(",").map((name) => `"${name.trim()}"`)}, sans-serif`;
+if (model.fonts.length) {
+  document.body.style.fontFamily = [...model.fonts.map((name) => `"${name}"`), "sans-serif"].join();
+}
 byId("stepper").hidden = model.trees.length === 1;
 makeForm();
 

@@ -24,7 +24,7 @@ async function unpack() {
   const inflated = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   const buffer = await new Response(inflated).arrayBuffer();
   const unpacked = JSON.parse(byId("model").textContent);
-  for (const holder of [unpacked.steps, ...unpacked.trees]) {
+  for (const holder of [unpacked.forest, ...unpacked.trees]) {
     for (const [name, [type, start, length]] of Object.entries(holder.arrays)) {
       holder[name] = new globalThis[`${type}Array`](buffer, start, length);
     }

@@ -1,118 +1,122 @@
 """What the page shows of one tree. Its cards say what those of a picture do."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from dtviz.model import LEAF, Ensemble, Tree
+from dtviz.model.arrays import Array, Floats
 from dtviz.model.conditions import Branches, Condition
-from dtviz.model.ensemble import node_classes
 from dtviz.model.statistics import node_gains, node_impurities
 from dtviz.wording.conditions import Answer, Wording
 from dtviz.wording.outcomes import tree_title
-from dtviz.wording.rules import Clause, paths
+from dtviz.wording.rules import paths
+from dtviz.wording.summaries import NodeSummary, summarize
 from dtviz.writers.colors import THEMES, Colors
-from dtviz.writers.diagram.cards import Cards, facts_of
-from dtviz.writers.diagram.lines import span
-from dtviz.writers.diagram.picture import BAR, Strip
+from dtviz.writers.diagram.cards import Cards
+from dtviz.writers.diagram.labels import display_width
+from dtviz.writers.diagram.picture import BAR_LENGTH, Bar
 
-# By name, something for each node: an array of numbers, a list of texts, or None if unknown.
-Columns = dict[str, Any]
+# By the name that the page's script uses: numbers or texts, or None where they are unknown.
+NamedArrays = dict[str, Array | list[str] | None]
 
 _WIDEST_PILL = 32  # In letters.
+_CLEAR = "#0000"
 
 
 def describe_tree(
     model: Ensemble, index: int, colors: Colors | None
-) -> tuple[dict[str, Any], Columns]:
-    """What holds for the whole tree, and the columns."""
+) -> tuple[dict[str, Any], NamedArrays]:
+    """The subtitle and legend of a tree, and arrays with an entry for each of its nodes."""
     tree = model.trees[index]
-    facts = facts_of(tree, range(tree.n_nodes))
-    maker = Cards(model, tree, facts, THEMES["light"], colors, recounted=False)
-    amounts = tree.weight if tree.rows is None else tree.rows
-    columns = {
+    summaries = summarize(model, tree, range(tree.n_nodes))
+    cards = Cards(model, tree, summaries, THEMES["light"], colors)
+    has_shares = cards.has_class_mix and model.values_are_answers
+    traffic = [summary.share_of(summaries[0]) or 0 for summary in summaries]
+    arrays: NamedArrays = {
         "parent": tree.parent,
         "size": tree.sizes,
         "depth": tree.depths,
         "feature": tree.feature,
         "label": tree.label,
         "counts": tree.counts,
-        "impurity": node_impurities(model, tree),
-        "gain": node_gains(model, tree),
-        "traffic": np.zeros(tree.n_nodes),
-        **_card_columns(model, tree, maker, facts),
-        **_branch_columns(model, tree),
+        "shares": _for_display(tree.value) if has_shares else None,
+        "impurity": _for_display(node_impurities(model, tree)),
+        "gain": _for_display(node_gains(model, tree)),
+        "traffic": _for_display(np.clip(traffic, 0, 1)),
+        **_card_arrays(model, tree, cards, summaries),
+        **_branch_arrays(model, tree),
     }
-    if amounts is not None and amounts[0] > 0:
-        columns["traffic"] = np.nan_to_num(amounts / amounts[0]).clip(0, 1)
-    if maker.has_mix and model.values_are_answers:
-        columns["shares"] = tree.value
-    for name in ("traffic", "impurity", "gain", "shares"):  # Only ever shown to a few digits.
-        if columns.get(name) is not None:
-            with np.errstate(over="ignore"):
-                columns[name] = columns[name].astype(np.float32)
-
-    guide = maker.guide(has_lines=tree.n_nodes > 1)
-    is_member = len(model.trees) > 1 or not model.values_are_answers
-    subtitle = [tree_title(model, index)] * is_member + [guide] * bool(guide)
-    return {"subtitle": subtitle, "legend": maker.legend()}, columns
+    subtitle = [cards.guide(has_edges=tree.n_nodes > 1)]
+    if len(model.trees) > 1 or not model.values_are_answers:
+        subtitle.insert(0, tree_title(model, index))
+    return {"subtitle": list(filter(None, subtitle)), "legend": cards.legend()}, arrays
 
 
-def _card_columns(model: Ensemble, tree: Tree, maker: Cards, facts: list[Any]) -> Columns:
-    names = [feature.name for feature in model.features]
-    features = tree.feature.tolist()
-    cards = [
-        maker.leaf(each) if feature == LEAF else maker.split(each, "")
-        for feature, each in zip(features, facts, strict=True)
-    ]
-    headings = [card.heading[0] for card in cards]
-    if model.classes and model.values_are_answers:
-        headings = [card.tooltip or card.heading[0] for card in cards]  # Long names, whole.
-    if tree.value.shape[1] > 1 or len(model.classes) == 1:
-        hues = [maker.colors[i] for i in node_classes(tree).tolist()]
-    else:
-        hues = list(map(maker.color, tree.value[:, 0].tolist()))
-    # A gauge's track has the light theme's colour, so it is left to the style sheet.
-    painted = {*hues, *maker.colors}
+@np.errstate(over="ignore")
+def _for_display(numbers: Floats | None) -> Array | None:
+    """Single precision halves the size of figures that are shown to a few digits."""
+    return None if numbers is None else numbers.astype(np.float32)
+
+
+def _card_arrays(
+    model: Ensemble, tree: Tree, cards: Cards, summaries: Sequence[NodeSummary]
+) -> NamedArrays:
+    # The unfilled part of a bar is left to the style sheet, which follows the reader's theme.
+    track_color = cards.scale and cards.scale.track_color
 
     @cache
-    def gradient(bar: Strip) -> str:
+    def gradient(bar: Bar) -> str:
         return ",".join(
-            f"{color if color in painted else '#0000'} 0 {100 * end / BAR:g}%"
+            f"{_CLEAR if color == track_color else color} 0 {100 * end / BAR_LENGTH:g}%"
             for _, end, color in bar
         )
 
+    classifies = bool(model.classes) and model.values_are_answers
+    titles, made, margins = [], [], []
+    for feature, summary in zip(tree.feature.tolist(), summaries, strict=True):
+        made.append(cards.leaf(summary) if feature == LEAF else cards.split(summary, ""))
+        # A picture wraps long names, while the page needs them whole.
+        if feature != LEAF:
+            titles.append(model.features[feature].name)
+        elif classifies and summary.class_index is not None:
+            titles.append(cards.class_names[summary.class_index])
+        else:
+            titles.append(made[-1].heading[0])
+        margins.append(summary.margin if classifies and feature == LEAF else 1)
     return {
-        "title": [h if f == LEAF else names[f] for f, h in zip(features, headings, strict=True)],
-        "figure": [" · ".join(card.strong) for card in cards],
-        "detail": [" · ".join(card.details) for card in cards],
-        "bar": [gradient(card.bar) for card in cards],
-        "color": hues,
-        "lead": np.array([card.look.pen - 1 for card in cards], np.float32),
+        "title": titles,
+        "strong": [" · ".join(card.strong) for card in made],
+        "detail": [" · ".join(card.details) for card in made],
+        "bar": [gradient(card.bar) for card in made],
+        "color": list(map(cards.color, summaries)),
+        "margin": np.array(margins, np.float32),
     }
 
 
-def _pill(wording: Wording, condition: Condition) -> Answer:
-    """The answer, with as many of its categories as fit."""
-    for most in (5, 3, 2, 1):
-        answer = wording.answer(condition, most)
-        if not condition.codes or span(" ".join(answer)) <= _WIDEST_PILL:
-            break
-    return answer
-
-
-def _branch_columns(model: Ensemble, tree: Tree) -> Columns:
+def _branch_arrays(model: Ensemble, tree: Tree) -> NamedArrays:
+    """By node: the words on the branch that leads to it, and the clause that it adds to a rule."""
     branches, wording = Branches(model, tree), Wording(model, tree)
     answers, asides = [""] * tree.n_nodes, [""] * tree.n_nodes
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
         for child, condition in branches[node]:
             if child >= 0:
                 answers[child], asides[child] = _pill(wording, condition)
-    clauses = [clause or Clause(0, "", ()) for _, clause, _ in paths(model, tree)]
+    clauses = [clause for _, clause, _ in paths(model, tree)]
     return {
         "answer": answers,
         "aside": asides,
-        "clause": [clause.text for clause in clauses],
-        "clauseKey": np.array([clause.key for clause in clauses]),
+        "clause": [clause.text if clause else "" for clause in clauses],
+        "clauseKey": np.array([clause.key if clause else 0 for clause in clauses]),
     }
+
+
+def _pill(wording: Wording, condition: Condition) -> Answer:
+    """The answer, with as many of its categories as fit."""
+    for most_categories in (5, 3, 2, 1):
+        answer = wording.answer(condition, most_categories)
+        if not condition.codes or display_width(" ".join(answer)) <= _WIDEST_PILL:
+            break
+    return answer

@@ -3,7 +3,6 @@
 import json
 from base64 import b64encode
 from dataclasses import dataclass
-from functools import cache
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
@@ -11,11 +10,11 @@ from string import Template
 
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble
-from dtviz.model.selection import check_whole, pick_tree
-from dtviz.writers.colors import THEMES, Colors, theme_named
+from dtviz.model.selection import pick_tree
+from dtviz.writers.colors import THEMES, Colors
 from dtviz.writers.diagram.cards import title_of
-from dtviz.writers.diagram.lines import printable
-from dtviz.writers.diagram.options import chosen_font
+from dtviz.writers.diagram.labels import printable
+from dtviz.writers.diagram.options import PictureOptions
 from dtviz.writers.html.payload import pack
 
 MAX_PAGE_NODES = 3_000_000
@@ -45,17 +44,13 @@ def write_html(
     check_limit("nodes for a page", sum(t.n_nodes for t in model.trees), MAX_PAGE_NODES, advice)
     n_values = sum(each.value.size for each in model.trees)
     check_limit("nodes × classes for a page", n_values, MAX_PAGE_VALUES, advice)
-    first = model.trees.index(pick_tree(model, tree))
-    font = chosen_font({"font": font})
-    if theme is not None:
-        theme_named(theme)
-    if depth is not None:
-        depth = check_whole("depth", depth)
-    elif fold is False:
+    options = PictureOptions(depth=depth, fold=fold, theme=theme or "light", font=font)
+    first, depth = model.trees.index(pick_tree(model, tree)), options.depth
+    if depth is None and not options.folds:
         depth = max(int(each.depths.max()) for each in model.trees)
 
     description, arrays = pack(model, colors)
-    description |= {"tree": first, "depth": depth, "theme": theme, "font": font}
+    description |= {"tree": first, "depth": depth, "theme": theme, "fonts": options.font_families}
     description["themes"] = {name: each._asdict() for name, each in THEMES.items()}
     template, parts = _fixed_parts()
     return template.substitute(
@@ -67,8 +62,9 @@ def write_html(
     )
 
 
-@cache
 def _fixed_parts() -> tuple[Template, dict[str, str]]:
+    """The template, its script and style, and a policy that lets only those two run."""
+
     def read(name: str) -> str:
         return files(__package__).joinpath(name).read_text("utf-8")
 

@@ -29,7 +29,7 @@ function ruleOf(tree, node) {
 
 function describeNode(tree, node) {
   const text = (name) => model.texts[tree[name][node]];
-  const facts = ["figure", "detail"].map(text).filter(Boolean);
+  const facts = ["strong", "detail"].map(text).filter(Boolean);
   if (!isLeaf(tree, node)) facts.push(`${nodesText(tree.size[node] - 1)} below`);
   const measures = [
     [model.impurityName, tree.impurity?.[node]],
@@ -57,7 +57,7 @@ function branchText(tree, child, x) {
   const words = [tree.answer, tree.aside].map((column) => model.texts[column[child]]);
   const [, sign, shown] = /^([≤<>≥]) (\S+)$/.exec(words[0]) ?? [];
   const fails = { "≤": x > shown, "<": x >= shown, ">": x <= shown, "≥": x < shown }[sign];
-  if (fails) words.push(`(the exact cut is ${steps.boundary[tree.root + tree.parent[child]]})`);
+  if (fails) words.push(`(the exact cut is ${forest.boundary[tree.root + tree.parent[child]]})`);
   return words.filter(Boolean).join(" ");
 }
 
@@ -84,7 +84,7 @@ function describeRow(row, walks, treeIndex) {
     if (answer.shares) parts.push(classTable(answer.shares));
   } else {
     parts.push(paragraph("headline", "No answer"));
-    parts.push(paragraph("muted", "The row stops at a split that has no prediction of its own."));
+    parts.push(paragraph("muted", "No branch fits the row, and the split has no prediction of its own."));
   }
   if (walks.length > 1) {
     const outputs = Array.from(outputsAt(tree, step), (output) => +output.toPrecision(4));

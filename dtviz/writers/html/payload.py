@@ -9,13 +9,13 @@ import numpy as np
 
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Array
-from dtviz.model.binary import binary_forest
+from dtviz.model.binary import BinaryForest, binary_forest
 from dtviz.model.features import label_text
 from dtviz.model.precision import ZERO_BAND
 from dtviz.wording.outcomes import combination_text, impurity_name
 from dtviz.writers.colors import Colors, class_colors
-from dtviz.writers.diagram.lines import printable
-from dtviz.writers.html.nodes import describe_tree
+from dtviz.writers.diagram.labels import printable
+from dtviz.writers.html.nodes import NamedArrays, describe_tree
 
 _ARITHMETIC = (
     *("base", "divisors", "scale", "offset", "precision", "link"),
@@ -24,22 +24,24 @@ _ARITHMETIC = (
 
 
 class _Packer:
-    """Lays arrays end to end. A column of words becomes positions in one list of texts."""
+    """Lays arrays end to end. Texts are stored once, and an array of them holds their positions."""
 
     def __init__(self) -> None:
         self.block = bytearray()
         self.texts: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
 
-    def add(self, columns: dict[str, Any]) -> dict[str, tuple[str, int, int]]:
-        """For each column that is not None: its JavaScript array type, start and length."""
+    def add(self, arrays: NamedArrays) -> dict[str, tuple[str, int, int]]:
+        """For each array that is not None: its JavaScript array type, start and length."""
         places = {}
-        for name, column in columns.items():
-            if isinstance(column, list):
-                column = np.fromiter(map(self.texts.__getitem__, column), np.int32, len(column))
-            if column is not None:
-                array = _narrowed(column)
+        for name, array in arrays.items():
+            if isinstance(array, list):
+                array = np.fromiter(map(self.texts.__getitem__, array), np.int32, len(array))
+            if array is not None:
+                array = _narrowed(array)
                 places[name] = array.dtype.name.title(), len(self.block), array.size
-                self.block += array.tobytes() + bytes(-array.nbytes % 8)
+                self.block += array.tobytes() + bytes(
+                    -array.nbytes % 8
+                )  # A typed array must be aligned.
         return places
 
 
@@ -65,23 +67,26 @@ def _form_field(index: int, feature: Feature) -> dict[str, Any]:
     }
 
 
-def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]:
-    packer, steps = _Packer(), binary_forest(model)
-    # A step that ends a walk names input 0, which a model with no split lacks.
-    inputs = np.resize(steps.inputs, len(steps.inputs) or 1)[steps.nodes["input"]]
-    step_columns = {
+def _forest_arrays(forest: BinaryForest) -> NamedArrays:
+    # A node that ends a walk names input 0, which a model with no split lacks.
+    inputs = np.resize(forest.inputs, len(forest.inputs) or 1)[forest.nodes["input"]]
+    return {
         "feature": inputs["feature"],
-        "blanksZero": inputs["zero_missing"],
-        "boundary": steps.nodes["boundary"],
-        "exits": steps.nodes["children"],
-        "node": steps.node_ids,
-        "leafOutputs": steps.leaf_outputs,
+        "zeroMissing": inputs["zero_missing"],
+        "boundary": forest.nodes["boundary"],
+        "children": forest.nodes["children"],
+        "nodeIds": forest.node_ids,
+        "leafOutputs": forest.leaf_outputs,
     }
+
+
+def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]:
+    packer, forest = _Packer(), binary_forest(model)
     trees = []
-    for index, (root, _, output, width) in enumerate(steps.trees.tolist()):
-        about, columns = describe_tree(model, index, colors)
-        trees.append(about | {"root": root, "output": output, "width": width})
-        trees[-1]["arrays"] = packer.add(columns)
+    for index, (root, _, output, width) in enumerate(forest.trees.tolist()):
+        about, arrays = describe_tree(model, index, colors)
+        about |= {"root": root, "output": output, "width": width, "arrays": packer.add(arrays)}
+        trees.append(about)
     description = {
         "classes": [printable(label_text(label)) for label in model.classes],
         "colors": class_colors(model.classes, colors) if model.classes else [],
@@ -91,7 +96,7 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
         "impurityName": impurity_name(model.criterion),
         "zeroBand": ZERO_BAND,
         "arithmetic": {name: getattr(model, name) for name in _ARITHMETIC},
-        "steps": {"arrays": packer.add(step_columns)},
+        "forest": {"arrays": packer.add(_forest_arrays(forest))},
         "trees": trees,
         "texts": list(map(printable, packer.texts)),
     }

@@ -1,27 +1,33 @@
-// Answer one encoded row as dtviz.model.predict does, from the table of dtviz.model.binary.
+// Answer one encoded row as dtviz.model.predict does, from the BinaryForest of dtviz.model.binary.
+// A "step" is a node of that forest. A tree's own nodes are its first steps, in the same order.
 
-const { steps, arithmetic } = model;
+const { forest, arithmetic } = model;
 const round = arithmetic.precision === "float32" ? Math.fround : (x) => x;
+const [LOW, HIGH, MISSING] = [0, 1, 2];
 
-/** The step and node where a row ends, and by node the feature whose value decided there. */
+const childOf = (step, side) => forest.children[3 * step + side];
+
+/**
+ * The step and the node where a row ends. `deciders` has, for each node on the way, the feature
+ * whose value chose the branch, or -1 if every value that was asked for is missing.
+ */
 function walk(tree, row) {
   const deciders = new Map();
   let step = tree.root;
   let node = 0;
-  while (steps.exits[3 * step] !== step) {
+  while (childOf(step, LOW) !== step) {
     if (step - tree.root < tree.size.length) node = step - tree.root;
-    const x = row[steps.feature[step]];
-    const blank = Number.isNaN(x) || (steps.blanksZero[step] && Math.abs(x) <= model.zeroBand);
-    deciders.set(node, blank ? -1 : steps.feature[step]);
-    step = steps.exits[3 * step + (blank ? 2 : x <= steps.boundary[step] ? 0 : 1)];
+    const x = row[forest.feature[step]];
+    const missing = Number.isNaN(x) || (forest.zeroMissing[step] && Math.abs(x) <= model.zeroBand);
+    deciders.set(node, missing ? -1 : forest.feature[step]);
+    step = childOf(step, missing ? MISSING : x <= forest.boundary[step] ? LOW : HIGH);
   }
-  const answers = steps.node[step] >= 0;
-  return { step, node: answers ? steps.node[step] : node, answers, deciders };
+  return { step, node: forest.nodeIds[step] >= 0 ? forest.nodeIds[step] : node, deciders };
 }
 
 function outputsAt(tree, step) {
-  const start = step * (steps.leafOutputs.length / steps.node.length);
-  return steps.leafOutputs.subarray(start, start + tree.width);
+  const start = step * (forest.leafOutputs.length / forest.nodeIds.length);
+  return forest.leafOutputs.subarray(start, start + tree.width);
 }
 
 function normalized(values) {
@@ -59,12 +65,12 @@ function predict(walks) {
   const linked = LINKS[arithmetic.link](scores);
   if (!model.classes.length) return { value: linked[0] };
 
-  const shared = scores.length < model.classes.length;
+  const isBinaryMargin = scores.length < model.classes.length;
   const passes = scores[0] > cutoff || (arithmetic.cutoff_inclusive && scores[0] === cutoff);
-  const likeliest = shared ? Number(passes) : scores.indexOf(Math.max(...scores));
+  const likeliest = isBinaryMargin ? Number(passes) : scores.indexOf(Math.max(...scores));
   const label = model.trees.length === 1 ? model.trees[0].label[walks[0].node] : -1;
   return {
     index: label >= 0 ? label : likeliest,
-    shares: shared ? [round(1 - linked[0]), linked[0]] : linked,
+    shares: isBinaryMargin ? [round(1 - linked[0]), linked[0]] : linked,
   };
 }

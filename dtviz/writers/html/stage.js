@@ -171,7 +171,7 @@ function makeCard(tree, node) {
     node && element("div", { className: "pill" }, part("b", "answer"), part("i", "aside")),
     part("div", "title"),
     bar && painted("div", "bar", `linear-gradient(90deg, ${bar})`),
-    part("div", "figure"),
+    part("div", "strong"),
     part("div", "detail"),
     !isLeaf(tree, node) && element("div", { className: "toggle" }),
   );
@@ -181,7 +181,7 @@ function makeCard(tree, node) {
   card.style.width = `${cardWidth(tree, node)}px`;
   card.style.height = `${cardHeight(tree, node)}px`;
   card.style.setProperty("--hue", model.texts[tree.color[node]]);
-  card.style.setProperty("--lead", tree.lead[node]);
+  card.style.setProperty("--margin", tree.margin[node]);
   return card;
 }
 

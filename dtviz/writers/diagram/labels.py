@@ -1,4 +1,4 @@
-"""Break users' text into the short lines that cards hold."""
+"""Make users' text fit to draw: printable, and cut or wrapped to a width."""
 
 import math
 import re
@@ -13,8 +13,13 @@ _NOT_XML = re.compile("[\x80-\x9f\ud800-\udfff\ufffe\uffff]")
 _WIDTHLESS = ("Cf", "Mn", "Me")  # Kinds of character that have no width of their own.
 # Where to break, best first: between the items of a list, between words, inside a compound such
 # as leaf-spot or bodyMass, and anywhere.
-_PLACES = "(?<=, )|(?<= )(?=or )", "(?<=[ _/])(?! )", r"(?<=\w[-.])(?=\D)|(?<=[a-z])(?=[A-Z])", ""
-_BREAKS = tuple(map(re.compile, _PLACES))
+_BREAK_PATTERNS = (
+    "(?<=, )|(?<= )(?=or )",
+    "(?<=[ _/])(?! )",
+    r"(?<=\w[-.])(?=\D)|(?<=[a-z])(?=[A-Z])",
+    "",
+)
+_BREAKS = tuple(map(re.compile, _BREAK_PATTERNS))
 
 
 def cell_text(feature: Feature, x: float, digits: int | None = None) -> str:
@@ -37,7 +42,7 @@ def printable(text: str) -> str:
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], one_line(text))
 
 
-def span(text: str) -> int:
+def display_width(text: str) -> int:
     """Roughly how many Latin letters the text is wide."""
     if text.isascii():
         return len(text)
@@ -45,32 +50,33 @@ def span(text: str) -> int:
 
 
 def shortened(text: str, width: int) -> str:
-    """Long names tend to differ at their ends, so it is the middle that goes."""
+    """Cut the middle out of a long text, since long names tend to differ at their ends."""
     text = printable(text)
-    if span(text) <= width:
+    if display_width(text) <= width:
         return text
-    kept = width * len(text) // span(text) - 1
+    kept = width * len(text) // display_width(text) - 1
     return f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # A big tree has the same few names many times.
 def wrapped(
     text: str, width: int = 26, most_lines: int = 4, is_list: bool = False
 ) -> tuple[str, ...]:
+    """Lines of at most `width` letters. A list is broken between its items where it can be."""
     text = shortened(text, width * most_lines)
-    if span(text) <= width:
+    if display_width(text) <= width:
         return (text,)
     pieces = [text]
     for pattern in _BREAKS if is_list else _BREAKS[1:]:
         pieces = [
             part
             for piece in pieces
-            for part in (pattern.split(piece) if span(piece.rstrip()) > width else [piece])
+            for part in (pattern.split(piece) if display_width(piece.rstrip()) > width else [piece])
         ]
     lines = [""]
     for piece in filter(None, pieces):
         if (
-            span((lines[-1] + piece).rstrip()) > width
+            display_width((lines[-1] + piece).rstrip()) > width
             and unicodedata.category(piece[0]) not in _WIDTHLESS
         ):
             lines.append("")

@@ -13,19 +13,19 @@ from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import entropy_of, gini_of
 from dtviz.tables import Table, encode, read_table, read_truth
 from dtviz.wording.phrases import plural
-from dtviz.writers.diagram.lines import cell_text
+from dtviz.writers.diagram.labels import cell_text
 
 
-class Observed:
-    """A table's rows, sorted by where they end, so that the rows through a node are one run."""
+class NodeRows:
+    """A table's rows, sorted by where they end, so that the rows through a node are adjacent."""
 
     def __init__(self, model: Ensemble, tree: Tree, data: Any, target: Any) -> None:
         table = read_table(data)
         if not table.n_rows:
             raise DtvizError("The table given as data has no rows.")
         self._matrix, ends = _walk(model, tree, table)
-        truth = _truth(model, table, target)
-        unknown = np.zeros(len(ends), bool) if truth is None else ~np.isfinite(truth)
+        targets = _read_targets(model, table, target)
+        unknown = np.zeros(len(ends), bool) if targets is None else ~np.isfinite(targets)
         left_out = {"no answer": ends < 0, "no known target": unknown & (ends >= 0)}
         self.notes = [
             f"Left out: {plural(int(rows.sum()), 'row')} with {lack}."
@@ -35,7 +35,7 @@ class Observed:
         kept = np.flatnonzero(~unknown & (ends >= 0))
         self._order = kept[np.argsort(ends[kept], kind="stable")]
         self._ends = ends[self._order]
-        self._truth = None if truth is None else truth[self._order]
+        self._targets = None if targets is None else targets[self._order]
         nodes = np.arange(tree.n_nodes)
         self._starts = np.searchsorted(self._ends, nodes)
         self._stops = np.searchsorted(self._ends, nodes + tree.sizes)
@@ -47,26 +47,28 @@ class Observed:
     def n_ending_at(self, node: int) -> int:
         return int(np.searchsorted(self._ends, node, side="right") - self._starts[node])
 
-    def truth(self, node: int) -> Floats | None:
+    def targets(self, node: int) -> Floats | None:
         """The true numbers, or the positions of the true classes."""
-        return None if self._truth is None else self._truth[self._starts[node] : self._stops[node]]
+        return (
+            None if self._targets is None else self._targets[self._starts[node] : self._stops[node]]
+        )
 
     @np.errstate(all="ignore")  # A variance that overflows is unknown.
     def recount(self, model: Ensemble, tree: Tree) -> tuple[Tree, str]:
         """The tree with this table's statistics in place of its own, and their criterion."""
         rows = (self._stops - self._starts).astype(np.float64)
         blank = replace(tree, rows=rows, weight=None, counts=None, impurity=None, gain=None)
-        if self._truth is None:
+        if self._targets is None:
             return replace(blank, impurity=np.full(tree.n_nodes, np.nan)), ""
         divisors = np.maximum(rows, 1)
         if not model.classes:
-            centred = self._truth - (self._truth.mean() if len(self._truth) else 0)
+            centred = self._targets - (self._targets.mean() if len(self._targets) else 0)
             powers = (np.bincount(self._ends, centred**power, tree.n_nodes) for power in (1, 2))
-            mean, square = (_by_subtree(tree, sums) / divisors for sums in powers)
+            mean, square = (_subtree_sums(tree, sums) / divisors for sums in powers)
             return replace(blank, impurity=np.maximum(square - mean**2, 0)), "squared_error"
         width = len(model.classes)
-        cells = self._ends.astype(np.int64) * width + self._truth.astype(np.int64)
-        counts = _by_subtree(
+        cells = self._ends.astype(np.int64) * width + self._targets.astype(np.int64)
+        counts = _subtree_sums(
             tree, np.bincount(cells, None, tree.n_nodes * width).reshape(-1, width)
         )
         by_entropy = model.criterion in ("entropy", "gain_ratio")
@@ -89,14 +91,15 @@ def row_path(model: Ensemble, tree: Tree, row: Any) -> dict[int, str]:
 
 
 def _walk(model: Ensemble, tree: Tree, source: Any) -> tuple[Array, Ints]:
+    """The encoded rows, and the node in which each ends. Only this tree's columns are needed."""
     alone = model if len(model.trees) == 1 else replace(model, trees=(tree,))
     matrix = encode(source, model.features, alone.used_features)
     return matrix, end_nodes(alone, matrix)[:, 0]
 
 
-def _truth(model: Ensemble, table: Table, target: Any) -> Floats | None:
-    truth = read_truth(model, table, target, "data_target")
-    if truth is None:
+def _read_targets(model: Ensemble, table: Table, target: Any) -> Floats | None:
+    targets = read_truth(model, table, target, "data_target")
+    if targets is None:
         warnings.warn(
             "The picture counts rows only, since data has no column known to hold the true "
             "answers. Name one with --data-target (data_target=).",
@@ -104,9 +107,10 @@ def _truth(model: Ensemble, table: Table, target: Any) -> Floats | None:
             stacklevel=2,
         )
     # A table of new rows may have the column, still blank.
-    return None if truth is None or np.isnan(truth[1]).all() else truth[1]
+    return None if targets is None or np.isnan(targets[1]).all() else targets[1]
 
 
-def _by_subtree(tree: Tree, amounts: Array) -> Floats:
+def _subtree_sums(tree: Tree, amounts: Array) -> Floats:
+    """For each node, the sum over its subtree, whose nodes are numbered consecutively."""
     running = np.cumsum(np.insert(amounts, 0, 0, axis=0), axis=0, dtype=np.float64)
     return np.asarray(running[np.arange(tree.n_nodes) + tree.sizes] - running[:-1])
