@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, listing, suggest
-from dtviz.learn.identifiers import identifies_rows
+from dtviz.errors import DtvizError, suggest
+from dtviz.learn.columns import choose_columns
 from dtviz.learn.options import ClassWeights, FitOptions, is_amount
 from dtviz.learn.target import (
     LARGEST,
-    Target,
     check_scale,
     column_of,
-    have_same_cells,
     infer_task,
     is_present,
     read_target,
@@ -23,10 +21,7 @@ from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.features import label_text
-from dtviz.tables import Column, Table, read_table
-
-EQUALS_TARGET = "it equals the target"
-_FEWEST_ROWS_OF_A_COPY = 5  # In fewer rows, as in a truth table, a real feature may well match.
+from dtviz.tables import Column, read_table
 
 
 @dataclass(frozen=True)
@@ -72,8 +67,7 @@ class Decisions:
     kept: Bools  # By row of the table: whether it is in the dataset.
     rows_without_target: int
     rows_without_weight: int
-    table_notes: tuple[str, ...]
-    target_notes: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def prepare_dataset(
@@ -84,7 +78,7 @@ def prepare_dataset(
     target = read_target(table, given)
     y = target.column
     weights = None if options.weights is None else column_of(table, options.weights, "weights")
-    names, left_out, target_notes = _choose_columns(table, target, weights, options)
+    names, left_out, notes = choose_columns(table, target, weights, options)
 
     known = is_present(y)
     if not known.any():
@@ -127,7 +121,10 @@ def prepare_dataset(
         weights=row_weights,
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
-    return dataset, Decisions(reason, left_out, kept, *n_dropped, table.notes, target_notes)
+    # Typing a column may add a note, so this comes last. A target that was given by its values
+    # has notes of its own.
+    notes = tuple(dict.fromkeys([*table.notes, *y.raw.source.notes, *notes]))
+    return dataset, Decisions(reason, left_out, kept, *n_dropped, notes)
 
 
 def _narrowed(values: Array) -> Array:
@@ -141,56 +138,6 @@ def _narrowed(values: Array) -> Array:
             return values
         single = values.astype(np.float32)
     return single if np.array_equal(single, values, equal_nan=True) else values
-
-
-def _choose_columns(
-    table: Table, target: Target, weights: Column | None, options: FitOptions
-) -> tuple[list[str], dict[str, str], tuple[str, ...]]:
-    """The names of the columns to learn from, why others were left out, and notes for the user."""
-    has_target = _is_in(table, target.column, target.labels)
-    taken = {target.column.name} if has_target else set()
-    if weights is not None and _is_in(table, weights):
-        taken.add(weights.name)
-    ignored = {table.column(name).name for name in options.ignore}
-    if options.features is None:
-        names = [name for name in table.names if name not in ignored and name not in taken]
-    else:
-        given = dict.fromkeys(table.column(name).name for name in options.features)
-        names = [name for name in given if name not in ignored]
-    for name in taken.intersection(names):
-        raise DtvizError(f"{name!r} is the target or the weights, so a tree cannot split on it.")
-    if not names:
-        raise DtvizError("No column is left to learn from. A tree needs one besides the target.")
-    if options.features is not None:
-        return names, {}, ()
-
-    left_out = {}
-    for name in names:
-        is_first = table.named and name == table.names[0]
-        if reason := identifies_rows(table.column(name), is_first, is_alone=len(names) == 1):
-            left_out[name] = reason
-    names = [name for name in names if name not in left_out]
-    copies = [
-        name
-        for name in (() if has_target else names)
-        if have_same_cells(table.column(name), target.column, target.labels)
-    ]
-    # Values with a name of their own did not come from these columns, and an array is taken to
-    # hold only features, as in scikit-learn.
-    came_from_table = target.name is None and table.named
-    if came_from_table and table.n_rows >= _FEWEST_ROWS_OF_A_COPY and len(copies) < len(names):
-        left_out |= dict.fromkeys(copies, EQUALS_TARGET)
-        return [name for name in names if name not in copies], left_out, ()
-    note = f"The target equals {listing(copies)}. If that is no feature, name it in ignore."
-    return names, left_out, (note,) if copies else ()
-
-
-def _is_in(table: Table, column: Column, labels: tuple[Label, ...] = ()) -> bool:
-    """Whether the table holds this column, as it does in `fit(frame, frame["y"])` too."""
-    if column.name not in table.names:
-        return False
-    namesake = table.column(column.name)
-    return namesake is column or have_same_cells(namesake, column, labels)
 
 
 def _row_weights(column: Column, needed: Bools) -> Floats:

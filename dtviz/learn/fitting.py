@@ -121,7 +121,7 @@ def _report(
         left_out=decisions.left_out,
         rows_without_target=decisions.rows_without_target,
         rows_without_weight=decisions.rows_without_weight,
-        notes=tuple(dict.fromkeys(decisions.table_notes + decisions.target_notes)),
+        notes=decisions.notes,
         leaves=tree.n_leaves,
         depth=depth,
         size_reason=_size_reason(options, dataset.n_rows, depth, curve),

@@ -12,7 +12,7 @@ from dtviz.learn.growing import Grower
 from dtviz.learn.kernels import NodeStats
 from dtviz.learn.options import parse_options, read_options
 from dtviz.learn.report import left_out_lines
-from dtviz.learn.scoring import frame_text, target_column
+from dtviz.learn.scoring import frame_text, read_for, target_column
 from dtviz.learn.workspace import power_of_two_scale
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Bools
@@ -44,7 +44,8 @@ def gains(
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
     The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
     """
-    table = read_table(table, **read_options(keywords))
+    reading = read_options(keywords)
+    table = read_table(table, **reading) if model is None else read_for(model, table, reading)
     given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
     if model is not None:
         target_column(model, table, target)

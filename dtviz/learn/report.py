@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.learn.dataset import EQUALS_TARGET
+from dtviz.learn.columns import EQUALS_TARGET
 from dtviz.learn.pruning import Curve
 from dtviz.wording.phrases import number_text, one_line, plural
 

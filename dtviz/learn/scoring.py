@@ -1,6 +1,7 @@
 """How good a model is on a table, and how good a way of fitting is on rows that it never saw."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
@@ -92,7 +93,7 @@ def score(
     model: Ensemble, table: Any, target: Any = None, **options: Unpack[ReadOptions]
 ) -> Scores:
     """Compare a model's predictions with a table's target, by default the one it was fitted to."""
-    table = read_table(table, **options)
+    table = read_for(model, table, options)
     answers = target_column(model, table, target)
     known = np.flatnonzero(is_present(answers))
     if not len(known):
@@ -133,11 +134,38 @@ def cross_validate(
             advance(1)
     method = f"Held-out scores on {plural(dataset.n_rows, 'row')}, by {folds}-fold cross-validation"
     method += f" repeated {repeats} times" if repeats > 1 else ""
-    method = "\n".join([*decisions.target_notes, *left_out_lines(decisions.left_out), method])
+    method = "\n".join(
+        [*map(one_line, decisions.notes), *left_out_lines(decisions.left_out), method]
+    )
     actual, predicted = map(np.concatenate, zip(*pairs, strict=True))
     by_fold = [np.mean(a == p) if dataset.classes else _rmse(a - p) for a, p in pairs]
     pooled = _compare(method, actual, predicted, dataset.classes)
     return replace(pooled, rows=dataset.n_rows, fold_scores=tuple(map(float, by_fold)))
+
+
+def read_for(model: Ensemble, source: Any, options: Mapping[str, Any]) -> Table:
+    """Read a table that holds a model's target, by default with the `missing` of its training."""
+    reading = dict(options)
+    if reading.get("missing") is None:
+        reading["missing"] = _table_wide_marks(model)
+    return read_table(source, **reading)
+
+
+def _table_wide_marks(model: Ensemble) -> list[str]:
+    """A model stores no marks for its target or unused columns, but the others show them.
+
+    The option `missing` puts its marks on every column of numbers or text, so a mark that one of
+    them lacks was not meant for the whole table.
+    """
+    used = [model.features[index] for index in model.used_features]
+    marks = [
+        {label_text(mark) for mark in feature.missing_values if mark != ""}
+        for feature in used
+        if feature.kind == "number" or any(isinstance(each, str) for each in feature.categories)
+    ]
+    # Other libraries' models often take 0 for a missing feature, but not for a missing target.
+    real = [*(model.classes or [0]), *(each for feature in used for each in feature.categories)]
+    return sorted(set.intersection(*marks) - set(map(label_text, real))) if marks else []
 
 
 def target_column(model: Ensemble, table: Table, target: Any) -> Column:

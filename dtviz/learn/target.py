@@ -73,7 +73,7 @@ def is_present(column: Column) -> Bools:
 def have_same_cells(column: Column, other: Column, labels: tuple[Label, ...] = ()) -> bool:
     """Whether two columns agree in every row. With `labels`, `other` holds positions in them."""
     for rows in (slice(64), slice(None)):  # The first rows tell nearly all columns apart.
-        ours, theirs = cells(column, rows), cells(other, rows)
+        ours, theirs = _cells(column, rows), _cells(other, rows)
         if labels:
             theirs = np.array(labels, object)[theirs.astype(int)]
         both_missing = (ours != ours) & (theirs != theirs)
@@ -82,7 +82,7 @@ def have_same_cells(column: Column, other: Column, labels: tuple[Label, ...] = (
     return True
 
 
-def cells(column: Column, rows: slice = slice(None)) -> Array:
+def _cells(column: Column, rows: slice) -> Array:
     """Each row's label or number, with NaN where it is missing."""
     if column.kind != "category":
         return column.values[rows]

@@ -97,6 +97,13 @@ def test_dates_split_at_a_round_moment():
     assert model.predict({"day": ["2024-01-15", "2024-02-01"]}).tolist() == ["a", "b"]
 
 
+def test_times_of_day_split_at_a_round_moment_and_identify_no_row():
+    times = ["8:00", "9:05", "10:15", "11:40", "12:20", "15:10"]
+    model = dtviz.fit({"ticket_no": times}, list("aaaabb"))
+    assert (tree_of(model).threshold[0], tree_of(model).strict[0]) == (12 * 3600, True)
+    assert model.predict({"ticket_no": ["11:59", "12:00", "16:00"]}).tolist() == list("abb")
+
+
 @pytest.mark.parametrize(
     ("y", "options", "task"),
     [

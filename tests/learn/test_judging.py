@@ -1,5 +1,7 @@
 """Scores, gains and merging, in Python and in the shell."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -161,3 +163,35 @@ def test_gains_and_the_builder_send_tied_missing_values_the_same_way():
     table = {"a": [1, 2, None, None], "y": list("abab")}
     assert dtviz.gains(table, "y", column="a").missing.tolist() == ["low", "high"]
     assert "a ≤ 1.5 or missing" in str(dtviz.fit(table, "y", max_depth=1))
+
+
+@pytest.mark.filterwarnings("ignore:Dropped 1 row")
+@pytest.mark.parametrize("labels", [(0, 1), (0.5, 7.5), ("no", "yes")])
+def test_scores_and_gains_keep_to_the_marks_of_training(labels, tmp_path):
+    low, high = labels
+    rows = [(1, 5, low), (2, -999, low), (8, 5, high), (9, 6, high), (-999, 6, high), (3, 6, -999)]
+    table, saved = tmp_path / "table.csv", tmp_path / "tree.yaml"
+    pd.DataFrame(rows, columns=["x", "unused", "y"], dtype=object).to_csv(table, index=False)
+    dtviz.fit(table, "y", missing=-999).save(saved)
+    model = dtviz.load(saved)
+    scores = model.score(table)
+    assert (scores.rows, scores.accuracy or scores.r2) == (5, 1)
+    pd.testing.assert_frame_equal(model.gains(table), dtviz.gains(table, "y", missing=-999))
+
+
+@pytest.mark.parametrize("marks", [[(5,), ()], [(0,), (0,)]])
+def test_a_mark_of_one_column_or_of_zero_is_not_applied_to_the_target(marks):
+    table = {"p": [0, 0, 5, 5], "q": [0, 5, 0, 5], "y": [0.0, 1.5, 2.5, 5.0]}
+    model = dtviz.fit(table, "y").ensemble
+    features = [replace(f, missing_values=m) for f, m in zip(model.features, marks, strict=True)]
+    model = dtviz.Model(replace(model, features=features))
+    scores = model.score(table)
+    assert (scores.rows, scores.mae) == (4, np.abs(model.predict(table) - table["y"]).mean())
+
+
+def test_gains_of_a_time_of_day(tmp_path):
+    (path := tmp_path / "table.csv").write_text("at,y\n8:10,a\n8:50,b\n15:10,b\n,b\n")
+    assert dtviz.gains(path, "y")["split"].tolist() == ["< 08:30"]
+    thresholds = dtviz.gains(path, "y", column="at")["threshold"]
+    assert thresholds.dropna().tolist() == [pd.Timedelta("08:30:00"), pd.Timedelta("12:00:00")]
+    assert "08:30" in run("gains", path, "-t", "y", "--column", "at").stdout.split()

@@ -105,3 +105,31 @@ def test_merging_forgets_the_columns_that_it_makes_unused():
     table = {"c": ["p"] * 3 + ["q"] * 3, "y": list("aaaaab")}
     assert dtviz.fit(table, "y").ensemble.features[0].categories == ("p", "q")
     assert dtviz.fit(table, "y").merged().ensemble.features[0].categories == ()
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize(
+    ("y", "n_classes", "note"),
+    [
+        (["Y", "y", "N", "n"], 2, "letter case is ignored"),
+        (["AA", "Aa", "aa", "B"], 4, "are separate categories"),
+    ],
+)
+def test_classes_that_are_spelt_nearly_alike_are_reported(y, n_classes, note, by_name):
+    frame = table_with(y)
+    table, target = (frame, "y") if by_name else (frame[["a"]], y)
+    model = dtviz.fit(table, target)
+    assert len(model.classes) == n_classes
+    assert note in str(model.report)
+    assert note in str(dtviz.cross_validate(table, target, folds=2))
+    assert model.score(table, target).accuracy == 1
+
+
+def test_scoring_finds_a_class_by_another_spelling_than_the_models():
+    model = dtviz.fit({"x": [1, 2], "y": ["Yes", "No"]}, "y")
+    assert model.score({"x": [1, 2], "y": ["yes", "no"]}).accuracy == 1
+
+
+def test_a_time_of_day_is_no_target():
+    with pytest.raises(dtviz.DtvizError, match="holds times"):
+        dtviz.fit({"x": [1, 2], "y": ["08:00", "15:10"]}, "y")
