@@ -152,7 +152,8 @@ def _by_threshold(grower: Grower, node: NodeStats) -> "pd.DataFrame":
     import pandas as pd
 
     dataset = grower.dataset
-    (feature,) = (dataset.features[index] for index in dataset.columns)
+    ((index, values),) = dataset.columns.items()
+    feature = dataset.features[index]
     if feature.kind == "category":
         raise DtvizError(f"{feature.name!r} holds categories, so it has no thresholds.")
     cuts = grower.rate_thresholds(node, 0)
@@ -162,7 +163,7 @@ def _by_threshold(grower: Grower, node: NodeStats) -> "pd.DataFrame":
         "rows_low": cuts.rows_low,
         "rows_high": dataset.n_rows - cuts.rows_low,
     }
-    if (cuts.missing >= 0).any():
+    if np.isnan(values).any():
         columns["missing"] = np.where(cuts.missing == 0, "low", "high")
     if feature.kind != "number":
         seconds = np.where(np.isinf(cuts.threshold), np.nan, cuts.threshold)

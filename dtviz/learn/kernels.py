@@ -371,9 +371,8 @@ def _merge_bins(
     zero, lost = len(histogram) - 1, 0.0
     for n_branches in range(n_bins, 1, -1):
         forced = missing_bin if n_branches > 2 else -1
-        fewest = max(
-            data.min_rows, data.grouping_min_rows if max_loss > 0 and n_branches > 2 else 1
-        )
+        is_grouping = max_loss > 0 and n_branches > 2
+        fewest = max(data.min_rows, data.grouping_min_rows if is_grouping else 1)
         for a in range(n_bins):
             if branches[a] == a and histogram[a, ROWS] < fewest:
                 forced = a

@@ -127,7 +127,7 @@ def _held_out_losses(dataset: Dataset, tree: Tree, rows: Ints, scale: float) -> 
     answers = tree.value.argmax(axis=1) if dataset.classes else tree.value[:, 0]
     changes = np.zeros((2, tree.n_nodes + 1))
     below = None
-    while len(nodes):  # Every row climbs to the root and one step more.
+    while len(nodes):  # Rows climb to the root, and then to its parent -1, the last column.
         misses = answers[nodes] != targets if dataset.classes else answers[nodes] - targets
         losses = np.where(nodes < 0, 0, np.square(misses, dtype=np.float64) / scale)
         if below is not None:
@@ -156,16 +156,19 @@ def _choose_size(
     return int(best if leads_clearly else cautious)
 
 
+def _effective_rows(dataset: Dataset) -> float:
+    """Kish's effective sample size, by which rows of uneven weight count as fewer."""
+    if dataset.weights is None:
+        return dataset.n_rows
+    weights = dataset.weights / power_of_two_scale(dataset.weights)
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
 def prune_by_cross_validation(
     grower: Grower, folds: list[Bools], n_folds: int
 ) -> tuple[Tree, Curve]:
     """Grow a tree in each fold and one on all rows, and prune that to the best size."""
     dataset = grower.dataset
-    weights = (
-        np.ones(1)
-        if dataset.weights is None
-        else dataset.weights / power_of_two_scale(dataset.weights)
-    )
     scale = 1.0 if dataset.classes else power_of_two_scale(dataset.targets) ** 2
 
     def try_fold(held_out: Bools) -> tuple[Floats, Floats, Floats]:
@@ -188,8 +191,7 @@ def prune_by_cross_validation(
             sums[power] += at_root[power] + _sum_over_kept(fold_alphas, changes[power], candidates)
     total = dataset.n_rows if dataset.weights is None else dataset.weights.sum()
     loss, squares = sums / (total * len(folds) / n_folds)
-    # Uneven weights count as fewer rows: this is Kish's effective sample size.
-    n_rows = dataset.n_rows if dataset.weights is None else weights.sum() ** 2 / (weights @ weights)
+    n_rows = _effective_rows(dataset)
     error = np.sqrt(np.maximum(squares - loss * loss, 0) / n_rows)
     leaves = 1 + _sum_over_kept(alphas, np.maximum(tree.n_children - 1, 0), candidates).astype(int)
     chosen = _choose_size(loss, error, leaves, n_rows, bool(dataset.classes))

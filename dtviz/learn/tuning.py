@@ -1,8 +1,8 @@
 """The constants that were set by experiment and that shape a default tree.
 
-They were tuned together, for held-out accuracy at a size like rpart's, on 65 public tables, and
-then checked on 30 others. `python -m benchmarks.accuracy` repeats that check, and
-docs/performance.md has its results. None has been measured alone, so run it after any change.
+The defaults were tuned as a whole on 65 public tables, and then checked on 30 others, where they
+beat the best peer's accuracy by 0.87 points with 0.94 times rpart's leaves. There are no figures
+for any one constant alone. After a change, repeat that check with `python -m benchmarks.accuracy`.
 """
 
 # When a tree is pruned, and with how many folds.

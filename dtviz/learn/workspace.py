@@ -50,7 +50,7 @@ def shared_data(dataset: Dataset, options: FitOptions) -> Data:
     kinds = [_split_kind(dataset.features[i], options) for i in dataset.columns]
     min_rows = int(min(options.min_samples_leaf or 1, n_rows))
     max_depth = MAX_DEPTH if options.max_depth is None else int(min(options.max_depth, MAX_DEPTH))
-    too_few_to_keep = n_rows // tuning.SPLIT_ONE_ROW_IN if options.prune == "cv" else 0
+    least_worth_splitting = n_rows // tuning.SPLIT_ONE_ROW_IN if options.prune == "cv" else 0
     return Data(
         keys=keys.reshape(-1),
         stride=n_rows,
@@ -63,7 +63,7 @@ def shared_data(dataset: Dataset, options: FitOptions) -> Data:
         by_ratio=dataset.criterion == "gain_ratio",
         max_depth=max_depth,
         min_rows=min_rows,
-        min_split_rows=max(2 * min_rows, too_few_to_keep),
+        min_split_rows=max(2 * min_rows, least_worth_splitting),
         min_gain=float(options.min_gain or 0) / target_unit / target_unit,
         discount=bool(options.discount),
         entropy_noise_per_class=tuning.ENTROPY_NOISE_PER_CLASS,
