@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from dtviz import formats, tables, verification
+from dtviz.explain import Explanation, NodeInfo, all_nodes, explain, one_node
 from dtviz.files import AnyPath, write_file
 from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
-from dtviz.model.arrays import Array, Floats
+from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.saving import render
 
 if TYPE_CHECKING:
     import graphviz
     import pandas as pd
 
-    from dtviz.explain import Explanation
     from dtviz.learn import Report, Scores
     from dtviz.tables import ReadOptions
 
@@ -89,6 +89,23 @@ class Model:
         """Rows × classes, in the order of `classes`."""
         return predict.probabilities(self.ensemble, self._encoded(table, options))
 
+    def apply(self, table: Any, **options: Unpack["ReadOptions"]) -> Ints:
+        """The id of the node in which each row ends; rows × trees for an ensemble.
+
+        That is a leaf, or a split that has no branch for the row. It is -1 where the model gives
+        the row no answer.
+        """
+        ends = predict.end_nodes(self.ensemble, self._encoded(table, options))
+        return ends[:, 0] if self.n_trees == 1 else ends
+
+    def node(self, id: int, tree: int = 0) -> NodeInfo:
+        """One node, by the id that pictures and rules show. `tree` picks an ensemble's member."""
+        return one_node(self._current, id, tree)
+
+    def nodes(self, tree: int = 0) -> list[NodeInfo]:
+        """Every node of one tree, in the order of their ids."""
+        return all_nodes(self._current, tree)
+
     def _encoded(self, table: Any, options: "ReadOptions") -> Array:
         model = self.ensemble
         return tables.encode(self._dense(table), model.features, model.used_features, **options)
@@ -100,10 +117,8 @@ class Model:
         dense[stored.row, stored.col] = stored.data
         return dense
 
-    def explain(self, row: Any) -> "Explanation":
+    def explain(self, row: Any) -> Explanation:
         """Why one row gets its prediction."""
-        from dtviz.explain import explain
-
         return explain(self.ensemble, self._dense(row))
 
     def score(self, table: Any, target: Any = None, **options: Any) -> "Scores":

@@ -1,7 +1,7 @@
 """Run one module of kernels either as plain Python or compiled by Numba.
 
 Importing Numba takes longer than a small job does uncompiled, so kernels are written as ordinary
-functions and get a compiled twin only once the work is worth it.
+functions and are compiled only once the work is worth it.
 """
 
 import os
@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # About the cost of importing Numba and loading cached machine code.
-_PATIENCE_SECONDS = 0.4
+_STARTUP_SECONDS = 0.4
 
 
 def inline(function: Function) -> Function:
@@ -27,11 +27,12 @@ def inline(function: Function) -> Function:
 
 
 class Kernels:
-    """The functions of a kernel module, which may call each other but no other module's.
+    """The functions of one module of kernels. They may call each other, but no other module's.
 
     Numba's cache notices changes to the defining file only, hence one file per set of kernels.
-    Kernels that make no arrays of their own run much faster with `allocates=False`, since calls
-    then count no references. Those whose names start with an underscore are for kernels to call.
+    Kernels that make no arrays of their own run much faster with `allocates=False`, which turns
+    off Numba's reference counting. A kernel whose name starts with an underscore can be called only
+    by other kernels.
     """
 
     def __init__(self, module: ModuleType, allocates: bool = True) -> None:
@@ -46,7 +47,7 @@ class Kernels:
         if self._compiled is not None:
             return self._compiled
         self._interpreted_seconds += interpreted_seconds
-        return self._module if self._interpreted_seconds < _PATIENCE_SECONDS else self.compiled()
+        return self._module if self._interpreted_seconds < _STARTUP_SECONDS else self.compiled()
 
     def compiled(self) -> Any:
         with self._lock:
@@ -58,11 +59,11 @@ class Kernels:
 def _compile(module: ModuleType, allocates: bool) -> SimpleNamespace:
     import numba
 
-    # The twins share fresh globals, in which each kernel's name means its compiled form.
+    # The copies share fresh globals, in which each kernel's name means its compiled form.
     scope = dict(vars(module))
     for name, function in vars(module).items():
         if isinstance(function, FunctionType) and function.__module__ == module.__name__:
-            twin = FunctionType(function.__code__, scope, name, function.__defaults__)
+            copy = FunctionType(function.__code__, scope, name, function.__defaults__)
             options: dict[str, Any] = {
                 "nogil": True,
                 "error_model": "numpy",
@@ -72,16 +73,16 @@ def _compile(module: ModuleType, allocates: bool) -> SimpleNamespace:
                 "no_cpython_wrapper": name.startswith("_"),
             }
             try:
-                scope[name] = numba.njit(cache=True, **options)(twin)
+                scope[name] = numba.njit(cache=True, **options)(copy)
             except RuntimeError:  # Neither the install nor the home folder is writable.
-                scope[name] = numba.njit(**options)(twin)
+                scope[name] = numba.njit(**options)(copy)
     _announce_compiling()
     return SimpleNamespace(**scope)
 
 
 @cache
 def _announce_compiling() -> None:
-    """Tell a terminal why it waits. Numba signals only real compiling, not a cached load."""
+    """Tell a user at a terminal why they wait. Numba does not signal a cached load."""
     from numba.core import event
 
     class Announcer(event.Listener):

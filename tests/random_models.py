@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtviz.model import NO_ANSWER, STOP, Ensemble, Feature, Surrogate
+from dtviz.model import NO_ANSWER, STOP, Ensemble, Feature, Split
 from dtviz.model.build import Node, binary_tree, tree_from_nodes
 
 AWKWARD_NAMES = [
@@ -235,7 +235,7 @@ class _Grower:
             other = rng.choice([*range(n_branches), *self.exits, *self.exits])
             if other >= 0 and rng.random() < 0.5:
                 groups[other] = ()
-            return Surrogate(index, groups=tuple(groups), other=other)
+            return Split(index, groups=tuple(groups), other=other)
         if feature.kind == "date":
             threshold = float(rng.randint(19_000, 19_100) * DAY + rng.choice([0, 0, 45_296]))
         elif feature.kind == "time":
@@ -243,7 +243,7 @@ class _Grower:
         else:
             kinds = [rng.uniform(-5, 5), round(rng.uniform(-5, 5), 1), float(rng.randint(-3, 3))]
             threshold = rng.choice([*kinds, *kinds, 3e-7, 1.5e12])
-        return Surrogate(index, threshold, rng.random() < 0.4, rng.random() < 0.5)
+        return Split(index, threshold, rng.random() < 0.4, rng.random() < 0.5)
 
     def _with_value(self, node):
         rng = self.rng

@@ -1,6 +1,16 @@
-"""Why a row gets its prediction: the path that it takes, and what each column adds on the way."""
+"""Look inside a model: its nodes, the path of a row, and what each column adds on the way."""
 
 from dtviz.explain.explanation import Explanation, explain, explain_row_number
+from dtviz.explain.nodes import NodeInfo, all_nodes, one_node
 from dtviz.explain.paths import Path, Step
 
-__all__ = ["Explanation", "Path", "Step", "explain", "explain_row_number"]
+__all__ = [
+    "Explanation",
+    "NodeInfo",
+    "Path",
+    "Step",
+    "all_nodes",
+    "explain",
+    "explain_row_number",
+    "one_node",
+]

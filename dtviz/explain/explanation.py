@@ -1,15 +1,15 @@
-"""Read a row, and tell what the model makes of it."""
+"""Explain the prediction for one row."""
 
 from collections.abc import Iterator, Sized
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Unpack
 
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.explain.contributions import Apportioner, leaf_weights
-from dtviz.explain.paths import Narrator, Path, Row, Step, value_of, value_text
+from dtviz.explain.contributions import SaabasContributions, leaf_weights
+from dtviz.explain.paths import ExplainedRow, Path, Step, describe_path
 from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree, predict
 from dtviz.model.arrays import Floats
 from dtviz.model.ensemble import node_classes
@@ -32,7 +32,7 @@ def explain(model: Ensemble, row: Any) -> "Explanation":
         raise DtvizError(f"explain takes one row, such as table.iloc[0], not {len(matrix):,}.")
     encoded = matrix[0].astype(np.float64)
     if not _inexact_codes(model, encoded):
-        return Explanation(model, Row(encoded.tolist(), {}))
+        return Explanation(model, encoded, {})
     is_flat = isinstance(row, list | tuple | np.ndarray) and (
         isinstance(row[0], str | bytes) or not isinstance(row[0], Sized)
     )
@@ -49,7 +49,6 @@ def explain_row_number(
         if number is None and chunk.n_rows > 1:
             raise DtvizError("The table has several rows. Choose one with --row, counting from 1.")
         if position < n_rows + chunk.n_rows:
-            # The other rows settle such things as the decimal mark, as they do for `predict`.
             table = chunk.take([position - n_rows])
             encoded = Encoder(model.features, model.used_features).encode(table)[0]
             return _explain_in(model, table, encoded)
@@ -58,7 +57,7 @@ def explain_row_number(
 
 
 def _inexact_codes(model: Ensemble, encoded: Floats) -> list[int]:
-    """The features whose codes may not stand for the cell itself."""
+    """The features whose code does not tell what the cell held: it is unseen, or was rounded."""
     return [
         index
         for index in model.used_features
@@ -68,37 +67,33 @@ def _inexact_codes(model: Ensemble, encoded: Floats) -> list[int]:
 
 
 def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation":
-    spellings = {}
+    """`table` has one row, which `encoded` is the encoding of."""
+    cells = {}
     for index in _inexact_codes(model, encoded):
         column = (table.find(model.features[index].name) or table.columns[index]).as_categories()
         if (code := column.values[0]) >= 0:
-            spellings[index] = column.categories[code]
-    return Explanation(model, Row(encoded.tolist(), spellings))
+            cells[index] = column.categories[code]
+    return Explanation(model, encoded, cells)
 
 
 class _Prepared:
     """What all rows of a model share, each part made when it is first needed."""
 
     def __init__(self, model: Ensemble) -> None:
-        self.model = model = without_stale_statistics(model)
-        self.narrator = cache(lambda tree: Narrator(model, tree))
-        self.outcomes = cache(lambda tree: outcome_texts(model, tree))
+        self.model = without_stale_statistics(model)
 
     @cached_property
-    def apportioner(self) -> Apportioner:
-        return Apportioner(self.model)
-
-    @cached_property
-    def weighs_leaves(self) -> bool:
-        return all(leaf_weights(tree) is not None for tree in self.model.trees)
+    def saabas(self) -> SaabasContributions:
+        return SaabasContributions(self.model)
 
     @cached_property
     def stopping(self) -> Ensemble:
-        """The model with STOP for NO_ANSWER, so that `end_nodes` tells where a row gave out."""
+        """The model with STOP for NO_ANSWER, so that `end_nodes` finds the split to blame."""
         return replace(self.model, trees=tuple(map(_stopping, self.model.trees)))
 
 
-_prepared = lru_cache(maxsize=1)(_Prepared)  # Rows are explained in runs, for one model.
+# People explain many rows of one model in turn, and a large ensemble takes a second to prepare.
+_prepared = lru_cache(maxsize=1)(_Prepared)
 
 
 def _stopping(tree: Tree) -> Tree:
@@ -117,10 +112,11 @@ class Explanation:
     probability for a tree or a forest, and the value before the link for a boosted model.
     """
 
-    def __init__(self, model: Ensemble, row: Row) -> None:
-        self._prepared, self._row = _prepared(model), row
+    def __init__(self, model: Ensemble, encoded: Floats, cells: dict[int, Label]) -> None:
+        self._prepared = _prepared(model)
         self._model = model = self._prepared.model
-        self._matrix = matrix = np.array([row.encoded])
+        self._row = ExplainedRow(model, encoded.tolist(), cells)
+        self._matrix = matrix = encoded[None]
         self.prediction: Label | None = predict.predict(model, matrix).tolist()[0]
         """What `predict` gives: None or NaN where the model leaves such a row unanswered."""
         self._ends = predict.end_nodes(model, matrix)[0]
@@ -145,7 +141,7 @@ class Explanation:
 
     def path(self, tree: int = 0) -> Path:
         member = pick_tree(self._model, tree)
-        return self._prepared.narrator(member).path(self._row, int(self._ends[tree]))
+        return describe_path(self._row, member, int(self._ends[tree]))
 
     @cached_property
     def probabilities(self) -> dict[Label, float]:
@@ -166,14 +162,14 @@ class Explanation:
     @property
     def baseline(self) -> float:
         """The score before anything is known of the row."""
-        return float(self._prepared.apportioner.baseline[self._score_index])
+        return float(self._prepared.saabas.baseline[self._score_index])
 
     @cached_property
     def contributions(self) -> dict[str, float]:
         """What each column that the model uses adds to the score, largest in size first."""
         if not self._answered.all():
             return {}
-        parts = self._prepared.apportioner.contributions(self._ends)[:, self._score_index].tolist()
+        parts = self._prepared.saabas.contributions(self._ends)[:, self._score_index].tolist()
         ranked = sorted(self._model.used_features, key=lambda index: -abs(parts[index]))
         return {self._model.features[index].name: parts[index] for index in ranked}
 
@@ -189,7 +185,10 @@ class Explanation:
         )
 
     def text(self, tree: int | None = None) -> str:
-        """In words, with the path through `tree`: by default the first that tells."""
+        """In words, with the path through `tree`: by default, the first that is relevant.
+
+        That is the first that adds to the predicted class or, with no prediction, gives no answer.
+        """
         model = self._model
         if tree is None:
             scores_it = [each.output == self._score_index for each in model.trees]
@@ -214,7 +213,7 @@ class Explanation:
             spell = value_speller(self._model) if self._model.values_are_answers else number_text
             return f"{name}: {spell(predict.predict(self._model, self._matrix)[0])}"
         share = self.probabilities[self._class]
-        # A tree typed with bare labels makes no claim to be sure.
+        # A tree with labels but no counts gives every label 100%, which means nothing.
         is_bare = share == 1 and self._model.is_plain_tree and self._model.trees[0].counts is None
         chance = "" if is_bare else f" (probability {percent_text(share)})"
         return f"{name}: {label_text(self._class)}{chance}"
@@ -224,7 +223,7 @@ class Explanation:
         if not self._answered[index]:
             return f"The row stops at node {node}, where the model gives such rows no answer."
         verb = "predicts" if model.values_are_answers else "adds"
-        outcome = f"{verb} {self._prepared.outcomes(tree)[node]}"
+        outcome = f"{verb} {outcome_texts(model, tree)[node]}"
         if tree.rows is not None and known(tree.rows[node]):
             rows = plural(tree.rows[node], "training row")
             if tree.counts is not None and model.values_are_answers:
@@ -242,8 +241,7 @@ class Explanation:
         parts = [(name, part) for name, part in self.contributions.items() if part]
         entries = [(self.baseline, "", "baseline")]
         for name, part in parts[:_MOST_COLUMNS_PRINTED]:
-            value = value_of(model, self._row, positions[name])
-            entries.append((part, "+", f"{name} is {value_text(value)}"))
+            entries.append((part, "+", self._row.fact(positions[name])))
         if rest := [part for _, part in parts[_MOST_COLUMNS_PRINTED:]]:
             entries.append((sum(rest), "+", plural(len(rest), "more column")))
         entries.append((self.score, "", self._score_name()))
@@ -255,7 +253,8 @@ class Explanation:
         width = max(map(len, figures))
         lines = [f"  {f:>{width}}  {name}" for f, (*_, name) in zip(figures, entries, strict=True)]
         lines.insert(-1, f"  {'─' * width}")
-        mean = "weighted mean" if self._prepared.weighs_leaves else "plain mean"
+        has_weights = all(leaf_weights(tree) is not None for tree in model.trees)
+        mean = "weighted mean" if has_weights else "plain mean"
         method = f"Each split credits its column with the change in the {mean} of the leaves below."
         return ["", *lines, method]
 

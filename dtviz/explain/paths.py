@@ -1,25 +1,24 @@
-"""Put a row's way through one tree into words."""
+"""Put a row's path through one tree into words."""
 
 import math
-import operator
 from itertools import zip_longest
 from typing import NamedTuple
 
 from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree
 from dtviz.model.conditions import Branches, Condition, exact_comparison
-from dtviz.model.features import date_text, exact_text, label_text
+from dtviz.model.features import value_text
 from dtviz.model.precision import ZERO_BAND
-from dtviz.wording.conditions import Wording
+from dtviz.wording.conditions import SIGNS, Wording
 from dtviz.wording.phrases import one_line
+from dtviz.wording.quoting import category_text, name_text
 
-_COMPARISONS = {"≤": operator.le, "<": operator.lt, ">": operator.gt, "≥": operator.ge}
 _MOST_CATEGORIES = 4
 
 
 class Step(NamedTuple):
     node: int
     column: str
-    value: Label | None  # The row's own; None where it is missing, and text for a date.
+    value: Label | None  # The row's own. None where it is missing, and text for a date or time.
     text: str
 
 
@@ -28,84 +27,75 @@ class Path(NamedTuple):
     node: int  # Where the row ends: a leaf, or a split that has no branch for it.
 
 
-class Row(NamedTuple):
+class ExplainedRow(NamedTuple):
+    """One row, as a model reads it."""
+
+    model: Ensemble
     encoded: list[float]
-    spellings: dict[int, Label]  # By feature, the cells that their codes do not stand for.
+    cells: dict[int, Label]  # By feature, as given, where the category's code does not tell.
+
+    def value(self, index: int) -> Label | None:
+        feature, x = self.model.features[index], self.encoded[index]
+        if math.isnan(x):
+            return None
+        if feature.kind == "category":
+            return self.cells.get(index, None if x == UNSEEN else feature.categories[int(x)])
+        return x if feature.kind == "number" else value_text(feature, x)
+
+    def fact(self, index: int) -> str:
+        """For example "age is 54" or "sex is missing"."""
+        feature, value = self.model.features[index], self.value(index)
+        return (
+            f"{name_text(feature.name)} is {'missing' if value is None else category_text(value)}"
+        )
 
 
-def value_of(model: Ensemble, row: Row, index: int) -> Label | None:
-    feature, x = model.features[index], row.encoded[index]
-    if math.isnan(x):
-        return None
-    if feature.kind == "category":
-        return row.spellings.get(index, None if x == UNSEEN else feature.categories[int(x)])
-    return date_text(x) if feature.kind == "date" else x
+def describe_path(row: ExplainedRow, tree: Tree, end: int) -> Path:
+    branches, wording = Branches(row.model, tree), Wording(row.model)
+    nodes, steps = tree.path_to(end), []
+    for node, child in zip_longest(nodes, nodes[1:], fillvalue=STOP):
+        if (index := tree.feature.item(node)) != LEAF:
+            # Where the row stops, any branch serves to tell which columns were asked.
+            condition = dict(branches[node])[node + 1 if child == STOP else child]
+            text = _step_text(row, wording, condition, stops=child == STOP)
+            name = row.model.features[index].name
+            steps.append(Step(node, name, row.value(index), one_line(text)))
+    return Path(tuple(steps), end)
 
 
-def value_text(value: Label | None) -> str:
-    return "missing" if value is None else label_text(value)
+def _step_text(row: ExplainedRow, wording: Wording, taken: Condition, stops: bool) -> str:
+    # The first column that has a value decides: the split's own, or else a surrogate's.
+    facts, decider = [], None
+    for condition in (taken, *taken.fallbacks):
+        index, x = condition.feature, row.encoded[condition.feature]
+        facts.append(row.fact(index))
+        if row.model.is_category[index] and x == UNSEEN:
+            facts[-1] += ", a category that the model does not know"
+        if condition.zero_missing and abs(x) <= ZERO_BAND:
+            facts[-1] += ", which counts as missing"
+        elif not math.isnan(x):
+            decider = condition
+            break
+
+    if decider is not None and decider is not taken:
+        facts[-1] = f"in its place {facts[-1]}"
+    text = " and ".join(facts)
+    if stops:
+        return f"{text}, so no branch fits"
+    if decider is not None and decider.is_comparison:
+        text += f", which is {_comparison_text(row, wording, decider)}"
+    if decider is taken:
+        if taken.is_comparison or (taken.operator == "in" and len(taken.codes) == 1):
+            return text
+        taken = taken._replace(missing=False)
+    label = " ".join(filter(None, wording.answer(taken, _MOST_CATEGORIES)))
+    return f"{text}, so it takes the branch “{label}”"
 
 
-class Narrator:
-    """Words the paths of one tree."""
-
-    def __init__(self, model: Ensemble, tree: Tree) -> None:
-        self._model, self._tree = model, tree
-        self._branches, self._wording = Branches(model, tree), Wording(model, tree)
-
-    def path(self, row: Row, end: int) -> Path:
-        nodes, steps = self._tree.path_to(end), []
-        for node, following in zip_longest(nodes, nodes[1:], fillvalue=STOP):
-            if (index := int(self._tree.feature[node])) != LEAF:
-                name, value = self._model.features[index].name, value_of(self._model, row, index)
-                steps.append(Step(node, name, value, one_line(self._text(row, node, following))))
-        return Path(tuple(steps), end)
-
-    def _text(self, row: Row, node: int, following: int) -> str:
-        ways = dict(self._branches[node])
-        # Where the row stops, any branch serves to tell which columns were asked.
-        taken = ways[node + 1 if following == STOP else following]
-        facts, decider = [], None
-        for condition in (taken, *taken.fallbacks):
-            x = row.encoded[condition.feature]
-            facts.append(self._fact(row, condition.feature))
-            if condition.zero_missing and abs(x) <= ZERO_BAND:
-                facts[-1] += ", which counts as missing"
-            elif not math.isnan(x):
-                decider = condition
-                break
-        if decider is taken and following != STOP:
-            return facts[0] + self._verdict(taken, row.encoded[taken.feature])
-        if decider is not None and decider is not taken:
-            facts[-1] = f"in its place {facts[-1]}"
-            if decider.operator[0] in "<>" and following != STOP:
-                facts[-1] += self._verdict(decider, row.encoded[decider.feature])
-        outcome = "no branch fits" if following == STOP else self._takes(taken)
-        return f"{' and '.join(facts)}, so {outcome}"
-
-    def _fact(self, row: Row, index: int) -> str:
-        feature = self._model.features[index]
-        fact = f"{feature.name} is {value_text(value_of(self._model, row, index))}"
-        is_new = feature.kind == "category" and row.encoded[index] == UNSEEN
-        return f"{fact}, a category that the model does not know" if is_new else fact
-
-    def _takes(self, condition: Condition) -> str:
-        words = " ".join(filter(None, self._wording.answer(condition, _MOST_CATEGORIES)))
-        return f"it takes the branch “{words}”"
-
-    def _verdict(self, condition: Condition, x: float) -> str:
-        """What follows from a value that is present."""
-        if condition.operator[0] not in "<>":
-            if condition.operator == "in" and len(condition.codes) == 1:
-                return ""
-            return f", so {self._takes(condition._replace(missing=False))}"
-        sign, shown = self._wording.comparison(condition)
-        is_date = self._model.features[condition.feature].kind == "date"
-        if is_date or _COMPARISONS[sign](x, float(shown)):
-            return f", which is {sign} {shown}"
-        # The row lies between the real threshold and its rounding, so more digits are needed.
-        symbol, exact = exact_comparison(self._model, condition)
-        sign = {"<=": "≤", ">=": "≥"}.get(symbol, symbol)
-        longer = (float(f"{exact:.{digits}g}") for digits in range(4, 18))
-        enough = next(number for number in longer if _COMPARISONS[sign](x, number))
-        return f", which is {sign} {exact_text(enough)} (elsewhere rounded to {shown})"
+def _comparison_text(row: ExplainedRow, wording: Wording, condition: Condition) -> str:
+    sign, shown = wording.comparison(condition)
+    if wording.is_true_as_shown(condition, row.encoded[condition.feature]):
+        return f"{sign} {shown}"
+    operator, exact = exact_comparison(row.model, condition)
+    in_full = value_text(row.model.features[condition.feature], exact)
+    return f"{SIGNS[operator]} {in_full} (elsewhere rounded to {shown})"

@@ -12,7 +12,7 @@ from dtviz.limits import MAX_CLASSES, MAX_NODES, MAX_VALUES, check_limit
 from dtviz.model.arrays import Array
 from dtviz.model.tree import LEAF, STOP, Groups, Split, Tree
 
-# Each array of a split, with its type and what it holds where there is nothing to say.
+# Each array of a split, with its type and its value on a leaf or where it is left out.
 _SPLIT_COLUMNS: dict[str, tuple[type, Any]] = {
     "feature": (np.int32, LEAF),
     "threshold": (np.float64, np.nan),
@@ -57,7 +57,7 @@ def make_tree(
         if column is not None and not np.isnan(known := np.asarray(column, np.float64)).all():
             arrays[name] = known
     for name, array in arrays.items():
-        arrays[name] = array.view()  # Freeze ours, not the caller's.
+        arrays[name] = array.view()  # The caller's own array stays writable.
         arrays[name].flags.writeable = False
     return Tree(**arrays, groups=groups or {}, surrogates=surrogates or {}, output=int(output))
 

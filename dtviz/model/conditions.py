@@ -27,6 +27,14 @@ class Condition(NamedTuple):
     zero_missing: bool = False
     fallbacks: tuple["Condition", ...] = ()
 
+    @property
+    def is_comparison(self) -> bool:
+        return self.operator[0] in "<>"
+
+    @property
+    def is_upper_limit(self) -> bool:
+        return self.operator[0] == "<"
+
 
 class Branch(NamedTuple):
     child: int  # A node, or STOP or NO_ANSWER.
@@ -37,7 +45,7 @@ def exact_comparison(model: Ensemble, condition: Condition) -> tuple[Operator, f
     """The operator and number with which a program compares a double, with no cast."""
     if model.features[condition.feature].precision == "float64":
         return condition.operator, condition.threshold
-    return "<=" if condition.operator[0] == "<" else ">", condition.boundary
+    return "<=" if condition.is_upper_limit else ">", condition.boundary
 
 
 class Branches:

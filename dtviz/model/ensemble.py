@@ -184,3 +184,14 @@ def node_classes(tree: Tree) -> Ints:
     """The class that each node predicts, or -1 if unknown, where values are probabilities."""
     likeliest = np.where(np.isnan(tree.value[:, 0]), -1, tree.value.argmax(axis=1))
     return np.where(tree.label >= 0, tree.label, likeliest)
+
+
+def node_prediction(model: Ensemble, tree: Tree, node: int) -> Label | list[float] | None:
+    """One node's class, its number, or its several parts of scores. None if unknown."""
+    values: list[float] = tree.value[node].tolist()
+    if math.isnan(values[0]):
+        return None
+    if model.classes and model.values_are_answers:
+        label: int = tree.label.item(node)
+        return model.classes[label if label >= 0 else values.index(max(values))]
+    return values if len(values) > 1 else values[0]

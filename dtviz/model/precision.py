@@ -10,14 +10,14 @@ ZERO_BAND = 1.0000000180025095e-35
 _FLOAT32_OVERFLOW = 2.0**128
 
 
-def float64_boundary(threshold: Floats, strict: Bools, single: Bools) -> Floats:
+def float64_boundary(threshold: Floats, strict: Bools, is_float32: Bools) -> Floats:
     """The largest double that takes the low branch, so that the test is `x <= boundary`.
 
-    `strict` marks `<` rather than `<=`, and `single` inputs that are first rounded to float32.
+    `strict` marks `<` rather than `<=`, and `is_float32` the values that are rounded first.
     """
     with np.errstate(all="ignore"):
         limit = np.where(strict, np.nextafter(threshold, -np.inf), threshold)
-        if not single.any():
+        if not is_float32.any():
             return limit
         nearest = limit.astype(np.float32)
         low = np.where(nearest > limit, np.nextafter(nearest, np.float32(-np.inf)), nearest)
@@ -27,4 +27,4 @@ def float64_boundary(threshold: Floats, strict: Bools, single: Bools) -> Floats:
         middle = ends.mean(axis=0)
         # A double exactly halfway rounds to the even neighbour, which may be the high one.
         middle = np.where(middle.astype(np.float32) > low, np.nextafter(middle, -np.inf), middle)
-        return np.where(single & (limit < np.inf), middle, limit)
+        return np.where(is_float32 & (limit < np.inf), middle, limit)

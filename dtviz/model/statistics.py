@@ -69,7 +69,7 @@ def ranked_importances(model: Ensemble) -> dict[str, float]:
 
 
 def without_stale_statistics(model: Ensemble) -> Ensemble:
-    """The model with nothing left to show that its edited splits have made untrue."""
+    """The model without its counts and gains, if its splits were edited after training."""
     if not model.stale:
         return model
     blanks = dict.fromkeys(STATISTICS)

@@ -52,7 +52,9 @@ class Tree:
     missing: Ints  # The route of a missing value.
     other: Ints  # The route of a category that no group lists.
     zero_missing: Bools  # Magnitudes up to ZERO_BAND count as missing.
-    digits: Ints  # Significant digits that move no training row across the threshold; 0 if unknown.
+    # The significant digits beyond which a threshold is only rounding error, as it is after a
+    # scaler has been folded in. 0 if unknown. This affects only what people are shown.
+    digits: Ints
     # Nodes × width, NaN where unknown: class probabilities, a number, or a part of a score.
     value: Floats
     label: Ints  # A class that overrides the most probable one; -1 for none.

@@ -24,7 +24,7 @@ def check_shape(tree: Tree) -> None:
     expect(tree.n_nodes and tree.parent[0] == -1, "a tree has no root")
     expect(((tree.parent >= 0) & (tree.parent < nodes))[1:].all(), "a tree has a cycle")
     check_limit("levels in a tree", int(tree.depths.max()), MAX_DEPTH)
-    # In preorder a first child follows its parent, and a later one its elder sibling's subtree.
+    # In preorder a first child follows its parent, and a later one the previous sibling's subtree.
     children = tree.child_ids
     parents = tree.parent[children]
     is_first = tree.child_start[parents] == nodes[:-1]
@@ -92,8 +92,8 @@ def check_splits(tree: Tree, features: Sequence[Feature], is_category: Bools) ->
             if is_category[each.feature]:
                 _check_groups(features[each.feature], each.groups, n_branches[node])
             else:
-                sound = n_branches[node] == 2 and not each.groups and each.threshold > -math.inf
-                expect(sound, "a surrogate on a number needs a threshold and two branches")
+                is_valid = n_branches[node] == 2 and not each.groups and each.threshold > -math.inf
+                expect(is_valid, "a surrogate on a number needs a threshold and two branches")
 
 
 def _check_groups(feature: Feature, groups: Groups, n_branches: int) -> None:

@@ -1,19 +1,16 @@
 """How conditions are put to people. Writers only escape and lay them out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from dtviz.model.conditions import Branches, Condition
+from dtviz.model.conditions import Condition
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, label_text
-from dtviz.model.precision import ZERO_BAND
-from dtviz.model.tree import Tree
-from dtviz.wording.thresholds import threshold_texts
+from dtviz.model.features import Feature, Label, value_text
+from dtviz.wording.phrases import series
+from dtviz.wording.quoting import category_text, edge_category_text, name_text
+from dtviz.wording.thresholds import shown_thresholds
 
-_SIGNS = {"<=": "≤", "<": "<", ">": ">", ">=": "≥"}
-_BLANK = "_"
+SIGNS = {"<=": "≤", "<": "<", ">": ">", ">=": "≥"}
 
 
 class Answer(NamedTuple):
@@ -23,107 +20,97 @@ class Answer(NamedTuple):
     aside: str = ""
 
 
-def categories_text(feature: Feature, codes: Sequence[int], most: int | None = None) -> str:
-    """ "a, b or c", or with `most` names at most: "a, b or 148 more"."""
-    cut = most is not None and len(codes) > most + 1
-    names = [label_text(feature.categories[code]) for code in (codes[:most] if cut else codes)]
-    if cut:
+def categories_text(
+    feature: Feature,
+    codes: Sequence[int],
+    most: int | None = None,
+    spell: Callable[[Label], str] = category_text,
+) -> str:
+    """The categories as "a, b or c", or with `most` names at most as "a, b or 148 more"."""
+    is_cut = most is not None and len(codes) > most + 1
+    names = [spell(feature.categories[code]) for code in codes[: most if is_cut else None]]
+    if is_cut:
         names.append(f"{len(codes) - len(names):,} more")
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
+    return series(names, "or")
+
+
+def conjunction(sentences: Sequence[str]) -> str:
+    """Join with "and", putting each sentence that has an "or" in brackets."""
+    if len(sentences) > 1:
+        sentences = [f"({each})" if " or " in each else each for each in sentences]
+    return " and ".join(sentences)
 
 
 class Wording:
-    """The words for the conditions of one tree."""
+    """The words for the conditions of one model."""
 
-    def __init__(self, model: Ensemble, tree: Tree) -> None:
+    def __init__(self, model: Ensemble) -> None:
         self._features = model.features
-        self.thresholds = threshold_texts(model, tree)
+        self._thresholds = shown_thresholds(model)
+        self._names: dict[int, str] = {}
+
+    def name(self, feature: int) -> str:
+        """A column's name as a sentence has it, in quotes if it needs them."""
+        if feature not in self._names:
+            self._names[feature] = name_text(self._features[feature].name)
+        return self._names[feature]
 
     def comparison(self, condition: Condition) -> tuple[str, str]:
-        """The sign and the number of a condition on a threshold."""
-        sign = _SIGNS[condition.operator]
-        if condition.threshold == -ZERO_BAND:  # LightGBM's way to say "negative".
-            return ("<" if condition.operator[0] == "<" else "≥"), "0"
-        return sign, self.thresholds[condition.feature, condition.threshold]
+        """The sign and the number, date or time of a condition on a threshold."""
+        shown = self._thresholds.number(condition.feature, condition.boundary)
+        low, high = ("≤", ">") if shown <= condition.boundary else ("<", "≥")
+        sign = low if condition.is_upper_limit else high
+        return sign, value_text(self._features[condition.feature], shown)
+
+    def is_true_as_shown(self, condition: Condition, x: float) -> bool:
+        """False only for a value that lies between the real threshold and the one shown."""
+        shown = self._thresholds.number(condition.feature, condition.boundary)
+        return not (shown < x <= condition.boundary or condition.boundary < x < shown)
 
     def answer(self, condition: Condition, most: int | None = None) -> Answer:
         """The condition without its column, naming at most `most` categories."""
-        return Answer(*self._phrase(condition, most)[1:])
+        return Answer(*self._phrase(condition, most, edge_category_text)[1:])
 
     def sentence(self, condition: Condition, most: int | None = None) -> str:
         """The whole condition: "age > 54 or missing", "sex = female"."""
-        verb, text, aside = self._phrase(condition, most)
-        sentence = f"{self._features[condition.feature].name} {verb}{text}"
+        verb, text, aside = self._phrase(condition, most, category_text)
+        sentence = f"{self.name(condition.feature)} {verb}{text}"
         if condition.fallbacks:
-            names = ", then ".join(
-                self._features[each.feature].name for each in condition.fallbacks
-            )
-            aside = f"{aside} (if missing, by {names})".lstrip()
-        elif aside and verb == "is ":  # "is not a or missing" could be read two ways.
+            names = ", then ".join(self.name(each.feature) for each in condition.fallbacks)
+            aside = f"{aside} (if {_missing_text(condition)}, by {names})".lstrip()
+        elif aside and verb == "is ":  # "is not a or missing" could be read in two ways.
             return f"{sentence}, or is {aside.removeprefix('or ')}"
         return f"{sentence} {aside}" if aside else sentence
 
-    def _phrase(self, condition: Condition, most: int | None) -> tuple[str, str, str]:
+    def _phrase(
+        self, condition: Condition, most: int | None, spell: Callable[[Label], str]
+    ) -> tuple[str, str, str]:
         """The verb, the answer and the aside."""
-        index, operator, missing, _, boundary, codes, zero_missing, fallbacks = condition
-        feature = self._features[index]
-        blank = "missing or 0" if zero_missing else "missing"
+        feature, codes = self._features[condition.feature], condition.codes
+        missing = _missing_text(condition)
+        can_be_missing = condition.zero_missing or not feature.complete
         aside = ""
-        if missing and not fallbacks and (zero_missing or not feature.complete):
-            aside = f"or {blank}"
-        if operator in _SIGNS:
-            if zero_missing and not missing and (operator[0] == "<") == (boundary >= 0):
+        if condition.missing and can_be_missing and not condition.fallbacks:
+            aside = f"or {missing}"
+        if condition.is_comparison:
+            spans_zero = condition.is_upper_limit == (condition.boundary >= 0)
+            if condition.zero_missing and spans_zero and not condition.missing:
                 aside = "but not 0"
             return "", " ".join(self.comparison(condition)), aside
-        if operator == "in":
-            return "= ", categories_text(feature, codes, most), aside
-        if operator == "never":
-            return "is ", blank if missing else "impossible", ""
-        if operator == "always":
-            return "is ", "anything" if missing else f"not {blank}", ""
-        # Name the side that is quicker to read; "other" stands for categories never seen.
+        if condition.operator == "in":
+            return "= ", categories_text(feature, codes, most, spell), aside
+        if condition.operator == "never":
+            return "is ", missing if condition.missing else "impossible", ""
+        if condition.operator == "always":
+            return "is ", "anything" if condition.missing else f"not {missing}", ""
+        # For "not in", name the shorter side. "Other" stands for categories that were never seen.
         n_rest = len(feature.categories) - len(codes)
         if 0 < n_rest < len(codes) or n_rest == len(codes) == 1:
             rest = sorted(set(range(len(feature.categories))) - set(codes))
             others = "" if isinstance(feature.categories[0], bool) else "or other"
-            return "= ", categories_text(feature, rest, most), f"{others} {aside}".strip()
-        return "is ", f"not {categories_text(feature, codes, most)}", aside
+            return "= ", categories_text(feature, rest, most, spell), f"{others} {aside}".strip()
+        return "is ", f"not {categories_text(feature, codes, most, spell)}", aside
 
 
-class _Blanks(Wording):
-    """Wording with a blank where the threshold goes."""
-
-    def __init__(self, model: Ensemble) -> None:
-        self._features = model.features
-
-    def comparison(self, condition: Condition) -> tuple[str, str]:
-        return _SIGNS[condition.operator], _BLANK
-
-
-def branch_sentences(model: Ensemble, tree: Tree) -> list[str]:
-    """By node, the sentence of the branch that leads to it.
-
-    Most splits of a big tree differ only in their threshold, so each form is worded once.
-    """
-    branches, wording, blanks = Branches(model, tree), Wording(model, tree), _Blanks(model)
-    sentences = [""] * tree.n_nodes
-    is_plain = np.isfinite(tree.threshold) & (tree.threshold != -ZERO_BAND) & ~tree.zero_missing
-    is_plain[list(tree.surrogates)] = False
-    for node in np.flatnonzero(~is_plain & (tree.n_children > 0)).tolist():
-        for child, condition in branches[node]:
-            if child >= 0:
-                sentences[child] = wording.sentence(condition)
-
-    nodes = np.flatnonzero(is_plain)
-    form_keys = (tree.feature.astype(int) * 2 + tree.strict) * 4 + tree.missing
-    highs = tree.child_ids[tree.child_start[nodes] + 1]
-    columns = nodes, highs, form_keys[nodes], tree.feature[nodes], tree.threshold[nodes]
-    forms: dict[int, list[tuple[str, str, str]]] = {}
-    for node, high, key, feature, threshold in zip(*(c.tolist() for c in columns), strict=True):
-        if key not in forms:
-            forms[key] = [blanks.sentence(way[1]).rpartition(_BLANK) for way in branches[node][:2]]
-        low_form, high_form = forms[key]
-        number = wording.thresholds[feature, threshold]
-        sentences[node + 1] = f"{low_form[0]}{number}{low_form[2]}"
-        sentences[high] = f"{high_form[0]}{number}{high_form[2]}"
-    return sentences
+def _missing_text(condition: Condition) -> str:
+    return "missing or 0" if condition.zero_missing else "missing"

@@ -6,9 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble, node_classes
-from dtviz.model.features import label_text
+from dtviz.model.features import Feature, Label, label_text
 from dtviz.model.tree import Tree
-from dtviz.wording.phrases import number_text, plural
+from dtviz.wording.phrases import number_text, plural, series
+from dtviz.wording.quoting import category_text, name_text
+
+# Nobody would take these for a category.
+_PLAINLY_MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null"}
 
 
 def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
@@ -27,13 +31,17 @@ def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
 
 
 def value_speller(model: Ensemble) -> Callable[[float], str]:
-    """Spells a node's number: a contribution with its sign, and a prediction with enough digits
-    to tell apart values that lie close together, as years and latitudes do."""
+    """A function that words a node's number.
+
+    A contribution gets its sign. A prediction gets enough digits to tell apart values that lie
+    close together, as years and latitudes do.
+    """
     if not model.values_are_answers:
         return _signed
     low, high = np.nanmin(model.trees[0].value), np.nanmax(model.trees[0].value)
-    shared = math.log10(max(-low, high) / (high / 2 - low / 2) / 2) if high / 2 > low / 2 else 0
-    digits = min(max(4, 3 + round(shared)), 15)
+    half_range = high / 2 - low / 2  # The whole range could overflow.
+    common_digits = math.log10(max(-low, high) / half_range / 2) if half_range > 0 else 0
+    digits = min(max(4, 3 + round(common_digits)), 15)
     return lambda value: number_text(value, digits)
 
 
@@ -43,7 +51,31 @@ def _signed(number: float) -> str:
 
 def remarks(model: Ensemble) -> list[str]:
     """What to say above a model's trees: how they combine, and its caveats."""
-    return list(filter(None, [combination_text(model), *(f"Note: {note}" for note in model.notes)]))
+    notes = [f"Note: {note}" for note in model.notes]
+    return list(filter(None, [combination_text(model), *missing_value_remarks(model), *notes]))
+
+
+def missing_value_remarks(model: Ensemble) -> list[str]:
+    """Sentences such as "-999 counts as missing in age and fare.", for the columns in use."""
+    names_by_marks: dict[tuple[str, ...], list[str]] = {}
+    for feature in (model.features[index] for index in model.used_features):
+        marks = [mark for mark in feature.missing_values if _looks_like_data(feature, mark)]
+        if marks:
+            names = names_by_marks.setdefault(tuple(map(category_text, marks)), [])
+            names.append(name_text(feature.name))
+    return [
+        f"{series(marks, 'and')} {'count' if len(marks) > 1 else 'counts'} as missing in "
+        f"{series(names, 'and')}."
+        for marks, names in names_by_marks.items()
+    ]
+
+
+def _looks_like_data(feature: Feature, mark: Label) -> bool:
+    if not isinstance(mark, str):
+        return True
+    if feature.kind != "category":
+        return any(map(str.isdigit, mark))
+    return any(map(str.isalnum, mark)) and mark.strip().lower() not in _PLAINLY_MISSING
 
 
 def combination_text(model: Ensemble) -> str:

@@ -1,15 +1,16 @@
 """Numbers, counts and users' text as people read them."""
 
 import math
+from collections.abc import Sequence
 
 from dtviz.model.features import exact_text
 
-_ASCII_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), 127, 0x85, 0x2028, 0x2029)}
 
 
 def one_line(text: str) -> str:
     """Spell out line breaks and terminal control codes."""
-    return text if text.isprintable() else text.translate(_ASCII_CONTROLS)
+    return text if text.isprintable() else text.translate(_ESCAPES)
 
 
 def number_text(value: float, digits: int = 4) -> str:
@@ -26,6 +27,11 @@ def count_text(count: float) -> str:
 
 def plural(count: float, noun: str, nouns: str | None = None) -> str:
     return f"{count_text(count)} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def series(items: Sequence[str], conjunction: str) -> str:
+    """For example "a, b or c"."""
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
 
 
 def percent_text(share: float) -> str:

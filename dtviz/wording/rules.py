@@ -6,9 +6,9 @@ from typing import NamedTuple
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.tree import Tree
-from dtviz.wording.conditions import Wording
+from dtviz.wording.conditions import Wording, conjunction
 
-_FLIPPED = {">": "<", "≥": "≤"}
+_MIRRORED = {">": "<", "≥": "≤"}
 
 
 class Clause(NamedTuple):
@@ -19,59 +19,70 @@ class Clause(NamedTuple):
     conditions: tuple[Condition, ...]  # One, or the two ends of a range.
 
 
-def paths(model: Ensemble, tree: Tree) -> Iterator[tuple[int, Clause | None, dict[int, Clause]]]:
-    """Each node in order, the clause that its own branch changed, and all its clauses by key."""
-    branches, wording = Branches(model, tree), Wording(model, tree)
+def paths(
+    model: Ensemble, tree: Tree, end: int | None = None
+) -> Iterator[tuple[int, Clause | None, dict[int, Clause]]]:
+    """Each node in order, the clause that its own branch changed, and all its clauses by key.
+
+    With `end`, only the nodes from the root to that one.
+    """
+    branches, wording = Branches(model, tree), Wording(model)
+    wanted = range(tree.n_nodes) if end is None else set(tree.path_to(end))
     pending: list[tuple[int, Clause | None, dict[int, Clause]]] = [(0, None, {})]
     while pending:
-        yield (step := pending.pop())
-        node, _, path = step
+        node, changed, clauses = pending.pop()
+        yield node, changed, clauses
         for child, condition in reversed(branches[node]):
-            if child >= 0:
+            if child in wanted:
                 # These two kinds don't reduce to a range, so each keeps a clause of its own.
                 stands_alone = condition.zero_missing or condition.fallbacks
                 key = -1 - node if stands_alone else condition.feature
-                merged = _merge(path[key].conditions, condition) if key in path else (condition,)
-                clause = Clause(key, _text(wording, merged), merged)
-                pending.append((child, clause, {**path, key: clause}))
+                merged = _merge(clauses[key], condition) if key in clauses else (condition,)
+                clause = Clause(key, _clause_text(wording, merged), merged)
+                pending.append((child, clause, {**clauses, key: clause}))
 
 
-def leaf_rules(model: Ensemble, tree: Tree) -> Iterator[tuple[int, str]]:
-    for node, _, path in paths(model, tree):
-        if not tree.children[node]:
-            texts = [clause.text for clause in path.values()]
-            if len(texts) > 1:
-                texts = [f"({text})" if " or " in text else text for text in texts]
-            yield node, " and ".join(texts)
+def rule_text(clauses: dict[int, Clause]) -> str:
+    """Empty for the root."""
+    return conjunction([clause.text for clause in clauses.values()])
 
 
-def _text(wording: Wording, conditions: tuple[Condition, ...]) -> str:
+def _clause_text(wording: Wording, conditions: tuple[Condition, ...]) -> str:
     if len(conditions) == 1:
         return wording.sentence(conditions[0])
     sign, number = wording.comparison(conditions[0])
-    return f"{number} {_FLIPPED[sign]} {wording.sentence(conditions[1])}"
+    return f"{number} {_MIRRORED[sign]} {wording.sentence(conditions[1])}"
 
 
-def _merge(earlier: tuple[Condition, ...], latest: Condition) -> tuple[Condition, ...]:
-    conditions = [*earlier, latest]
-    missing = all(condition.missing for condition in conditions)
-    limits = [condition for condition in conditions if condition.operator != "always"] or [latest]
-    nothing = latest._replace(operator="never", codes=())
-    if any(condition.operator == "never" for condition in limits):
-        kept = [nothing]
-    elif limits[0].codes:
-        barred = {code for each in limits if each.operator == "not in" for code in each.codes}
-        allowed = [set(each.codes) for each in limits if each.operator == "in"]
-        codes = tuple(sorted(set.intersection(*allowed) - barred if allowed else barred))
-        kept = [
-            latest._replace(operator="in" if allowed else "not in", codes=codes)
-            if codes
-            else nothing
-        ]
+def _merge(earlier: Clause, latest: Condition) -> tuple[Condition, ...]:
+    conditions = [*earlier.conditions, latest]
+    limits = [each for each in conditions if each.operator != "always"]
+    if not limits:
+        kept = [latest]
+    elif any(each.operator == "never" for each in limits):
+        kept = []
+    elif limits[0].is_comparison:
+        kept = _common_range(limits)
     else:
-        limits.sort(key=lambda condition: condition.boundary)
-        lows = [each for each in limits if each.operator[0] == ">"][-1:]
-        highs = [each for each in limits if each.operator[0] == "<"][:1]
-        is_empty = lows and highs and lows[0].boundary >= highs[0].boundary
-        kept = [nothing] if is_empty else lows + highs or limits
-    return tuple(condition._replace(missing=missing) for condition in kept)
+        kept = _common_categories(limits)
+    kept = kept or [latest._replace(operator="never", codes=())]
+    missing = all(each.missing for each in conditions)
+    return tuple(each._replace(missing=missing) for each in kept)
+
+
+def _common_range(limits: list[Condition]) -> list[Condition]:
+    """The tightest lower and upper limits, or nothing if no value meets them all."""
+    ordered = sorted(limits, key=lambda each: each.boundary)
+    lower = [each for each in ordered if not each.is_upper_limit][-1:]
+    upper = [each for each in ordered if each.is_upper_limit][:1]
+    return [] if lower and upper and lower[0].boundary >= upper[0].boundary else lower + upper
+
+
+def _common_categories(limits: list[Condition]) -> list[Condition]:
+    """One condition for the categories that meet them all, or nothing if there are none."""
+    barred = {code for each in limits if each.operator == "not in" for code in each.codes}
+    allowed = [set(each.codes) for each in limits if each.operator == "in"]
+    if not allowed:
+        return [limits[0]._replace(codes=tuple(sorted(barred)))]
+    codes = tuple(sorted(set.intersection(*allowed) - barred))
+    return [limits[0]._replace(operator="in", codes=codes)] if codes else []

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from dtviz.model import Ensemble
-from dtviz.model.ensemble import node_classes
+from dtviz.model.ensemble import node_classes, node_prediction
 from dtviz.model.selection import chosen_trees
 from dtviz.model.statistics import node_weights
 from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
 from dtviz.wording.phrases import one_line, percent_text, plural
-from dtviz.wording.rules import leaf_rules
+from dtviz.wording.rules import paths, rule_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,14 +95,13 @@ def _rules(model: Ensemble, index: int) -> Iterator[Rule]:
     weights = node_weights(tree)
     support = unknown if weights is None or not weights[0] else weights / weights[0]
     confidence = unknown
-    predictions = (tree.value if tree.value.shape[1] > 1 else tree.value[:, 0]).tolist()
     if model.classes and model.values_are_answers:
-        classes = node_classes(tree)
-        predictions = [model.classes[each] for each in classes.tolist()]
-        confidence = tree.value[np.arange(tree.n_nodes), classes]
+        confidence = tree.value[np.arange(tree.n_nodes), node_classes(tree)]
         if tree.counts is None:  # A bare label says nothing of how often it is right.
             confidence = np.where(confidence == 1, np.nan, confidence)
     rows = unknown if tree.rows is None else tree.rows
     figures = np.column_stack((rows, support, confidence)).tolist()
-    for node, conditions in leaf_rules(model, tree):
-        yield Rule(index, node, conditions, predictions[node], *figures[node])
+    for node, _, clauses in paths(model, tree):
+        if not tree.children[node]:
+            prediction = node_prediction(model, tree, node)
+            yield Rule(index, node, rule_text(clauses), prediction, *figures[node])

@@ -1,18 +1,23 @@
 """A model as indented text: each branch's condition, prediction and counts."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from dtviz.model import Ensemble, Tree
+from dtviz.model.conditions import Branches
 from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
 from dtviz.model.selection import check_node, check_whole, chosen_trees
-from dtviz.wording.conditions import branch_sentences
+from dtviz.wording.conditions import Wording, conjunction
 from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
-from dtviz.wording.phrases import count_text, number_text, one_line, plural
+from dtviz.wording.phrases import count_text, known, number_text, one_line, plural
 
 _MOST_CLASSES_COUNTED = 6
 # Past this the level is given as a number, or a long chain would be mostly margin.
 _DEEPEST_INDENT = 100
+# What stands before a child's line, and what stands below that in the lines of its subtree.
+_NOT_LAST, _LAST = ("├── ", "│   "), ("└── ", "    ")
 
 
 def write_text(
@@ -49,59 +54,49 @@ def _heading(model: Ensemble) -> str:
 def _tree_lines(
     model: Ensemble, tree: Tree, root: int, depth: int | None, node_ids: bool
 ) -> list[str]:
-    sentences = branch_sentences(model, tree)
+    branches, wording = Branches(model, tree), Wording(model)
     outcomes, figures = outcome_texts(model, tree), _figures(model, tree)
-    sentences[root] = " and ".join(sentences[node] for node in tree.path_to(root)[1:]) or "all rows"
-    levels = tree.depths - tree.depths[root]
-    nodes = np.arange(root, root + tree.sizes[root])
-    if depth is not None:
-        nodes = nodes[levels[nodes] <= depth]
-    ends = nodes + tree.sizes[nodes]
-    is_last = ends == (tree.parent + tree.sizes[tree.parent])[nodes]
-    columns = nodes, levels[nodes], is_last, tree.sizes[nodes] - 1
+    above = [dict(branches[node])[child] for node, child in pairwise(tree.path_to(root))]
+    heading = conjunction(list(map(wording.sentence, above))) or "all rows"
 
     lines = []
-    # By level, what the latest node's children start with.
-    margins = [""] * (int(levels.max()) + 2)
-    for node, level, last, n_below in zip(*(column.tolist() for column in columns), strict=True):
-        margin = margins[level]
-        if level > _DEEPEST_INDENT:
-            margin = f"{margin[: 4 * _DEEPEST_INDENT]}(level {level}) "
-        line = f"{margin}{'' if not level else '└── ' if last else '├── '}{sentences[node]}"
+    # Each entry is a node, its level, its line so far, and the margin of its children's lines.
+    pending = [(root, 0, heading, "")]
+    while pending:
+        node, level, line, margin = pending.pop()
         if node_ids:
             line += f" [node {node}]"
-        if not n_below:
+        if not tree.children[node]:
             lines.append(f"{line} → {outcomes[node]}{figures[node]}")
         elif level == depth:
             outcome = outcomes[node] and f" → {outcomes[node]}"
-            hidden = plural(n_below, "more node")
+            hidden = plural(tree.sizes.item(node) - 1, "more node")
             lines.append(f"{line}{outcome}{figures[node]} … {hidden} under node {node}")
         else:
             lines.append(line + figures[node])
-            margins[level + 1] = margin + ("" if not level else "    " if last else "│   ")
+            if level >= _DEEPEST_INDENT:
+                margin = f"{margin[: 4 * _DEEPEST_INDENT]}(level {level + 1}) "
+            for child, condition in reversed(branches[node]):
+                if child >= 0:
+                    joint, below = _LAST if child == tree.children[node][-1] else _NOT_LAST
+                    line = f"{margin}{joint}{wording.sentence(condition)}"
+                    pending.append((child, level + 1, line, margin + below))
     return lines
 
 
 def _figures(model: Ensemble, tree: Tree) -> list[str]:
     """By node, what is known of its training rows, in brackets."""
     texts = [""] * tree.n_nodes
-    if tree.counts is not None and _lists_counts(model, tree):
-        if (tree.counts % 1 == 0).all() and tree.weight is None and tree.counts.max() < 2**53:
-            pattern = f" ({' / '.join(['%d'] * len(model.classes))})"
-            return [
-                pattern % counts for counts in zip(*tree.counts.astype(int).T.tolist(), strict=True)
-            ]
-        for node in np.flatnonzero(~np.isnan(tree.counts[:, 0])).tolist():
-            texts[node] = " / ".join(map(count_text, tree.counts[node].tolist()))
     if tree.rows is not None:
-        texts = [
-            text or (plural(rows, "row") if rows == rows else "")
-            for text, rows in zip(texts, tree.rows.tolist(), strict=True)
-        ]
-        if tree.counts is not None and not _lists_counts(model, tree) and model.values_are_answers:
-            right = tree.counts[np.arange(tree.n_nodes), node_classes(tree)]
-            for node in np.flatnonzero((tree.n_children == 0) & (right < tree.rows)).tolist():
-                texts[node] = f"{count_text(right[node])} of {texts[node]}"
+        texts = [plural(rows, "row") if known(rows) else "" for rows in tree.rows.tolist()]
+    if tree.counts is not None and _lists_counts(model, tree):
+        for node, counts in enumerate(tree.counts.tolist()):
+            if known(counts[0]):
+                texts[node] = " / ".join(map(count_text, counts))
+    elif tree.counts is not None and tree.rows is not None and model.values_are_answers:
+        right = tree.counts[np.arange(tree.n_nodes), node_classes(tree)]
+        for node in np.flatnonzero((tree.n_children == 0) & (right < tree.rows)).tolist():
+            texts[node] = f"{count_text(right[node])} of {texts[node]}"
     if tree.weight is not None:
         for node in np.flatnonzero(~np.isnan(tree.weight)).tolist():
             texts[node] = f"{texts[node]}, weight {number_text(tree.weight[node])}".lstrip(", ")

@@ -13,7 +13,8 @@ from click.testing import CliRunner
 
 import dtviz
 from dtviz.cli.explain import command
-from dtviz.model import NO_ANSWER, Ensemble, Feature, Surrogate, predict
+from dtviz.explain import Explanation
+from dtviz.model import NO_ANSWER, Ensemble, Feature, Split, predict
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.verification.probes import probe_matrix, probe_rows
 from tests.random_models import chain_model, random_model
@@ -88,7 +89,7 @@ def test_an_unseen_category_is_named_and_stops_the_row(row):
 def test_surrogates_zeros_dates_and_blank_answers_are_worded():
     features = Feature("age"), Feature("fare")
     model = stump(
-        features, threshold=30, missing=NO_ANSWER, surrogates=(Surrogate(1, 10, flipped=True),)
+        features, threshold=30, missing=NO_ANSWER, surrogates=(Split(1, 10, flipped=True),)
     )
     assert only_step(model, [None, 7.25]) == (
         "age is missing and in its place fare is 7.25, which is ≤ 10, so it takes the branch “> 30”"
@@ -103,9 +104,18 @@ def test_surrogates_zeros_dates_and_blank_answers_are_worded():
 
 def test_a_threshold_gets_the_digits_that_the_row_needs():
     source = need_module("sklearn.tree").DecisionTreeClassifier().fit([[0.2], [0.4]], ["A", "B"])
-    why = dtviz.load(source).explain([0.3])
-    assert why.prediction == source.predict([[0.3]])[0] == "B"
-    assert why.steps[0].text == "x0 is 0.3, which is > 0.299999997 (elsewhere rounded to 0.3)"
+    model, near = dtviz.load(source), 0.299999999
+    assert only_step(model, [0.3]) == "x0 is 0.3, which is ≥ 0.3"
+    assert model.explain([near]).prediction == source.predict([[near]])[0] == "B"
+    assert only_step(model, [near]) == (
+        "x0 is 0.299999999, which is > 0.2999999970197677 (elsewhere rounded to 0.3)"
+    )
+
+
+def test_a_time_of_day_is_worded():
+    model = stump((Feature("start", "time"),), threshold=8.5 * 3600, strict=True)
+    why = Explanation(model.ensemble, np.array([16 * 3600.0]), {})
+    assert why.steps == ((0, "start", "16:00", "start is 16:00, which is ≥ 08:30"),)
 
 
 def test_contributions_equal_xgboosts_own():

@@ -86,7 +86,7 @@ def verified(fitted):
 def conditions(model):
     """The wording of every branch."""
     return [
-        Wording(model, tree).sentence(branch.condition)
+        Wording(model).sentence(branch.condition)
         for tree in model.trees
         for node in range(tree.n_nodes)
         for branch in Branches(model, tree)[node]

@@ -7,30 +7,16 @@ import dtviz
 from dtviz.model import Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.verification.probes import probe_matrix
-from dtviz.wording.thresholds import safe_digits, threshold_texts
+from dtviz.wording.thresholds import safe_digits
 from tests.random_models import bushy_model, chain_model
 from tests.support import need_module
 
 
-def staircase(*thresholds, digits=0):
+def staircase(*thresholds):
     node = Node(label=0)
     for threshold in reversed(thresholds):
-        node = Node([Node(label=1), node], feature=0, threshold=threshold, digits=digits)
+        node = Node([Node(label=1), node], feature=0, threshold=threshold)
     return Ensemble((Feature("x", complete=True),), (tree_from_nodes(node, 2),), ("a", "b"))
-
-
-def shown(model):
-    return list(threshold_texts(model, model.trees[0]).values())
-
-
-def test_thresholds_are_short():
-    model = staircase(3e-6, 0.38150000000000006, 2.449999988079071, 1_700_000_000.5)
-    assert shown(model) == ["0.000003", "0.3815", "2.45", "1700000000.5"]
-
-
-def test_close_thresholds_get_the_digits_that_tell_them_apart():
-    model = staircase(1.234561, 1.234572, 7.654321, digits=4)
-    assert shown(model) == ["1.23456", "1.23457", "7.654"]
 
 
 def test_no_training_value_seems_to_change_side():

@@ -52,7 +52,7 @@ class _Describer:
         self.positions = {node: position for position, node in enumerate(self.nodes)}
         summaries = summarize(model, tree, self.nodes, recounted)
         self.summaries = dict(zip(self.nodes, summaries, strict=True))
-        self.branches, self.wording = Branches(model, tree), Wording(model, tree)
+        self.branches, self.wording = Branches(model, tree), Wording(model)
         self.cards = Cards(model, tree, summaries, theme, options.colors, recounted)
         self.edges = Edges(self.wording, summaries[0], theme)
 

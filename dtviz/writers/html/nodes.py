@@ -98,7 +98,7 @@ def _card_arrays(
 
 def _branch_arrays(model: Ensemble, tree: Tree) -> NamedArrays:
     """By node: the words on the branch that leads to it, and the clause that it adds to a rule."""
-    branches, wording = Branches(model, tree), Wording(model, tree)
+    branches, wording = Branches(model, tree), Wording(model)
     answers, asides = [""] * tree.n_nodes, [""] * tree.n_nodes
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
         for child, condition in branches[node]:

@@ -18,7 +18,6 @@ from dtviz.model.document import (
 )
 from dtviz.model.ensemble import node_classes
 from dtviz.model.features import value_text
-from dtviz.wording.thresholds import assumed_digits
 
 Entry = dict[str, Any]
 
@@ -86,8 +85,14 @@ def _tree_entry(model: Ensemble, index: int, subtrees: Entry) -> Entry:
         name = f"node {node}" if len(model.trees) == 1 else f"tree {index} node {node}"
         subtrees[name], links[node] = entries[node], {"subtree": name}
 
-    digits = np.where(tree.digits == assumed_digits(tree.threshold), 0, tree.digits)
-    columns = (tree.feature, tree.threshold, tree.strict, tree.missing, tree.zero_missing, digits)
+    columns = (
+        tree.feature,
+        tree.threshold,
+        tree.strict,
+        tree.missing,
+        tree.zero_missing,
+        tree.digits,
+    )
     splits = np.flatnonzero(tree.n_children)[::-1]  # Children first, as branches copy them.
     rows = zip(splits.tolist(), *(column[splits].tolist() for column in columns), strict=True)
     for node, feature_index, threshold, strict, missing, zero_missing, n_digits in rows:
