@@ -4,6 +4,7 @@ pyarrow imports pandas whenever it converts to or from NumPy or Python lists of 
 longer than reading most files. So arrays cross over here as bare buffers.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -81,7 +82,7 @@ class TextCells(Cells):
     def search(self, pattern: str) -> Bools:
         import pyarrow.compute as pc
 
-        in_null = list_cells([""]).search(pattern)[0]
+        in_null = re.search(pattern, "") is not None
         found = pc.match_substring_regex(self.text, pattern).cast("int8")
         return _to_numpy(found, np.int8, in_null).astype(bool)
 

@@ -114,7 +114,8 @@ def _is_series(row: Row) -> bool:
     steps = {second - first for first, second in pairwise(numbers)}
     if numbers[0] == 0:
         return steps <= {1} and len(numbers) == len(filled(row))
-    return numbers[0] >= 100 and len(steps) == 1 and steps.pop() > 0
+    is_even = len(steps) == 1 or 4 * len(steps) < len(numbers)  # A year or two may be lacking.
+    return numbers[0] >= 100 and is_even and min(steps, default=0) > 0
 
 
 def _column(rows: Sequence[Row], at: int) -> list[Any]:

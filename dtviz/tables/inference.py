@@ -164,16 +164,18 @@ def _check_numbers(raw: RawColumn, words: Distinct, numbers: Distinct) -> None:
     """Refuse measurements with a slip among them. Scales and codes are categories."""
     texts = [str(word) for word in words.values()]
     n_words, n_numbers = _n_rows(raw, words), _n_rows(raw, numbers)
-    is_short = len(numbers) <= 2 * _FEW
-    if is_short and all(map(_OPEN_ENDED.fullmatch, texts)):  # 2, 3, 4, 5more.
+    if len(numbers) <= 2 * _FEW and all(map(_OPEN_ENDED.fullmatch, texts)):  # 2, 3, 4, 5more.
         return
-    # In a scale every value recurs, the words too: 1 to 22, X and Y.
-    is_scale = is_short and n_numbers > 4 * len(numbers) and n_words > 1
-    are_codes = len(words) > _FEW or (len(words) > 2 and all(map(_CODE.fullmatch, texts)))
-    # A spreadsheet shows the dates that have lost their format as counts of days.
+    has_fractions = any(map(_is_fraction, numbers.values()))
+    are_measurements = len(numbers) >= (3 if has_fractions else 5) and len(numbers) > len(words)
+    # In a scale the values recur, as in 1 to 22, X and Y. A word that occurs once is suspect.
+    longest_scale = 2 * _FEW if n_words > 1 else 0 if has_fractions else _FEW
+    is_scale = len(numbers) <= longest_scale and n_numbers + n_words >= 4 * (len(numbers) + 1)
+    # Codes are many, as in ticket numbers, or share a pattern. A date is no code: a spreadsheet
+    # shows the dates that have lost their format as numbers.
+    are_many = len(words) > _FEW and n_words > n_numbers / 10
+    are_codes = are_many or (len(words) > 2 and all(map(_CODE.fullmatch, texts)))
     are_codes = are_codes and not all(has_shape_of("date", text) for text in texts)
-    fewest = 3 if any(map(_is_fraction, numbers.values())) else 5
-    are_measurements = len(numbers) >= fewest and len(numbers) > 2 * len(words)
     if are_measurements and not (is_scale or are_codes):
         raise _slip(raw, words, "number", n_numbers)
     if n_numbers > n_words:

@@ -55,7 +55,8 @@ def read_plain_numbers(
 
 def possible_marks(raw: RawColumn, marks: Marks) -> str:
     """The decimal marks with which the first cells are all numbers."""
-    texts = {x for x in raw.cells.sample if isinstance(x, str) and not marks.is_missing(x)}
+    texts = {x for x in raw.cells.sample if isinstance(x, str) and not x.isdecimal()}
+    texts = {text for text in texts if not marks.is_missing(text)}
     choices = raw.source.options.decimal or DECIMAL_MARKS
     return "".join(m for m in choices if all(parse_number(x, m) is not None for x in texts))
 

@@ -1,39 +1,50 @@
-"""Recognise the totals, subtotals and averages in a file by their arithmetic."""
+"""Recognise the totals, subtotals and averages in a file by their arithmetic.
+
+A label only makes a row a candidate, since Total is also a brand and Average a grade. A row of data
+must never be lost, so wherever the evidence is thin the row stays.
+"""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
+from typing import Literal
 
 import numpy as np
 
 from dtviz.errors import DtvizError, listing
-from dtviz.model.arrays import Array, Bools, Floats, Ints
-from dtviz.tables.cells import Cells
+from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.tables.cells import SAMPLE_SIZE, Cells
 from dtviz.tables.table import Table
 from dtviz.tables.words import MISSING_WORDS, is_number, parse_number
 
-_SUM_WORDS = "(sub-?|grand )?totals?|sum|summe|gesamt|razem|итого|合计|总计|小计|合計|小計|합계"
-_MEAN_WORDS = "average|avg|mean|mittelwert|平均"
+Summary = Literal["total", "average", "unlabelled"]
+
+_TOTAL_WORDS = "(sub-?|grand )?totals?|sum|summe|gesamt|razem|итого|合计|总计|小计|合計|小計|합계"
+_AVERAGE_WORDS = "average|avg|mean|mittelwert|平均"
 _LABEL = r"(?i)(^|\s)({})($|[\s:.])"
-_BLANK = r"(?i)^\s*(-*|na|n/a)\s*$"
+_BLANK = r"^\s*-*\s*$"
 _LABEL_COLUMNS = 3  # A label stands in one of the first few columns.
-_NEIGHBOURS = 30  # How many subtotals a higher one is taken to span, short of the grand total.
-# The numbers that must go into a match before it is more than chance, with a label and without.
-_FEWEST_TERMS, _FEWEST_UNLABELLED_TERMS = 3, 5
+_TELLING_CELLS = 15  # Enough to tell a column of numbers from one of text.
+_MOST_SUBTOTALS = 30  # That a higher subtotal is taken to span. A grand total spans them all.
+# How many numbers must go into a match before it is more than chance.
+_FEWEST_TERMS = {"total": 3, "average": 3, "unlabelled": 5}
 _TOLERANCE = 1e-4  # Relative. The terms may have been rounded for display.
+_NO_ROWS = np.empty(0, int)
 
 
 def without_summaries(table: Table, categories: Collection[object] = ()) -> Table:
-    """A label that is among a model's `categories` is data, as Total is among brands of fuel."""
+    """A label that is among a model's `categories` is always data."""
     if table.n_rows < 3:
         return table
-    grid = _Grid([column.raw.cells for column in table.columns], categories)
-    sums, means = grid.labelled(_SUM_WORDS), grid.labelled(_MEAN_WORDS)
-    labelled = np.union1d(sums, means)
-    found = np.empty(0, int)
-    for rows, by_mean in ((sums, False), (means, True)):
-        if grid.summarise(rows, labelled, by_mean, _FEWEST_TERMS):
-            found = np.union1d(found, rows)
+    grid = _Grid([column.raw.cells for column in table.columns])
+    totals, averages = grid.labelled_rows(categories)
+    candidates = np.union1d(totals, averages)
+    found = np.union1d(
+        grid.proven("total", totals, candidates), grid.proven("average", averages, candidates)
+    )
     if not table.source.for_prediction:
-        found = np.union1d(found, _unlabelled(table, grid, found, sums))
+        bare = np.setdiff1d(grid.rows_without_text(), found)
+        found = np.union1d(found, grid.proven("unlabelled", bare, np.union1d(found, bare)))
+        found = np.union1d(found, _last_row_total(table, grid, found, totals))
     if not len(found):
         return table
     numbers = listing(np.asarray(table.row_numbers)[found].tolist())
@@ -41,19 +52,19 @@ def without_summaries(table: Table, categories: Collection[object] = ()) -> Tabl
     return table.without_rows(found)
 
 
-def _unlabelled(table: Table, grid: "_Grid", found: Ints, sums: Ints) -> Ints:
-    """Rows with no text at all, or else the last row, whatever its label."""
-    bare = np.setdiff1d(grid.without_text(), found)
-    if grid.summarise(bare, np.union1d(found, bare), False, _FEWEST_UNLABELLED_TERMS):
-        return bare
+def _last_row_total(table: Table, grid: "_Grid", found: Ints, totals: Ints) -> Ints:
+    """The last row, if it is a total under any label or none."""
     last = np.array([table.n_rows - 1])
-    if last[0] in found or not grid.may_end_in_sum():
-        return last[:0]
+    if last[0] in found or not len(grid.blank_from(1, last)):
+        return _NO_ROWS
     has_gaps = any(cells.take(last).search(_BLANK)[0] for cells in grid.columns)
-    if not grid.summarise(last, np.union1d(found, last), False, _FEWEST_UNLABELLED_TERMS):
-        # The total of rows that were filtered out since no longer adds up.
-        return last if has_gaps and sums.tolist() == [last[0]] else last[:0]
-    if not has_gaps and last[0] not in sums:
+    if has_gaps and totals.tolist() == [last[0]]:  # It may have gone stale when rows were removed.
+        return last
+    if not (
+        grid.may_end_in_sum() and len(grid.proven("unlabelled", last, np.union1d(found, last)))
+    ):
+        return _NO_ROWS
+    if not has_gaps and last[0] not in totals:
         raise DtvizError(
             f"Row {table.row_numbers[-1]} is the sum of the rows above it. If it is a total, "
             "remove it. If it is data, move it up."
@@ -62,49 +73,63 @@ def _unlabelled(table: Table, grid: "_Grid", found: Ints, sums: Ints) -> Ints:
 
 
 class _Grid:
-    def __init__(self, columns: Sequence[Cells], categories: Collection[object]) -> None:
-        self.columns, self._categories = columns, categories
-        self._numeric = [at for at, cells in enumerate(columns) if _is_numeric(cells)]
-        self._textual = sorted(set(range(len(columns))) - set(self._numeric))
-        self._any_label = _LABEL.format(f"{_SUM_WORDS}|{_MEAN_WORDS}")
-        self._labels = [cells.search(self._any_label) for cells in columns[:_LABEL_COLUMNS]]
+    def __init__(self, columns: Sequence[Cells]) -> None:
+        self.columns, self._n_rows = columns, len(columns[0])
+        is_numeric = [_is_numeric(cells) for cells in columns]
+        self._numeric = [cells for at, cells in enumerate(columns) if is_numeric[at]]
+        self._text_positions = [at for at in range(len(columns)) if not is_numeric[at]]
 
-    def labelled(self, words: str) -> Ints:
-        """The rows with such a label. A summary leaves the text columns after its label blank."""
-        found = np.empty(0, int)
-        for at, has_label in enumerate(self._labels):
-            rows = self._blank_from(at + 1, np.flatnonzero(has_label))
-            labels = self.columns[at].take(rows)
-            is_new = np.array([label not in self._categories for label in labels.to_list()], bool)
-            found = np.union1d(found, rows[is_new & labels.search(_LABEL.format(words))])
-        return found
+    def labelled_rows(self, categories: Collection[object]) -> tuple[Ints, Ints]:
+        """The candidates for totals and for averages. They leave the text after a label blank."""
+        totals, averages, by_group = _NO_ROWS, _NO_ROWS, []
+        for at, cells in enumerate(self.columns[:_LABEL_COLUMNS]):
+            rows = np.flatnonzero(cells.search(_LABEL.format(f"{_TOTAL_WORDS}|{_AVERAGE_WORDS}")))
+            rows = self.blank_from(at + 1, rows)
+            labels, above = cells.take(rows), cells.take(np.maximum(rows - 1, 0))
+            is_new = np.array([label not in categories for label in labels.to_list()], bool)
+            is_total = labels.search(_LABEL.format(_TOTAL_WORDS))
+            totals = np.union1d(totals, rows[is_new & is_total])
+            averages = np.union1d(averages, rows[is_new & ~is_total])
+            pairs = zip(rows, labels.to_list(), above.to_list(), strict=True)
+            by_group += [row for row, label, group in pairs if label.startswith(f"{group} ")]
+        # A middling row of data is often near the mean. So averages must also stand where they
+        # belong: at the bottom, after a total, or under the group that they name.
+        is_placed = np.isin(averages - 1, totals) | np.isin(averages, by_group)
+        n_labelled_below = (
+            len(totals) + len(averages) - np.searchsorted(np.union1d(totals, averages), averages)
+        )
+        is_placed |= averages + n_labelled_below >= self._n_rows
+        return totals, averages if is_placed.all() else _NO_ROWS
 
-    def without_text(self) -> Ints:
-        return self._blank_from(0, np.arange(len(self.columns[0]) if self._textual else 0))
+    def rows_without_text(self) -> Ints:
+        return self.blank_from(0, np.arange(self._n_rows)) if self._text_positions else _NO_ROWS
+
+    def blank_from(self, first: int, rows: Ints) -> Ints:
+        """The rows that are blank in every column of text, from the `first` position on."""
+        for at in self._text_positions:
+            if at >= first and len(rows):
+                rows = rows[self.columns[at].take(rows).search(_BLANK)]
+        return rows
 
     def may_end_in_sum(self) -> bool:
-        """A quick test, which spares most tables the adding up."""
-        last = np.array([len(self.columns[0]) - 1])
-        if not len(self._blank_from(1, last)):
-            return False
-        is_larger = []
-        for cells in (self.columns[at] for at in self._numeric):
-            first = _numbers(cells.take(np.arange(min(len(cells.sample), last[0]))))
-            if not np.isnan(total := _numbers(cells.take(last))[0]):
-                is_larger.append(2 * abs(total) >= abs(np.nansum(first)))
-        return 2 * sum(is_larger) > len(is_larger) or bool(self._labels[0][-1])
+        """A sum is no less than that of the first rows, which spares most tables the adding up."""
+        rows = np.append(np.arange(min(SAMPLE_SIZE, self._n_rows - 1)), self._n_rows - 1)
+        samples = (_numbers(cells.take(rows)) for cells in self._numeric)
+        return not any(not (x < 0).any() and x[-1] < 0.99 * np.nansum(x[:-1]) for x in samples)
 
     @np.errstate(all="ignore")
-    def summarise(self, rows: Ints, excluded: Ints, by_mean: bool, fewest_terms: int) -> bool:
-        """Whether most of these rows sum up, or average, a run of rows above or below them.
+    def proven(self, summary: Summary, rows: Ints, excluded: Ints) -> Ints:
+        """All these rows if nearly all of them summarise a run of other rows, and otherwise none.
 
-        A run reaches to one of the `excluded` rows, which count for nothing, or to the table's end.
+        A run reaches up or down to an end of the table or to one of the `excluded` rows, which
+        themselves count for nothing. The arrays here are rows × the runs that are tried.
         """
         if not len(rows):
-            return False
-        edges = np.concatenate(([0], excluded, [len(self.columns[0]) - 1]))
-        nearby = np.searchsorted(excluded, rows)[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS)
-        ends = edges[np.clip(nearby, 0, len(edges) - 1)]
+            return _NO_ROWS
+        reach = _MOST_SUBTOTALS if summary == "total" else 2
+        edges = np.concatenate(([0], excluded, [self._n_rows - 1]))
+        places = np.searchsorted(excluded, rows)[:, None] + 1 + np.arange(-reach - 1, reach + 2)
+        ends = edges[np.clip(places, 0, len(edges) - 1)]
         ends[:, 0], ends[:, -1] = edges[0], edges[-1]
         starts, stops = np.minimum(ends, rows[:, None]), np.maximum(ends, rows[:, None]) + 1
 
@@ -112,32 +137,32 @@ class _Grid:
             running = np.concatenate(([0], np.cumsum(values)))
             return np.asarray(running[stops] - running[starts])
 
-        n_filled, n_matches, n_terms = (np.zeros(ends.shape, int) for _ in range(3))
-        for at in self._numeric:
-            values = _numbers(self.columns[at])
+        n_stated, n_proofs, n_matches, n_terms = (np.zeros(ends.shape, int) for _ in range(4))
+        for cells in self._numeric:
+            values = _numbers(cells)
             stated = values[rows][:, None]
             values[excluded] = np.nan
             sums, counts = over_runs(np.nan_to_num(values)), over_runs(~np.isnan(values))
-            is_sum = np.abs(sums - stated) <= _TOLERANCE * np.abs(stated)
+            is_sum = (np.abs(sums - stated) <= _TOLERANCE * np.abs(stated)) & (counts > 0)
             is_mean = np.abs(sums / counts - stated) <= _half_unit(stated)
-            n_filled += ~np.isnan(stated)
-            # A row of totals may give an average where a sum would mean nothing.
-            n_matches += is_mean | (is_sum & (not by_mean))
+            is_proof = is_mean if summary == "average" else is_sum
+            n_stated += ~np.isnan(stated)
+            n_proofs += is_proof
+            n_matches += is_proof | is_mean  # Totals give a mean where a sum would say nothing.
             terms = over_runs(np.abs(values) > 0)
-            n_terms += np.where((is_mean if by_mean else is_sum) & (terms > 1), terms, 0)
-        holds: Bools = (2 * n_matches > n_filled) & (stops - starts > 1)
+            n_terms += np.where(is_proof & (terms > 1), terms, 0)
+        if summary == "unlabelled":
+            holds = (n_proofs > 0) & (n_proofs == n_stated)
+        else:  # A labelled row may also hold a ratio or a count.
+            holds = (n_proofs > 0) & (2 * n_matches > n_stated)
         evidence = np.where(holds, n_terms, 0).max(axis=1).sum()
-        return bool(2 * holds.any(axis=1).sum() > len(rows) and evidence >= fewest_terms)
-
-    def _blank_from(self, first: int, rows: Ints) -> Ints:
-        for at in self._textual:
-            if at >= first and len(rows):
-                rows = rows[self.columns[at].take(rows).search(_BLANK)]
-        return rows
+        is_proven = holds.any(axis=1).mean() >= 0.9 and evidence >= _FEWEST_TERMS[summary]
+        return rows if is_proven else _NO_ROWS
 
 
 def _is_numeric(cells: Cells) -> bool:
-    present = [x for x in cells.sample if x is not None and str(x).lower() not in MISSING_WORDS]
+    filled = (x for x in cells.sample if x is not None and str(x).lower() not in MISSING_WORDS)
+    present = list(islice(filled, _TELLING_CELLS))
     return 2 * sum(map(is_number, present)) > len(present)
 
 
@@ -146,16 +171,8 @@ def _numbers(cells: Cells) -> Floats:
     plain = cells.plain_numbers(".")
     if plain is not None and not any(map(is_number, plain.leftovers)):
         return plain.values.copy()
-    readings = [
-        np.array(
-            [
-                parse_number(x, mark) if isinstance(x, str) else x if is_number(x) else None
-                for x in cells.coded.plain
-            ],
-            np.float64,
-        )
-        for mark in ".,"
-    ]
+    texts = [str(cell) for cell in cells.coded.plain]
+    readings = [np.array([parse_number(x, mark) for x in texts], np.float64) for mark in ".,"]
     return cells.coded.spread(min(readings, key=lambda each: np.count_nonzero(np.isnan(each))))
 
 

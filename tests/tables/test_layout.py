@@ -22,6 +22,7 @@ TWINS = {
         f"{NAMES}{NORTH}North,Total,8,310.5\n{SOUTH}South,Total,10,364.25\nGrand Total{TOTAL}"
     ),
     "unlabelled subtotals": f"{NAMES}{NORTH},,8,310.5\n{SOUTH},,10,364.25\n",
+    "averages by group": f"{NAMES}{NORTH}North Average,,2.7,103.5\n{SOUTH}South Average,,3.3,121\n",
     "total on top": f"{NAMES}Total{TOTAL}{NORTH}{SOUTH}",
     "total and average": f"{CLEAN}Total{TOTAL}Average,,3,112.46\n",
     "total after a gap": f"{CLEAN},,,\nTOTAL:{TOTAL},,,\nSource: our books,,,\n",
@@ -144,9 +145,10 @@ def test_a_prediction_warns_of_the_rows_that_it_skips(name):
 def test_no_row_of_a_random_table_is_lost():
     generator = random.Random(0)
     for _ in range(200):
-        labels = generator.sample(["Total", "Average", "Shell", "BP", "Sum", "Good"], 3)
+        labels = generator.sample(["Total", "Average", "Shell", "", "Sum", "Good"], 3)
+        n_rows, top = generator.choice([(generator.randint(3, 20), 99), (60, 3)])
         rows = [
-            f"{generator.choice(labels)},{generator.randint(0, 99)},{generator.randint(0, 99)}\n"
-            for _ in range(generator.randint(3, 20))
+            f"{generator.choice(labels)},{generator.randint(0, top)},{generator.randint(0, top)}\n"
+            for _ in range(n_rows)
         ]
         assert read_table(io.StringIO("".join(["a,b,c\n", *rows]))).n_rows == len(rows)

@@ -94,6 +94,11 @@ def test_an_unclear_column_is_refused_only_when_used(texts, message):
     assert cells(column.as_categories()) == list(map(str, texts))
 
 
+def test_a_scale_may_hold_words():
+    for scale in ([*range(2, 11), *"JQKA"] * 4, [3, 4, 5, 6, 8] * 9 + ["rotary"]):
+        assert cells(file_column(scale)) == list(map(str, scale))
+
+
 def test_a_rare_word_in_a_short_scale_is_a_category_and_is_reported():
     table = read_table({"grade": [9, 10, 11, 12] * 50 + ["other"]})
     assert table.column("grade").categories == ("9", "10", "11", "12", "other")
