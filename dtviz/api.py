@@ -1,5 +1,6 @@
 """What users call and hold. Each method hands its work to the part of the package that does it."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from dtviz import formats, tables, verification
 from dtviz.explain import Explanation, NodeInfo, all_nodes, explain, one_node
 from dtviz.files import AnyPath, write_file
+from dtviz.learn import Report
 from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
 from dtviz.model.arrays import Array, Floats, Ints
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     import graphviz
     import pandas as pd
 
-    from dtviz.learn import Report, Scores
+    from dtviz.learn import Scores
     from dtviz.tables import ReadOptions
 
 _REPR_NODES = 500
@@ -183,14 +185,19 @@ class Model:
         return str(self.export("svg"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Pickled in the file format, which every later release reads, unlike our classes' layout.
-        return _from_json, (self.export("json"), self.report)
+        # Plain data in the file format, which later releases read whatever becomes of our classes.
+        report = None if self.report is None else self.report.to_plain()
+        return _unpickle, (self.export("json"), report)
 
 
-def _from_json(text: str, report: "Report | None") -> Model:
-    from dtviz.readers.native.json_file import read_json
+def _unpickle(text: str, report: dict[str, Any] | None) -> Model:
+    """Pickles name this function, so it keeps its name and its place."""
+    return _from_json(text, None if report is None else Report.from_plain(report))
 
-    return Model(read_json(text.encode()), report)
+
+def _from_json(text: str, report: Report | None) -> Model:
+    """The pickles of release 0.1.0 name this one."""
+    return Model(read_model(json.loads(text)), report)
 
 
 def fit(table: Any, target: Any, **options: Any) -> Model:

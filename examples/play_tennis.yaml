@@ -1,5 +1,5 @@
 # Quinlan's weather tree, typed by hand. It has no statistics, and needs none.
-dtviz: 1
+dtviz: 2
 target: play
 tree:
   predict: yes        # for an outlook that is missing or not listed

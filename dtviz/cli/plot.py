@@ -7,6 +7,7 @@ import click
 
 from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import fitting, loading, pictures, tables
+from dtviz.cli.flags.lists import list_flag, pairs
 from dtviz.cli.score import model_and_table
 from dtviz.errors import check_choice
 
@@ -27,6 +28,12 @@ _OUTPUT_FLAGS = [
     ),
     _PICTURE_FLAGS["dpi"],
 ]
+_AT_FLAG = list_flag(
+    "--at",
+    "COLUMN=VALUE,...",
+    "Hold other columns at these values, rather than follow most rows.",
+    pairs,
+)
 _target_flag = click.option(
     "-t", "--target", metavar="COLUMN", help="By default, the model's own target."
 )
@@ -37,19 +44,12 @@ def command() -> None:
     """Plot decision regions, gains, tree sizes or importances."""
 
 
-@with_flags([_PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, tables.FLAGS, loading.FLAGS)
+@with_flags([_AT_FLAG, _PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, tables.FLAGS, loading.FLAGS)
 @command.command()
 @click.argument("model")
 @click.argument("table")
 @click.option("-x", "--x", metavar="COLUMN", help="By default, one of the two most important.")
 @click.option("-y", "--y", metavar="COLUMN", help="Likewise.")
-@click.option(
-    "--at",
-    multiple=True,
-    callback=_PICTURE_FLAGS["highlight"].callback,
-    metavar="COLUMN=VALUE,...",
-    help="Hold other columns at these values, rather than follow most rows.",
-)
 @_target_flag
 def regions(model: str, table: str, **options: Any) -> None:
     """What a model predicts over two columns, with the table's rows on top.

@@ -6,19 +6,20 @@ import click
 
 from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import loading, tables
+from dtviz.cli.flags.lists import list_flag
 
 if TYPE_CHECKING:
     from dtviz.tables import Table
 
 
-@with_flags(tables.FLAGS, loading.FLAGS)
+_KEEP_FLAG = list_flag("--keep", "A,B", "Copy these columns, such as an id.")
+
+
+@with_flags([_KEEP_FLAG], tables.FLAGS, loading.FLAGS)
 @click.command("predict")
 @click.argument("model")
 @click.argument("table", default="-")
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
-@click.option(
-    "--keep", multiple=True, metavar="COLUMN", help="Copy a column, such as an id. Repeat for more."
-)
 @click.option("--keep-all", is_flag=True, help="Copy every column of the table.")
 @click.option(
     "-o", "--output", metavar="FILE", help="Write .csv, .tsv, .csv.gz, .xlsx or .parquet."
@@ -27,7 +28,7 @@ def command(
     model: str,
     table: str,
     proba: bool,
-    keep: tuple[str, ...],
+    keep: list[str] | None,
     keep_all: bool,
     output: str | None,
     **options: Any,
@@ -53,7 +54,7 @@ def command(
     chunks = read_chunks(table, ensemble.features, **given(options, tables.FLAGS))
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     answers = predict_chunks(
-        ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep
+        ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep or []
     )
     write_batches(answers, output)
 

@@ -167,3 +167,17 @@ def test_a_pictures_data_is_read_as_the_table_is(tmp_path):
         "fit", "t.csv", "-t", "y", "--missing", "-999", "--data", "t.csv", "--to", "svg"
     )
     assert "1 missing" in result.stdout
+
+
+def test_every_flag_takes_lists_and_pairs_in_one_way(tmp_path):
+    rows = "1,0,<=50K\n2,0,<=50K\n1,1,>50K\n-9,1,>50K\nx,1,>50K\n"
+    (tmp_path / "t.csv").write_text(f'"age, years",fuel,y\n{rows}')
+    fitting = ["--missing", "-9,x", "--categorical", "fuel", "--class-weights", "<=50K=2,>50K=1"]
+    invoke("fit", "t.csv", "-t", "y", "--features", '"age, years",fuel', *fitting, "-o", "t.yaml")
+    names = ["--class-names", '<=50K=low,">50K=high, taxed"', "--category-names", "kind:0=a,1=b"]
+    invoke("convert", "t.yaml", *names, "--feature-names", "fuel=kind", "-o", "named.yaml")
+    model = dtviz.load("named.yaml")
+    assert model.predict({"kind": ["a", "b"]}).tolist() == ["low", "high, taxed"]
+    for keep in (["--keep", "y,fuel"], ["--keep", "y", "--keep", "fuel"]):
+        assert invoke("predict", "t.yaml", "t.csv", *keep).stdout.startswith("y,fuel,prediction\n")
+    assert "OLD=NEW" in invoke("convert", "t.yaml", "--class-names", "low,high").stderr

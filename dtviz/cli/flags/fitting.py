@@ -2,13 +2,7 @@
 
 import click
 
-
-def _names(_: click.Context, __: click.Parameter, items: tuple[str, ...]) -> list[str] | None:
-    """Names with commas between them. One that holds a comma goes in double quotes, as in CSV."""
-    import csv
-
-    rows = csv.reader((item.replace("\n", " ") for item in items), skipinitialspace=True)
-    return [name for row in rows for name in row if name] if items else None
+from dtviz.cli.flags.lists import list_flag, pairs
 
 
 def _prune(_: click.Context, __: click.Parameter, text: str | None) -> str | float | None:
@@ -18,18 +12,10 @@ def _prune(_: click.Context, __: click.Parameter, text: str | None) -> str | flo
         return text
 
 
-def _class_weights(_: click.Context, __: click.Parameter, items: tuple[str, ...]) -> object:
-    if items in ((), ("balanced",)):
-        return "balanced" if items else None
-    pairs = [pair.rpartition("=") for pair in _names(_, __, items) or ()]
-    try:
-        return {label.strip(): float(weight) for label, _sign, weight in pairs}
-    except ValueError:
-        raise click.BadParameter("Give balanced, or weights such as yes=5,no=1.") from None
-
-
-def _columns(flag: str, help: str) -> click.Option:
-    return click.Option([flag], multiple=True, callback=_names, metavar="A,B", help=help)
+def _class_weights(items: list[str]) -> str | dict[str, float]:
+    if items == ["balanced"]:
+        return "balanced"
+    return {label: float(weight) for label, weight in pairs(items).items()}
 
 
 # What decides how a split is rated.
@@ -54,16 +40,17 @@ SPLIT_FLAGS = [
         default=None,
         help="Handicap columns by how many ways they can split. On with cross-validation.",
     ),
-    _columns("--features", "Learn from these columns only, even if they look like identifiers."),
-    _columns("--ignore", "Leave these columns out."),
-    _columns("--categorical", "Treat these columns' numbers as categories."),
+    list_flag(
+        "--features", "A,B", "Learn from these columns only, even if they look like identifiers."
+    ),
+    list_flag("--ignore", "A,B", "Leave these columns out."),
+    list_flag("--categorical", "A,B", "Treat these columns' numbers as categories."),
     click.Option(["--weights"], metavar="COLUMN", help="The column that holds each row's weight."),
-    click.Option(
-        ["--class-weights"],
-        multiple=True,
-        callback=_class_weights,
-        metavar="balanced|CLASS=N,...",
-        help="Make some classes count for more.",
+    list_flag(
+        "--class-weights",
+        "balanced|CLASS=N,...",
+        "Make some classes count for more.",
+        _class_weights,
     ),
     click.Option(["--min-samples-leaf"], type=int, help="The fewest rows in a leaf."),
 ]

@@ -1,26 +1,19 @@
 """Flags of the commands that load a model."""
 
-import re
-
 import click
 
-
-def _pairs(_: click.Context, flag: click.Parameter, items: tuple[str, ...]) -> object:
-    """Repeated OLD=NEW as a mapping, or one comma-separated list."""
-    if not items:
-        return None
-    if all("=" in item for item in items):
-        return dict(item.split("=", 1) for item in items)
-    return [name.strip() for name in items[0].split(",")] if len(items) == 1 else list(items)
+from dtviz.cli.flags.lists import list_flag, pair, pairs, pairs_or_list
 
 
-def _by_column(_: click.Context, flag: click.Parameter, items: tuple[str, ...]) -> object:
+def _by_column(items: list[str]) -> dict[str, dict[str, str]]:
+    """An item that names no column belongs to the column of the item before it."""
     names: dict[str, dict[str, str]] = {}
-    for item in items:
-        if not (found := re.fullmatch(r"(.+?):(.*?)=(.*)", item)):
-            raise click.BadParameter("Give a column, a category and its name, as in fuel:0=diesel.")
-        names.setdefault(found[1], {})[found[2]] = found[3]
-    return names or None
+    column = None
+    for old, new in map(pair, items):
+        if column is None or ":" in old:
+            column, old = old.split(":", maxsplit=1)
+        names.setdefault(column, {})[old] = new
+    return names
 
 
 FLAGS = [
@@ -29,26 +22,18 @@ FLAGS = [
         metavar="FORMAT",
         help="The model's format, where its content doesn't tell.",
     ),
-    click.Option(
-        ["--feature-names"],
-        multiple=True,
-        callback=_pairs,
-        metavar="A,B,C|OLD=NEW",
-        help="Name all the model's columns in order, or rename one. Repeat to rename more.",
+    list_flag(
+        "--feature-names",
+        "A,B,...|OLD=NEW,...",
+        "Name all the model's columns in order, or rename some.",
+        pairs_or_list,
     ),
-    click.Option(
-        ["--class-names"],
-        multiple=True,
-        callback=_pairs,
-        metavar="OLD=NEW",
-        help="Rename a class, as in 0=died. Repeat for more.",
-    ),
-    click.Option(
-        ["--category-names"],
-        multiple=True,
-        callback=_by_column,
-        metavar="COLUMN:OLD=NEW",
-        help="Name a category that the model knows by its code. Repeat for more.",
+    list_flag("--class-names", "OLD=NEW,...", "Rename classes, as in 0=died,1=lived.", pairs),
+    list_flag(
+        "--category-names",
+        "COLUMN:OLD=NEW,...",
+        "Name the categories that the model knows by code, as in fuel:0=diesel,1=petrol.",
+        _by_column,
     ),
     click.Option(
         ["--allow-pickle"],

@@ -2,9 +2,13 @@
 
 import click
 
+from dtviz.cli.flags.lists import list_flag
+
 FLAGS = [
     click.Option(["--encoding"], metavar="NAME", help="The table's encoding, such as cp1252."),
-    click.Option(["--delimiter"], metavar="CHARACTER", help="What separates cells, or 'tab'."),
+    click.Option(
+        ["--delimiter"], metavar="CHARACTER", help="What separates cells, 'tab' or 'space'."
+    ),
     click.Option(
         ["--header"], type=int, metavar="ROW", help="The row of column names; 0 if there is none."
     ),
@@ -13,10 +17,5 @@ FLAGS = [
     click.Option(
         ["--date-format"], metavar="FORMAT", help="How dates are written, such as %d/%m/%Y."
     ),
-    click.Option(
-        ["--missing"],
-        multiple=True,
-        metavar="TEXT",
-        help="A cell that means a missing value, such as -999. Repeat for more.",
-    ),
+    list_flag("--missing", "A,B", "More cells that mean a missing value, such as -999."),
 ]
