@@ -45,18 +45,12 @@ def merge_alike(model: Ensemble) -> Ensemble:
     tree = model.trees[0]
     answers = node_classes(tree) if model.classes else tree.value[:, 0]
     known = ~np.isnan(tree.value[:, 0])
-    is_split, is_category = tree.feature != LEAF, model.is_category[tree.feature]
-
-    def has_route(route: int) -> Bools:
-        found = is_split & ((tree.missing == route) | (is_category & (tree.other == route)))
-        for node, surrogates in tree.surrogates.items():
-            found[node] |= any(each.groups and each.other == route for each in surrogates)
-        return np.asarray(found)
+    is_split = tree.feature != LEAF
 
     # The nodes where a row can end. They are in preorder, so those of a subtree are adjacent.
-    ends = np.flatnonzero(~is_split | (has_route(STOP) & known))
+    ends = np.flatnonzero(~is_split | (tree.has_route(STOP) & known))
     changes = np.cumsum(np.append(0, answers[ends[1:]] != answers[ends[:-1]]))
-    blanks = np.cumsum(np.append(0, has_route(NO_ANSWER)))
+    blanks = np.cumsum(np.append(0, tree.has_route(NO_ANSWER)))
     nodes = np.arange(tree.n_nodes)
     first, last = np.searchsorted(ends, nodes), np.searchsorted(ends, nodes + tree.sizes) - 1
     cut = is_split & (changes[first] == changes[last]) & (blanks[nodes + tree.sizes] == blanks[:-1])

@@ -2,7 +2,7 @@
 
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.features import UNSEEN, Feature, Label
-from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Split, Surrogate, Tree
+from dtviz.model.tree import LEAF, NO_ANSWER, STOP, Split, Tree
 
 __all__ = [
     "LEAF",
@@ -13,6 +13,5 @@ __all__ = [
     "Feature",
     "Label",
     "Split",
-    "Surrogate",
     "Tree",
 ]

@@ -34,9 +34,6 @@ class Split(NamedTuple):
     zero_missing: bool = False  # Zero counts as missing. Never in a surrogate.
 
 
-Surrogate = Split
-
-
 @dataclass(frozen=True, eq=False)
 class Tree:
     """Nodes are numbered in preorder, so the root is 0 and a subtree is a run of numbers.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dtviz.model.conditions import Condition
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, Label, value_text
+from dtviz.model.features import Feature, Label
 from dtviz.wording.phrases import series
 from dtviz.wording.quoting import category_text, edge_category_text, name_text
 from dtviz.wording.thresholds import shown_thresholds
@@ -57,14 +57,13 @@ class Wording:
 
     def comparison(self, condition: Condition) -> tuple[str, str]:
         """The sign and the number, date or time of a condition on a threshold."""
-        shown = self._thresholds.number(condition.feature, condition.boundary)
+        shown, text = self._thresholds.at(condition.feature, condition.boundary)
         low, high = ("≤", ">") if shown <= condition.boundary else ("<", "≥")
-        sign = low if condition.is_upper_limit else high
-        return sign, value_text(self._features[condition.feature], shown)
+        return low if condition.is_upper_limit else high, text
 
     def is_true_as_shown(self, condition: Condition, x: float) -> bool:
         """False only for a value that lies between the real threshold and the one shown."""
-        shown = self._thresholds.number(condition.feature, condition.boundary)
+        shown = self._thresholds.at(condition.feature, condition.boundary).number
         return not (shown < x <= condition.boundary or condition.boundary < x < shown)
 
     def answer(self, condition: Condition, most: int | None = None) -> Answer:
@@ -93,9 +92,9 @@ class Wording:
         if condition.missing and can_be_missing and not condition.fallbacks:
             aside = f"or {missing}"
         if condition.is_comparison:
-            spans_zero = condition.is_upper_limit == (condition.boundary >= 0)
-            if condition.zero_missing and spans_zero and not condition.missing:
-                aside = "but not 0"
+            if condition.zero_missing and not condition.missing:
+                spans_zero = condition.is_upper_limit == (condition.boundary >= 0)
+                aside = "but not 0" if spans_zero else ""
             return "", " ".join(self.comparison(condition)), aside
         if condition.operator == "in":
             return "= ", categories_text(feature, codes, most, spell), aside

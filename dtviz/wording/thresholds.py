@@ -16,7 +16,7 @@ import numpy as np
 
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature
+from dtviz.model.features import Feature, value_text
 from dtviz.model.precision import ZERO_BAND, float64_boundary
 
 _FEWEST_DIGITS = 4
@@ -34,18 +34,17 @@ _SAMPLE_SIZE = 30
 _THRESHOLD = np.dtype([("feature", "i4"), ("stated", "f8"), ("strict", "?"), ("digits", "i1")])
 
 
-class _Threshold(NamedTuple):
-    stated: float
-    strict: bool
-    digits: int  # See `Tree.digits`.
-    boundary: float
+class Shown(NamedTuple):
+    number: float
+    text: str
 
 
 class _Column:
     """The thresholds on one feature, in all trees, so that no label contradicts another."""
 
     def __init__(self, feature: Feature, thresholds: Array, is_foreign: bool) -> None:
-        self._kind = feature.kind
+        self._feature = feature
+        self._shown: dict[float, Shown] = {}
         self._is_float32 = feature.precision == "float32"
         self._is_foreign = is_foreign  # Another library chose them, with no thought for length.
         stated, strict = thresholds["stated"], thresholds["strict"]
@@ -57,31 +56,36 @@ class _Column:
         n_round = sum(abs(_rounded(x, _FLOAT32_DIGITS) - x) <= _float32_step(x) for x in sample)
         self._round_digits = _FLOAT32_DIGITS if 2 * n_round >= len(sample) else _FEWEST_DIGITS
 
-    def number(self, boundary: float) -> float:
+    def shown(self, boundary: float) -> Shown:
+        if boundary not in self._shown:
+            number = self._choose(boundary)
+            self._shown[boundary] = Shown(number, value_text(self._feature, number))
+        return self._shown[boundary]
+
+    def _choose(self, boundary: float) -> float:
         boundaries = self._boundaries
         at = int(boundaries.searchsorted(boundary))
         _, stated, strict, digits = self._thresholds.item(at)
         exact = boundary if self._is_float32 and math.isfinite(stated) else float(stated)
-        if self._kind != "number":
+        if self._feature.kind != "number":
             return round(exact, 6)  # Dates and times are written to the microsecond.
-        if not math.isfinite(exact):
+        may_be_noisy = self._is_foreign or digits > 0
+        most = max(digits, _DELIBERATE_DIGITS) if may_be_noisy else _FLOAT64_DIGITS
+        if math.isinf(exact) or (not self._is_float32 and _rounded(exact, most) == exact):
             return exact
         # The gap must not reach another boundary, or the labels could seem to be out of order.
         previous = boundaries.item(at - 1) if at else -math.inf
         following = boundaries.item(at + 1) if at + 1 < len(boundaries) else math.inf
-        for number in self._candidates(_Threshold(stated, strict, digits, boundary)):
+        for number in self._candidates(boundary, stated, strict, digits):
             if previous < number <= following and not _misplaces_a_fraction(number, boundary):
                 return number
         return exact
 
-    def _candidates(self, threshold: _Threshold) -> Iterator[float]:
+    def _candidates(
+        self, boundary: float, stated: float, strict: bool, digits: int
+    ) -> Iterator[float]:
         """Numbers that differ from the boundary by no more than noise, the best first."""
-        stated, strict, digits, boundary = threshold
         if not self._is_float32:
-            may_be_noisy = self._is_foreign or digits > 0
-            most = max(digits, _DELIBERATE_DIGITS) if may_be_noisy else _FLOAT64_DIGITS
-            if _rounded(stated, most) == stated:
-                yield stated
             # These turn 42.349999999999994 into 42.35.
             yield from _near(boundary, _FLOAT32_DIGITS, _FLOAT64_NOISE * abs(boundary))
             yield from _near(boundary, _DELIBERATE_DIGITS, 4 * math.ulp(boundary))
@@ -119,16 +123,13 @@ class ShownThresholds:
         self._thresholds = thresholds[np.argsort(thresholds["feature"], kind="stable")]
         self._starts = np.searchsorted(self._thresholds["feature"], range(len(model.features) + 1))
         self._columns: dict[int, _Column] = {}
-        self._numbers: dict[tuple[int, float], float] = {}
 
-    def number(self, feature: int, boundary: float) -> float:
+    def at(self, feature: int, boundary: float) -> Shown:
         """What to show for the model's splits on `feature` that have this boundary."""
         if feature not in self._columns:
             thresholds = self._thresholds[self._starts[feature] : self._starts[feature + 1]]
             self._columns[feature] = _Column(self._features[feature], thresholds, self._is_foreign)
-        if (feature, boundary) not in self._numbers:
-            self._numbers[feature, boundary] = self._columns[feature].number(boundary)
-        return self._numbers[feature, boundary]
+        return self._columns[feature].shown(boundary)
 
 
 _by_model: WeakKeyDictionary[Ensemble, ShownThresholds] = WeakKeyDictionary()

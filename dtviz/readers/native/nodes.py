@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from dtviz.limits import MAX_CLASSES
-from dtviz.model import STOP, Surrogate, Tree
+from dtviz.model import STOP, Split, Tree
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.model.document import EXIT_WORDS, PROBABILITY_SLACK, SIDE_WORDS, UNKNOWN
 from dtviz.model.tree import Groups
@@ -163,16 +163,16 @@ class NodeReader:
             groups.append(codes)
         return tuple(groups)
 
-    def _surrogate(self, entry: Entry, n_branches: int) -> Surrogate:
+    def _surrogate(self, entry: Entry, n_branches: int) -> Split:
         fields.check_keys(entry, _SURROGATE_KEYS, "A surrogate")
         fields.required(entry, "split", "A surrogate")
         if "groups" not in entry:
-            return Surrogate(*self._comparison(entry), flipped=fields.flag(entry, "flipped"))
+            return Split(*self._comparison(entry), flipped=fields.flag(entry, "flipped"))
         feature, groups = self.features.find(entry, None)[0], fields.items(entry, "groups")
         listed = [(fields.labels(groups, i), groups, i) for i in range(len(groups))]
         routes = {str(way): way for way in range(n_branches)} | _EXITS
         other = fields.choice(entry, "other", routes) if "other" in entry else STOP
-        return Surrogate(feature, groups=self._groups(feature, listed), other=other)
+        return Split(feature, groups=self._groups(feature, listed), other=other)
 
     def looks_like_regression(self) -> bool:
         """For a document with no `task`: whether every answer is a number, and not just 0 or 1."""

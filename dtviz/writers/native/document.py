@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.model import STOP, Ensemble, Feature, Surrogate, Tree
+from dtviz.model import STOP, Ensemble, Feature, Split, Tree
 from dtviz.model.arrays import Floats
 from dtviz.model.checksum import checksum
 from dtviz.model.document import (
@@ -181,7 +181,7 @@ def _category_branches(feature: Feature, tree: Tree, node: int, children: list[E
     return ({"other": EXIT_WORDS[other]} if other < STOP else {}) | {"branches": branches}
 
 
-def _surrogate_entry(model: Ensemble, surrogate: Surrogate) -> Entry:
+def _surrogate_entry(model: Ensemble, surrogate: Split) -> Entry:
     feature = model.features[surrogate.feature]
     if surrogate.groups:
         groups = [[feature.categories[code] for code in codes] for codes in surrogate.groups]
