@@ -49,6 +49,16 @@ def run_jpmml(pmml, rows):
     return jpmml(pmml).evaluateAll(frame, parallelism=1)
 
 
+def run_pypmml(pmml, rows):
+    """The predicted value comes first, and then the other outputs."""
+    need_program("java")
+    engine = need_module("pypmml").Model.fromString(pmml)
+    engine.setSupplementOutput(True)  # Otherwise a classifier gives only its probabilities.
+    answers = pd.DataFrame([dict(engine.predict(row)) for row in rows], dtype=object)
+    first = f"predicted_{engine.targetName}"
+    return answers[[first, *answers.columns.drop(first)]]
+
+
 def onnx_session(content):
     runtime = need_module("onnxruntime")
     options = runtime.SessionOptions()

@@ -51,17 +51,24 @@ def mutant(content, rng):
     )
 
 
+def load_and_use(path):
+    model = dtviz.load(path)
+    predict.end_nodes(model.ensemble, np.zeros((1, len(model.features))))
+    return str(model)
+
+
 def check_mutants(original, path, mutate=mutant):
+    """The intact file must load. So must some mutants, or they test only the first check."""
+    path.write_bytes(original)
+    assert load_and_use(path)
     rng, n_refused = random.Random(0), 0
     for _ in range(N_MUTANTS):
         path.write_bytes(mutate(original, rng))
         try:
-            model = dtviz.load(path)
-            predict.end_nodes(model.ensemble, np.zeros((1, len(model.features))))
-            str(model)
+            load_and_use(path)
         except DtvizError:
             n_refused += 1
-    assert n_refused
+    assert 0 < n_refused < N_MUTANTS
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -79,7 +86,9 @@ def test_pmml_with_derived_fields(tmp_path):
 def test_our_own_files(format, n_trees, tmp_path):
     need_module("onnx")
     path = tmp_path / f"model.{format}"
-    dtviz.Model(random_model(5, task="classification", n_trees=n_trees, depth=2)).save(path)
+    dtviz.Model(
+        random_model(5, task="classification", n_trees=n_trees, depth=2, trained=True)
+    ).save(path)
     check_mutants(path.read_bytes(), path)
 
 
@@ -95,13 +104,14 @@ def test_onnx_from_a_converter(tmp_path):
 
 
 def test_the_files_inside_a_spark_model(tmp_path):
-    def with_one_part_mutated(archive, rng):
+    def with_one_part_mutated(content, rng):
+        archive = zipfile.ZipFile(io.BytesIO(content))
         chosen = rng.choice([name for name in archive.namelist() if "/part-" in name])
         with zipfile.ZipFile(packed := io.BytesIO(), "w") as copy:
             for name in archive.namelist():
-                content = archive.read(name)
-                copy.writestr(name, mutant(content, rng) if name == chosen else content)
+                part = archive.read(name)
+                copy.writestr(name, mutant(part, rng) if name == chosen else part)
         return packed.getvalue()
 
-    with zipfile.ZipFile(public_file(PUBLIC[-1])) as archive:
-        check_mutants(archive, tmp_path / "model.zip", with_one_part_mutated)
+    original = public_file(PUBLIC[-1]).read_bytes()
+    check_mutants(original, tmp_path / "model.zip", with_one_part_mutated)

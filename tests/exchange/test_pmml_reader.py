@@ -132,6 +132,15 @@ def test_a_default_value_answers_where_the_tree_cannot():
     check_against_jpmml(content, [{"x": x} for x in (0.0, 2.0, None)])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("treatment", ["", 'missingValueReplacement="0"'])
+def test_a_number_that_is_declared_missing_is_missing(treatment):
+    marks = b'<Value value="-999" property="missing"/><Value value="." property="missing"/>'
+    content = document(x=treatment).replace(b'"double"/>', b'"double">%s</DataField>' % marks, 1)
+    assert read_pmml(content).features[0].missing_values == (-999, ".")
+    check_against_jpmml(content, [{"x": x} for x in (-1000.0, -999.0, ".", 0.0, 2.0, None)])
+
+
 def test_surrogates_of_a_three_way_split_stay_surrogates():
     model = dtviz.load(public_file("pmml/sas_iris.pmml"))
     assert model.n_leaves == 3

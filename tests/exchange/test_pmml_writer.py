@@ -9,9 +9,8 @@ from dtviz.model import Feature
 from dtviz.readers.pmml import read_pmml
 from dtviz.writers.pmml import write_pmml
 from tests.conformance import Case, big_cases, schema_cases, small_cases
-from tests.exchange.engines import check_model, run_jpmml
+from tests.exchange.engines import check_model, run_jpmml, run_pypmml
 from tests.random_models import chain_model, random_model
-from tests.support import need_module, need_program
 
 CASES = [*small_cases(), *schema_cases()]
 
@@ -60,17 +59,20 @@ def test_every_kind_of_split_survives_being_flattened(seed, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(12))
-def test_a_second_engine_agrees(seed):
-    """pypmml has no dates, and adds in double precision whatever the file says."""
-    need_program("java")
-    case = Case(f"seed {seed}", random_model(seed, depth=3, awkward=seed % 2, exotic=False), 40)
-    engine = need_module("pypmml").Model.fromString(write_pmml(case.model))
-    answers = [engine.predict(row) for row in case.rows]
-    if not case.model.classes:
-        return case.check([answer[engine.outputNames[0]] for answer in answers], tolerance=1e-6)
-    names = [f"probability({label})" for label in case.model.classes]
-    return case.check(case.predictions, [[a[name] for name in names] for a in answers], 1e-6)
+@pytest.mark.parametrize("case", [*CASES[:12], *schema_cases()], ids=lambda case: case.name)
+def test_pypmml_answers_as_the_model_does(case):
+    """pypmml reads no dates or times, and adds in double precision whatever the file says."""
+    features = [
+        replace(each, kind="number") if each.kind in ("date", "time") else each
+        for each in case.model.features
+    ]
+    model = replace(case.model, features=features, precision="float64")
+    case = Case(case.name, model, 60)
+    answers = run_pypmml(write_pmml(model), case.rows)
+    shares = (
+        answers[[f"probability({label})" for label in model.classes]] if model.classes else None
+    )
+    case.check(answers.iloc[:, 0].tolist(), shares, 1e-14)
 
 
 def test_a_deep_chain_nests_less_than_xml_parsers_allow():

@@ -127,6 +127,26 @@ def test_a_dtviz_estimator_may_end_a_pipeline(encoder):
     assert_folds(make_pipeline(steps, dtviz.TreeClassifier(max_depth=5)), table, target)
 
 
+@pytest.mark.parametrize("step", ["passthrough", SimpleImputer(strategy="most_frequent")])
+def test_a_dtviz_estimator_keeps_its_spellings_behind_a_step(step):
+    sexes = ["male", "male", "Male", "female", "female", "female", "female", "NA", np.nan]
+    table = pd.DataFrame({"sex": pd.Series(sexes * 6, dtype=object)})
+    steps = make_column_transformer((step, ["sex"])).set_output(transform="pandas")
+    pipeline = make_pipeline(steps, dtviz.TreeClassifier(prune="none"))
+    model = assert_folds(pipeline, table, [0, 0, 0, 1, 1, 1, 1, 0, 1] * 6)
+    assert model.features[0].aliases == (("Male", "male"),)
+
+
+def test_another_spelling_is_an_unseen_category_as_it_is_to_the_encoder():
+    table = pd.DataFrame({"plan": ["Gold", "Basic", "Plus"] * 4})
+    encoder = pre.OneHotEncoder(handle_unknown="ignore")
+    pipeline = make_pipeline(encoder, tree()).fit(table, [1, 0, 0] * 4)
+    rows = pd.DataFrame({"plan": ["Gold", "GOLD", "Gold ", "NA"]})
+    with pytest.warns(dtviz.DtvizWarning, match="'GOLD' is not the same as 'Gold'"):
+        answers = dtviz.load(pipeline).predict(rows)
+    assert answers.tolist() == pipeline.predict(rows).tolist() == [1, 0, 0, 0]
+
+
 def test_a_search_over_a_pipeline_of_unnamed_columns():
     table, target = raw_sample("regression")
     steps = ColumnTransformer(
