@@ -71,7 +71,9 @@ def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation"
     cells = {}
     for index in _inexact_codes(model, encoded):
         column = (table.find(model.features[index].name) or table.columns[index]).as_categories()
-        if (code := column.values[0]) >= 0:
+        if aliases := column.feature.aliases:  # The cell as it was, with any spaces around it.
+            cells[index] = aliases[0][0]
+        elif (code := column.values[0]) >= 0:
             cells[index] = column.categories[code]
     return Explanation(model, encoded, cells)
 

@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+import warnings
 from dataclasses import replace
 from datetime import date
 
@@ -13,7 +14,6 @@ from click.testing import CliRunner
 
 import dtviz
 from dtviz.cli.explain import command
-from dtviz.explain import Explanation
 from dtviz.model import NO_ANSWER, Ensemble, Feature, Split, predict
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.verification.probes import probe_matrix, probe_rows
@@ -86,6 +86,13 @@ def test_an_unseen_category_is_named_and_stops_the_row(row):
     assert str(why).endswith("stops at node 0, which itself predicts 2 (4 training rows).")
 
 
+@pytest.mark.parametrize(("cell", "text"), [("bus ", '"bus "'), ("BUS", "BUS"), ("NA", "NA")])
+def test_a_near_miss_is_named_as_it_was_given(cell, text):
+    model = stump((Feature("by", "category", ("bus", "train")),), groups=((0,), (1,)))
+    with warnings.catch_warnings(action="ignore"):
+        assert only_step(model, {"by": cell}).startswith(f"by is {text}, a category that")
+
+
 def test_surrogates_zeros_dates_and_blank_answers_are_worded():
     features = Feature("age"), Feature("fare")
     model = stump(
@@ -114,7 +121,7 @@ def test_a_threshold_gets_the_digits_that_the_row_needs():
 
 def test_a_time_of_day_is_worded():
     model = stump((Feature("start", "time"),), threshold=8.5 * 3600, strict=True)
-    why = Explanation(model.ensemble, np.array([16 * 3600.0]), {})
+    why = model.explain({"start": "16:00"})
     assert why.steps == ((0, "start", "16:00", "start is 16:00, which is ≥ 08:30"),)
 
 
