@@ -358,6 +358,7 @@ def _fill_histogram(data: Data, work: Workspace, keys: Array, node: NodeStats) -
     return n_bins
 
 
+@inline
 def _merge_bins(
     data: Data, work: Workspace, n_bins: int, missing_bin: int, node: NodeStats, max_loss: float
 ) -> float:
@@ -462,6 +463,7 @@ def _try_all_sets(data: Data, work: Workspace, n_bins: int, node: NodeStats) -> 
     return least
 
 
+@inline
 def _split_in_two_sets(
     data: Data, work: Workspace, n_bins: int, kind: int, node: NodeStats
 ) -> float:
