@@ -68,7 +68,7 @@ def _inexact_codes(model: Ensemble, encoded: Floats) -> list[int]:
 
 def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation":
     """`table` has one row, which `encoded` is the encoding of."""
-    cells = {}
+    cells: dict[int, Label] = {}
     for index in _inexact_codes(model, encoded):
         column = (table.find(model.features[index].name) or table.columns[index]).as_categories()
         if aliases := column.feature.aliases:  # The cell as it was, with any spaces around it.

@@ -69,6 +69,7 @@ class _Column:
         exact = boundary if self._is_float32 and math.isfinite(stated) else float(stated)
         if self._feature.kind != "number":
             return round(exact, 6)  # Dates and times are written to the microsecond.
+        # A threshold that is already short is shown as it is.
         may_be_noisy = self._is_foreign or digits > 0
         most = max(digits, _DELIBERATE_DIGITS) if may_be_noisy else _FLOAT64_DIGITS
         if math.isinf(exact) or (not self._is_float32 and _rounded(exact, most) == exact):
