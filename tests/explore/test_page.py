@@ -313,9 +313,9 @@ def test_the_theme_follows_the_reader_unless_it_is_set(show, penguins):
     expect(page.locator("#legend .swatch").last).to_have_css("background-color", "rgb(128, 0, 128)")
 
 
-def test_the_page_holds_no_training_rows(penguins):
+def test_the_page_holds_no_training_rows():
     table = pd.read_csv(EXAMPLES / "penguins.csv")
-    page = penguins.export("html")
+    page = dtviz.fit(table, "species", **SMALL).export("html")
     assert "default-src 'none'" in page
     assert not re.search(r"https?:|\b(src|href)=", page)
     # It follows from the model alone, whatever else the table held.

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from datetime import time
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from PIL import Image
 import dtviz
 from dtviz import plots
 from dtviz.cli.main import dtviz as command_line
-from dtviz.model import predict
+from dtviz.model import Ensemble, Feature, predict
+from dtviz.model.build import Node, tree_from_nodes
 from dtviz.plots.partition import AxisRange, ensemble_grid, tree_rectangles
 from dtviz.verification.probes import probe_matrix
 from dtviz.writers.colors import class_colors
@@ -88,14 +90,14 @@ def test_a_far_target_leaves_regions_their_own_colours(ax):
 def test_every_point_of_a_region_gets_that_regions_answer(seed):
     model, random = random_model(seed, blanks=True), np.random.default_rng(seed)
     held = probe_matrix(model, most_rows=1)[:1]
-    ranges = {"number": (-6, 6), "date": (18_990 * 86_400, 19_110 * 86_400)}
+    limits = {"number": (-6, 6), "date": (18_990 * 86_400, 19_110 * 86_400)}
     ranges = []
     for index in random.choice(len(model.features), 2, replace=False).tolist():
         feature = model.features[index]
         ranges.append(
-            AxisRange(index, *ranges.get(feature.kind, (-0.5, len(feature.categories) - 0.5)))
+            AxisRange(index, *limits.get(feature.kind, (-0.5, len(feature.categories) - 0.5)))
         )
-    points = [random.uniform(side.low, side.high, 200) for side in ranges]
+    points = [random.uniform(axis.low, axis.high, 200) for axis in ranges]
     if len(model.trees) == 1:
         partition = tree_rectangles(model, ranges, held)
         holds = [
@@ -110,8 +112,8 @@ def test_every_point_of_a_region_gets_that_regions_answer(seed):
         )
         cells = up * (len(partition.edges[0]) - 1) + across
     matrix = np.tile(held, (200, 1))
-    for side, along in zip(ranges, points, strict=True):
-        matrix[:, side.feature] = along.round() if model.is_category[side.feature] else along
+    for axis, along in zip(ranges, points, strict=True):
+        matrix[:, axis.feature] = along.round() if model.is_category[axis.feature] else along
     if model.classes:
         assert (
             np.nan_to_num(partition.values[cells], nan=-1) == predict.class_indices(model, matrix)
@@ -143,6 +145,22 @@ def test_categories_and_dates_make_axes(ax):
     assert [
         color_at(ax, date2num(days[day]), shop) for day, shop in [(9, 1), (11, 1), (11, 0)]
     ] == [quiet, busy, quiet]
+
+
+def test_times_of_day_make_an_axis(ax):
+    root = Node([Node(value=[1.0]), Node(value=[2.0])], feature=0, threshold=12 * 3600)
+    model = Ensemble((Feature("start", "time"),), (tree_from_nodes(root, 1),), target="y")
+    table = {"start": [time(8), time(11), time(16)], "y": [1, 1, 2]}
+    plots.regions(dtviz.Model(model), table, ax=ax)
+    ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert ticks["12:00"] == min(right for _, _, right, _, _ in rectangles(ax))
+
+
+def test_gains_of_a_time_of_day_mark_the_cut_on_a_clock(ax):
+    plots.gains({"start": ["8:00", "10:00", "14:00", "16:00"], "y": list("aabb")}, "y", ax=ax)
+    ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert ax.lines[-1].get_xydata()[0, 0] == ticks["12:00"]
+    assert "12:00" in ax.texts[-1].get_text()
 
 
 def test_a_column_that_a_saved_model_does_not_use_can_be_an_axis(ax, tmp_path):

@@ -1,5 +1,7 @@
 """A table or one row shown on the tree."""
 
+from datetime import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import dtviz
 from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.model import Feature
 from dtviz.model.predict import end_nodes
 from dtviz.verification.probes import probe_frame, probe_matrix, probe_rows
 from dtviz.writers.colors import THEMES, class_colors
@@ -14,7 +17,10 @@ from tests.pictures.helpers import (
     PENGUINS,
     fan,
     fit,
+    leaf,
+    model_of,
     picture_of,
+    split,
     stock_dot,
     stump,
     texts,
@@ -186,6 +192,19 @@ def test_random_models_with_data_and_a_row(seed):
     assert any(f"{len(table)} rows of the given table" in text for text in ours)
     if seed < 6:
         assert texts(stock_dot(model.export("dot", **options)))[0] in ours
+
+
+def test_times_of_day_are_charted_and_highlighted():
+    root = split([leaf(2, 0), leaf(0, 2)], threshold=12.5 * 3600)
+    table = {
+        "start": [time(8), time(9), time(15), time(17, 10, 5)],
+        "y": ["no", "no", "yes", "yes"],
+    }
+    model = model_of(root, Feature("start", "time"))
+    picture = picture_of(model, data=table, highlight={"start": time(12, 30)})
+    assert [tick.text for tick in picture.cards[0].chart.ticks] == ["08:00", "12:30", "17:10"]
+    assert picture.cards[0].strong == ("this row: 12:30",)
+    assert lit(picture) == [0, 1]
 
 
 @pytest.mark.parametrize("format", ["svg", "dot", "mermaid", "html"])

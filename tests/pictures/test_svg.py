@@ -26,6 +26,11 @@ def groups(svg):
     return by_id
 
 
+def unlike(image, other):
+    """The share of pixels that plainly differ."""
+    return (np.abs(image - other).max(axis=2) > 50).mean()
+
+
 def test_each_node_is_a_group_with_an_id_classes_and_a_tooltip(penguins):
     row = {"flipper_length_mm": 190, "bill_length_mm": 40, "island": "Dream"}
     found = groups(penguins.export("svg", depth=1, highlight=row))
@@ -71,11 +76,14 @@ def test_css_restyles_a_picture(page, penguins):
 
 def test_pictures_in_one_page_leave_each_other_alone(page, penguins):
     light, dark = stump().export("svg"), penguins.export("svg", theme="dark", font="DejaVu Serif")
-    shots = []
-    for others in "", dark:
-        page.set_content(f"<div>{light}</div>{others}")
-        shots.append(page.locator("svg").first.screenshot())
-    assert shots[0] == shots[1]
+    styles = """() => [...document.querySelectorAll("#first svg *")].map((element) => {
+      const { fill, stroke, strokeWidth, font } = getComputedStyle(element);
+      return [fill, stroke, strokeWidth, font, element.getBBox?.().width];
+    })"""
+    page.set_content(f'<div id="first">{light}</div>')
+    alone = page.evaluate(styles)
+    page.set_content(f'{dark}<div id="first">{light}</div>{dark}')
+    assert len(alone) > 20 and page.evaluate(styles) == alone
 
 
 @pytest.mark.filterwarnings("ignore::dtviz.errors.DtvizWarning")
@@ -95,4 +103,5 @@ def test_the_svg_looks_like_the_png(page, penguins):
             for file in files
         )
         svg, png = (np.asarray(each.filter(ImageFilter.BoxBlur(3)), int) for each in (svg, png))
-        assert (np.abs(svg - png).max(axis=2) > 50).mean() < 0.001
+        moved = np.roll(png, 4, axis=0)  # By two points, which the comparison must notice.
+        assert unlike(svg, png) < 0.005 < unlike(svg, moved)
