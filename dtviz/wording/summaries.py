@@ -56,6 +56,11 @@ class NodeSummary(NamedTuple):
             return None
         return self.counts[self.class_index]
 
+    @property
+    def has_errors(self) -> bool:
+        """Whether some of its rows are known to have another class than the predicted one."""
+        return self.n_correct is not None and self.n_correct != self.rows
+
     def confidence_text(self) -> str:
         """The share of the predicted class: "96%"."""
         mix, index = self.class_mix, self.class_index
@@ -66,9 +71,9 @@ class NodeSummary(NamedTuple):
 
     def correct_text(self) -> str:
         """The rows of the predicted class among all rows: "146 of 152"."""
-        if (n_correct := self.n_correct) is None or self.rows is None:
+        if self.n_correct is None or self.rows is None:
             return ""
-        return f"{count_text(n_correct)} of {count_text(self.rows)}"
+        return f"{count_text(self.n_correct)} of {count_text(self.rows)}"
 
     def counts_text(self) -> str:
         """The rows of each class: "146 / 5 / 1"."""

@@ -2,16 +2,14 @@
 
 from itertools import pairwise
 
-import numpy as np
-
 from dtviz.model import Ensemble, Tree
 from dtviz.model.conditions import Branches
-from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
 from dtviz.model.selection import check_node, check_whole, chosen_trees
 from dtviz.wording.conditions import Wording, conjunction
 from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
-from dtviz.wording.phrases import count_text, known, number_text, one_line, plural
+from dtviz.wording.phrases import one_line, plural
+from dtviz.wording.summaries import summarize
 
 _MOST_CLASSES_COUNTED = 6
 # Past this the level is given as a number, or a long chain would be mostly margin.
@@ -86,18 +84,17 @@ def _tree_lines(
 
 def _figures(model: Ensemble, tree: Tree) -> list[str]:
     """By node, what is known of its training rows, in brackets."""
-    texts = [""] * tree.n_nodes
-    if tree.rows is not None:
-        texts = [plural(rows, "row") if known(rows) else "" for rows in tree.rows.tolist()]
-    if tree.counts is not None and _lists_counts(model, tree):
-        for node, counts in enumerate(tree.counts.tolist()):
-            if known(counts[0]):
-                texts[node] = " / ".join(map(count_text, counts))
-    elif tree.counts is not None and tree.rows is not None and model.values_are_answers:
-        right = tree.counts[np.arange(tree.n_nodes), node_classes(tree)]
-        for node in np.flatnonzero((tree.n_children == 0) & (right < tree.rows)).tolist():
-            texts[node] = f"{count_text(right[node])} of {texts[node]}"
-    if tree.weight is not None:
-        for node in np.flatnonzero(~np.isnan(tree.weight)).tolist():
-            texts[node] = f"{texts[node]}, weight {number_text(tree.weight[node])}".lstrip(", ")
-    return [text and f" ({text})" for text in texts]
+    lists_counts, texts = _lists_counts(model, tree), []
+    for summary, children in zip(
+        summarize(model, tree, range(tree.n_nodes)), tree.children, strict=True
+    ):
+        if lists_counts and summary.counts:
+            text = summary.counts_text()
+        elif model.values_are_answers and not children and summary.has_errors:
+            text = f"{summary.correct_text()} {'row' if summary.rows == 1 else 'rows'}"
+        else:
+            text = summary.rows_text()
+        if summary.weight is not None:
+            text = f"{text}, {summary.weight_text()}".removeprefix(", ")
+        texts.append(text and f" ({text})")
+    return texts

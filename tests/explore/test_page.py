@@ -16,6 +16,7 @@ from dtviz.verification.probes import probe_matrix, probe_rows
 from dtviz.writers.diagram.labels import printable
 from dtviz.writers.html import page as page_module
 from tests.explore.browser import chromium, watched_tab
+from tests.pictures.helpers import picture_of
 from tests.random_models import bushy_model, chain_model, random_model
 from tests.support import EXAMPLES, need_module
 
@@ -147,6 +148,7 @@ def test_a_typed_missing_mark_is_missing(show):
     for text, answer in ("-998", "low"), ("-999", "high"), ("-999.0", "high"), ("NA", "high"):
         page.get_by_label("age").fill(text)
         expect(page.locator("#prediction")).to_have_text(answer)
+    expect(page.locator("#subtitle")).to_contain_text("-999 counts as missing in age.")
     expect(page.locator("#result li")).to_contain_text("age is NA, which counts as missing")
 
 
@@ -159,10 +161,33 @@ def test_a_time_of_day_can_be_typed(show):
     expect(page.locator("#result")).to_have_text("start must be a time, as in 14:30.")
 
 
-def test_a_rounded_threshold_is_not_left_to_contradict_the_row(show):
-    page = show(dtviz.fit(EXAMPLES / "gaussians.csv", "klasa", max_depth=1))
-    page.get_by_label("x", exact=True).fill("1.72795")
-    expect(page.locator("#result li")).to_have_text("x is 1.72795 → ≤ 1.728")
+def test_a_value_between_the_shown_and_the_exact_threshold_gets_a_remark(show):
+    tree = need_module("sklearn.tree").DecisionTreeClassifier().fit([[1.9], [3.0]], [0, 1])
+    page = show(dtviz.load(tree, feature_names=["x"]))
+    page.get_by_label("x", exact=True).fill("2.45")
+    expect(page.locator("#result li")).to_have_text("x is 2.45 → ≥ 2.45 or missing")
+    page.get_by_label("x", exact=True).fill("2.44999999")
+    expect(page.locator("#result li")).to_contain_text("≥ 2.45 or missing (the exact cut is 2.4499")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_typed_threshold_goes_where_its_label_says(show, seed):
+    """Half the models are scikit-learn's, whose thresholds have been through float32."""
+    random = np.random.default_rng(seed)
+    table, target = pd.DataFrame({"x": random.normal(size=40).round(seed + 1)}), random.random(40)
+    source = need_module("sklearn.tree").DecisionTreeRegressor()
+    if seed % 2:
+        model = dtviz.load(source.fit(table, target))
+    else:
+        model = dtviz.fit(table, target, prune="none")
+    tree, edges = model.ensemble.trees[0], picture_of(model, fold=False).edges
+    labels = {node: edge.answer[0].split() for node, edge in enumerate(edges, 1)}
+    inclusive = {node: number for node, (sign, number) in labels.items() if sign in "≤≥"}
+    typed = show(model).evaluate(TYPE_ROWS, [[number] for number in inclusive.values()])
+    assert len(typed) > 10
+    for (node, number), (answer, _, end) in zip(inclusive.items(), typed, strict=True):
+        assert node in tree.path_to(end)
+        assert float(answer) == model.predict({"x": float(number)})[0]
 
 
 def test_a_node_shows_its_merged_rule_and_counts(show):

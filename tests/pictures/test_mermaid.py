@@ -8,8 +8,8 @@ import pytest
 import dtviz
 from dtviz.errors import DtvizWarning
 from tests.explore.browser import chromium
-from tests.pictures.helpers import AWKWARD, PENGUINS, fan, picture_of, words
-from tests.random_models import bushy_model, random_model
+from tests.pictures.helpers import AWKWARD, PENGUINS, fan, picture_of, stump, words
+from tests.random_models import bushy_model, chain_model, random_model
 from tests.support import absent
 
 # It rejects what Mermaid cannot parse. It gives the lines of every node's and edge's label.
@@ -67,6 +67,9 @@ def test_random_models_are_drawn(draw, seed):
 
 def test_the_warning_comes_where_mermaid_refuses(draw):
     with pytest.warns(DtvizWarning, match="Mermaid refuses over 500 edges"):
-        source = dtviz.Model(bushy_model(252)).export("mermaid", fold=False)
+        source = dtviz.Model(chain_model(250)).export("mermaid", fold=False)
     with pytest.raises(Exception, match="Edge limit exceeded"):
         draw(source)
+    with pytest.warns(DtvizWarning, match="50,000 characters"):
+        source = stump(notes=("long " * 10_000,)).export("mermaid")
+    assert draw(source)[0] == [["Maximum text size in diagram exceeded"]]

@@ -216,3 +216,26 @@ def test_an_unused_column_leaves_no_trace_and_still_takes_data(format, tmp_path)
     for model in dtviz.fit(table, "y"), dtviz.load(tmp_path / "tree.yaml"):
         assert "email" in model.features
         assert "example.com" not in model.export(format, **options)
+
+
+def test_a_missing_mark_is_explained_charted_and_highlighted_as_missing():
+    table = {"age": [20, 30, 50, 60, -999], "y": list("aabbb")}
+    model = dtviz.fit(table, "y", missing=-999)
+    picture = picture_of(model, data=table, highlight={"age": -999})
+    assert "-999 counts as missing in age." in picture.notes
+    assert [tick.text for tick in picture.cards[0].chart.ticks] == ["20", "40", "60", "1 missing"]
+    assert picture.cards[0].strong == ("this row: missing",)
+    assert lit(picture) == [0, 2]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_row_on_a_printed_threshold_lights_the_edge_that_includes_it(seed):
+    rng = np.random.default_rng(seed)
+    rows, labels = rng.normal(size=(30, 1)).round(seed + 1), rng.integers(2, size=30)
+    model = dtviz.load(DecisionTreeClassifier().fit(rows, labels))
+    edges = picture_of(model, fold=False).edges
+    assert len(edges) > 10
+    for node, edge in enumerate(edges, 1):
+        sign, number = edge.answer[0].split()
+        lit_nodes = lit(picture_of(model, highlight=[float(number)]))
+        assert (node in lit_nodes) == (sign in "≤≥")

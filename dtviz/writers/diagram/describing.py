@@ -11,7 +11,7 @@ from dtviz.model.conditions import Branches, Condition
 from dtviz.model.selection import check_node, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities
 from dtviz.wording.conditions import Wording
-from dtviz.wording.outcomes import impurity_name, tree_title
+from dtviz.wording.outcomes import impurity_name, missing_value_remarks, tree_title
 from dtviz.wording.phrases import known, number_text
 from dtviz.wording.summaries import NodeSummary, summarize, summarize_together
 from dtviz.writers.colors import THEMES
@@ -209,7 +209,8 @@ class _Describer:
             by_traffic = self.options.depth is None and self.summaries[self.root].size
             which = "most travelled branches" if by_traffic else "top levels"
             notes.append(f"Folded: the {which}, {n_shown:,} of {n_nodes:,} nodes")
-        notes += [*(self.data.notes if self.data else ()), *model.notes]
+        notes += [*(self.data.notes if self.data else ()), *missing_value_remarks(model)]
+        notes += model.notes
         return [printable(note) for note in notes if note]
 
     def _conditions_above_root(self) -> str:

@@ -114,6 +114,7 @@ def _card(card: Card, usual_text_color: str) -> str:
     return f"{box}{_PADDED_TABLE}<TR><TD>{'</TD></TR><TR><TD>'.join(cells)}{_END}{_END}"
 
 
+@lru_cache(maxsize=1024)  # A big tree has the same few styles many times.
 def _box_start(port: str, style: Style, padding: int, dashed: bool) -> str:
     return (
         f'<TABLE PORT="{port}" STYLE="{"rounded,dashed" if dashed else "rounded"}" '

@@ -8,7 +8,7 @@ _HTML = str.maketrans(_ENTITIES)
 _QUOTED = str.maketrans({"&": "&amp;", '"': '\\"', "\\": "\\\\"})
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # A big tree has the same few names many times.
 def html(text: str) -> str:
     """For an HTML-like label, in which Graphviz still reads `\\N` as the node's name."""
     return text.translate(_HTML)

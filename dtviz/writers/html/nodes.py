@@ -14,6 +14,7 @@ from dtviz.wording.conditions import Answer, Wording
 from dtviz.wording.outcomes import tree_title
 from dtviz.wording.rules import paths
 from dtviz.wording.summaries import NodeSummary, summarize
+from dtviz.wording.thresholds import shown_thresholds
 from dtviz.writers.colors import THEMES, Colors
 from dtviz.writers.diagram.cards import Cards
 from dtviz.writers.diagram.labels import display_width
@@ -100,14 +101,18 @@ def _branch_arrays(model: Ensemble, tree: Tree) -> NamedArrays:
     """By node: the words on the branch that leads to it, and the clause that it adds to a rule."""
     branches, wording = Branches(model, tree), Wording(model)
     answers, asides = [""] * tree.n_nodes, [""] * tree.n_nodes
+    thresholds, shown = shown_thresholds(model), np.full(tree.n_nodes, np.nan)
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
         for child, condition in branches[node]:
             if child >= 0:
                 answers[child], asides[child] = _pill(wording, condition)
+                if condition.is_comparison:
+                    shown[child] = thresholds.number(condition.feature, condition.boundary)
     clauses = [clause for _, clause, _ in paths(model, tree)]
     return {
         "answer": answers,
         "aside": asides,
+        "shownThreshold": shown,  # The number in the answer, which may be rounded.
         "clause": [clause.text if clause else "" for clause in clauses],
         "clauseKey": np.array([clause.key if clause else 0 for clause in clauses]),
     }

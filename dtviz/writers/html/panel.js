@@ -50,25 +50,26 @@ function describeNode(tree, node) {
   byId("node").replaceChildren(...parts.filter(Boolean));
 }
 
-const valueText = (index) => `${fields.get(index).name} is ${enteredText(index) || "missing"}`;
+const valueText = (index) => enteredText(index) || "missing";
+const factText = (index) => `${fields.get(index).name} is ${valueText(index)}`;
 
-/** A branch's words, with a remark where its rounded threshold seems to contradict the value. */
-function branchText(tree, child, x) {
-  const words = [tree.answer, tree.aside].map((column) => model.texts[column[child]]);
-  const [, sign, shown] = /^([≤<>≥]) (\S+)$/.exec(words[0]) ?? [];
-  const fails = { "≤": x > shown, "<": x >= shown, ">": x <= shown, "≥": x < shown }[sign];
-  if (fails) words.push(`(the exact cut is ${forest.boundary[tree.root + tree.parent[child]]})`);
-  return words.filter(Boolean).join(" ");
+/** The label of a branch is false only of a value between its rounded and its exact threshold. */
+function roundingRemark(tree, node, child, x) {
+  const [shown, exact] = [tree.shownThreshold[child], forest.boundary[tree.root + node]];
+  const isBetween = (shown < x && x <= exact) || (exact < x && x < shown);
+  return isBetween ? ` (the exact cut is ${exact})` : "";
 }
 
+/** Why the row goes from a node to its child. It has no child where no branch fits it. */
 function describeStep(tree, node, child, decider, row) {
   const asked = tree.feature[node];
-  let reason = valueText(asked);
+  let reason = factText(asked);
   if (decider !== asked && enteredText(asked)) reason += ", which counts as missing";
-  if (decider !== asked && decider >= 0) reason += `; instead, ${valueText(decider)}`;
-  const compared = decider === asked && fields.get(asked).kind === "number" ? row[asked] : NaN;
-  const branch = child ? branchText(tree, child, compared) : "no branch fits";
-  const outcome = reason.endsWith(` is ${branch}`) ? "" : `→ ${branch}`;
+  if (decider !== asked && decider >= 0) reason += `; instead, ${factText(decider)}`;
+  const words = child ? [tree.answer, tree.aside].map((each) => model.texts[each[child]]) : [];
+  let branch = words.join(" ").trim() || "no branch fits";
+  if (child && decider === asked) branch += roundingRemark(tree, node, child, row[asked]);
+  const outcome = branch === valueText(asked) ? "" : `→ ${branch}`;
   return element("li", {}, reason, " ", element("span", { className: "muted" }, outcome));
 }
 

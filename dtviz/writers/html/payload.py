@@ -12,7 +12,7 @@ from dtviz.model.arrays import Array
 from dtviz.model.binary import BinaryForest, binary_forest
 from dtviz.model.features import label_text
 from dtviz.model.precision import ZERO_BAND
-from dtviz.wording.outcomes import combination_text, impurity_name
+from dtviz.wording.outcomes import combination_text, impurity_name, missing_value_remarks
 from dtviz.writers.colors import Colors, class_colors
 from dtviz.writers.diagram.labels import printable
 from dtviz.writers.html.nodes import NamedArrays, describe_tree
@@ -91,7 +91,9 @@ def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]
         "classes": [printable(label_text(label)) for label in model.classes],
         "colors": class_colors(model.classes, colors) if model.classes else [],
         "features": [_form_field(index, model.features[index]) for index in model.used_features],
-        "notes": list(filter(None, [combination_text(model), *model.notes])),
+        "notes": list(
+            filter(None, [combination_text(model), *missing_value_remarks(model), *model.notes])
+        ),
         "addsUp": not model.values_are_answers,
         "impurityName": impurity_name(model.criterion),
         "zeroBand": ZERO_BAND,
