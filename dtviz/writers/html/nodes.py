@@ -1,8 +1,8 @@
 """What the page shows of one tree. Its cards say what those of a picture do."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,15 @@ NamedArrays = dict[str, Array | list[str] | None]
 
 _WIDEST_PILL = 32  # In letters.
 _CLEAR = "#0000"
+
+
+class _PageCard(NamedTuple):
+    heading: str  # Of a leaf.
+    strong: str
+    detail: str
+    bar: str
+    color: str
+    margin: float
 
 
 def describe_tree(
@@ -65,36 +74,41 @@ def _for_display(numbers: Floats | None) -> Array | None:
 def _card_arrays(
     model: Ensemble, tree: Tree, cards: Cards, summaries: Sequence[NodeSummary]
 ) -> NamedArrays:
-    # The unfilled part of a bar is left to the style sheet, which follows the reader's theme.
-    track_color = cards.scale and cards.scale.track_color
+    classifies = bool(model.classes) and model.values_are_answers
+    track_color = cards.scale.track_color if cards.scale else None
 
-    @cache
-    def gradient(bar: Bar) -> str:
-        return ",".join(
-            f"{_CLEAR if color == track_color else color} 0 {100 * end / BAR_LENGTH:g}%"
-            for _, end, color in bar
+    @cache  # Most nodes near the leaves of a big classifier are alike.
+    def page_card(is_leaf: bool, summary: NodeSummary) -> _PageCard:
+        card = cards.leaf(summary) if is_leaf else cards.split(summary, "")
+        names_a_class = classifies and is_leaf
+        return _PageCard(
+            heading=(names_a_class and card.full_heading) or card.heading[0],
+            strong=" · ".join(card.strong),
+            detail=" · ".join(card.details),
+            bar=_gradient(card.bar, track_color),
+            color=cards.color(summary),
+            margin=summary.margin if names_a_class else 1,
         )
 
-    classifies = bool(model.classes) and model.values_are_answers
-    titles, made, margins = [], [], []
-    for feature, summary in zip(tree.feature.tolist(), summaries, strict=True):
-        made.append(cards.leaf(summary) if feature == LEAF else cards.split(summary, ""))
-        # A picture wraps long names, while the page needs them whole.
-        if feature != LEAF:
-            titles.append(model.features[feature].name)
-        elif classifies and summary.class_index is not None:
-            titles.append(cards.class_names[summary.class_index])
-        else:
-            titles.append(made[-1].heading[0])
-        margins.append(summary.margin if classifies and feature == LEAF else 1)
-    return {
-        "title": titles,
-        "strong": [" · ".join(card.strong) for card in made],
-        "detail": [" · ".join(card.details) for card in made],
-        "bar": [gradient(card.bar) for card in made],
-        "color": list(map(cards.color, summaries)),
-        "margin": np.array(margins, np.float32),
-    }
+    is_leaf = (tree.feature == LEAF).tolist()
+    headings, strong, detail, bar, color, margin = map(
+        list, zip(*map(page_card, is_leaf, summaries), strict=True)
+    )
+    titles = [
+        heading if feature == LEAF else model.features[feature].name
+        for feature, heading in zip(tree.feature.tolist(), headings, strict=True)
+    ]
+    texts = {"title": titles, "strong": strong, "detail": detail, "bar": bar, "color": color}
+    return {**texts, "margin": np.array(margin, np.float32)}
+
+
+@lru_cache(maxsize=4096)  # A big tree has the same few bars many times.
+def _gradient(bar: Bar, track_color: str | None) -> str:
+    """The stops of a CSS gradient. The track stays clear, so that it follows the reader's theme."""
+    return ",".join(
+        f"{_CLEAR if color == track_color else color} 0 {100 * end / BAR_LENGTH:g}%"
+        for _, end, color in bar
+    )
 
 
 def _branch_arrays(model: Ensemble, tree: Tree) -> NamedArrays:
@@ -103,16 +117,17 @@ def _branch_arrays(model: Ensemble, tree: Tree) -> NamedArrays:
     answers, asides = [""] * tree.n_nodes, [""] * tree.n_nodes
     thresholds, shown = shown_thresholds(model), np.full(tree.n_nodes, np.nan)
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
-        for child, condition in branches[node]:
+        own = branches[node]
+        if (first := own[0].condition).is_comparison:
+            shown[node] = thresholds.at(first.feature, first.boundary).number
+        for child, condition in own:
             if child >= 0:
                 answers[child], asides[child] = _pill(wording, condition)
-                if condition.is_comparison:
-                    shown[child] = thresholds.number(condition.feature, condition.boundary)
     clauses = [clause for _, clause, _ in paths(model, tree)]
     return {
         "answer": answers,
         "aside": asides,
-        "shownThreshold": shown,  # The number in the answer, which may be rounded.
+        "shownThreshold": shown,  # The number in its children's answers, which may be rounded.
         "clause": [clause.text if clause else "" for clause in clauses],
         "clauseKey": np.array([clause.key if clause else 0 for clause in clauses]),
     }

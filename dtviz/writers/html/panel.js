@@ -54,8 +54,8 @@ const valueText = (index) => enteredText(index) || "missing";
 const factText = (index) => `${fields.get(index).name} is ${valueText(index)}`;
 
 /** The label of a branch is false only of a value between its rounded and its exact threshold. */
-function roundingRemark(tree, node, child, x) {
-  const [shown, exact] = [tree.shownThreshold[child], forest.boundary[tree.root + node]];
+function roundingRemark(tree, node, x) {
+  const [shown, exact] = [tree.shownThreshold[node], forest.boundary[tree.root + node]];
   const isBetween = (shown < x && x <= exact) || (exact < x && x < shown);
   return isBetween ? ` (the exact cut is ${exact})` : "";
 }
@@ -68,7 +68,7 @@ function describeStep(tree, node, child, decider, row) {
   if (decider !== asked && decider >= 0) reason += `; instead, ${factText(decider)}`;
   const words = child ? [tree.answer, tree.aside].map((each) => model.texts[each[child]]) : [];
   let branch = words.join(" ").trim() || "no branch fits";
-  if (child && decider === asked) branch += roundingRemark(tree, node, child, row[asked]);
+  if (decider === asked) branch += roundingRemark(tree, node, row[asked]);
   const outcome = branch === valueText(asked) ? "" : `→ ${branch}`;
   return element("li", {}, reason, " ", element("span", { className: "muted" }, outcome));
 }
