@@ -97,6 +97,30 @@ def test_a_round_trip_keeps_kinds_aliases_and_missing_values(case, format, tmp_p
         assert not theirs.tolerant
 
 
+@pytest.mark.parametrize(("format", "run"), ENGINES)
+def test_text_that_stands_for_a_truth_value_survives_a_round_trip(format, run, tmp_path):
+    feature = Feature(
+        "x", "category", (False, True), aliases=(("Y", True),), missing_values=("?", -999)
+    )
+    root = Node([Node(value=[0.0]), Node(value=[1.0])], 0, groups=((0,), ()), other=1, missing=0)
+    model = dtviz.Model(Ensemble((feature,), (tree_from_nodes(root, 1),)))
+    assert list(run(model.export(format), [{"x": x} for x in (False, True, None)])) == [0, 1, 0]
+    assert reloaded(model, format, tmp_path).ensemble.features == (feature,)
+
+
+@pytest.mark.parametrize(("format", "run"), ENGINES[:2])
+@pytest.mark.parametrize("kind", ["date", "time"])
+def test_a_date_or_time_keeps_its_marks_and_a_threshold_between_seconds(
+    format, run, kind, tmp_path
+):
+    feature = Feature("x", kind, missing_values=("NA", -999))
+    root = Node([Node(value=[0.0]), Node(value=[1.0])], 0, 30_600.5, missing=1)
+    case = Case(kind, Ensemble((feature,), (tree_from_nodes(root, 1),)))
+    model = dtviz.Model(case.model)
+    case.check(list(run(model.export(format), case.rows)))
+    assert reloaded(model, format, tmp_path).ensemble.features == (feature,)
+
+
 def test_a_file_names_the_version_and_the_checksum():
     ensemble = schema_cases()[0].model
     model = dtviz.Model(ensemble)

@@ -64,7 +64,11 @@ def read_onnx_object(model: Any, context: Context | None = None) -> Ensemble:
 
 
 class _Graph:
-    """Works out what each value is, in the order of the operators."""
+    """Evaluates the graph symbolically, one operator at a time.
+
+    A value is a `Constant`, a `Tensor` of derived columns, a `TreeOperator`, a `Score`, a
+    `ClassChoice`, or else a `Term` that is not understood yet.
+    """
 
     def __init__(self, model: Any) -> None:
         graph = model.graph
@@ -77,15 +81,13 @@ class _Graph:
             (node, {each.name: _value(each) for each in node.attribute}) for node in graph.node
         ]
         inputs = [each for each in graph.input if each.name not in self._values]
-        width = 1
-        if len(inputs) == 1:  # A lone input need not state its width, so infer it from the splits.
+        is_alone, width = len(inputs) == 1, 1
+        if is_alone:  # A lone input need not state its width, so infer it from the splits.
             width += max(max(options.get("nodes_featureids") or [0]) for _, options in nodes)
         recorded = recorded_columns(model, nodes)
         for each in inputs:
-            tensor = input_tensor(
-                each, recorded.get(each.name), self.schema, width, len(inputs) == 1
-            )
-            self._values[each.name] = tensor
+            column = recorded.get(each.name)
+            self._values[each.name] = input_tensor(each, column, self.schema, width, is_alone)
         for node, options in nodes:
             self._values.update(zip(node.output, self._results(node, options), strict=False))
 

@@ -147,15 +147,16 @@ def mark_categories(forest: Forest, columns: list[DerivedColumn], schema: Schema
     """A number that the trees only ever match against whole numbers is a category."""
     if (forest.column[forest.splits] >= len(columns)).any():
         raise damaged("a split names a column that the input lacks")
-    is_match = (forest.mode >= _EQ) & (forest.value == np.floor(forest.value))
+    with np.errstate(invalid="ignore"):  # A damaged file may hold a signalling NaN.
+        is_match = (forest.mode >= _EQ) & (forest.value == np.floor(forest.value))
     for node, values in forest.members.items():
         is_match[node] = all(map(float.is_integer, values))
-    is_cut = ~is_match & np.isfinite(forest.value)
-    matched, cut = (
+    is_ordered = ~is_match & np.isfinite(forest.value)
+    matched, ordered = (
         {columns[index].source for index in np.unique(forest.column[each & (forest.mode != _LEAF)])}
-        for each in (is_match, is_cut)
+        for each in (is_match, is_ordered)
     )
-    for source in matched - cut:
+    for source in matched - ordered:
         schema.inputs[source].kind = "category"
 
 
@@ -226,6 +227,7 @@ class _Chains:
         }
 
     def outcome(self, root: int) -> Outcome:
+        """Build a tree from its leaves up, without recursion."""
         pending = [root]
         begun: dict[int, list[int]] = {}
         while pending:
@@ -242,6 +244,7 @@ class _Chains:
         return self.done[root]
 
     def _chain(self, head: int) -> list[int]:
+        """The tests that make one split: `head`, and those that follow by false branches."""
         chain = [head]
         # For each shared branch, the number of links to it that the chain has not reached yet.
         awaited: dict[int, int] = {}
@@ -277,11 +280,8 @@ class _Chains:
         return self.splitter.split(split, rules, outcome(self.if_false[chain[-1]]), None)
 
     def _test(self, node: int) -> Predicate:
-        schema, derived, mode = (
-            self.splitter.schema,
-            self.columns[self.column[node]],
-            self.mode[node],
-        )
+        schema, mode = self.splitter.schema, self.mode[node]
+        derived = self.columns[self.column[node]]
         if mode < _EQ:
             test = schema.compare(derived, _SIGNS[mode], self.value[node])
         else:

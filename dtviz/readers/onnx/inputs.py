@@ -39,6 +39,7 @@ def recorded_columns(model: Any, nodes: list[tuple[Any, dict[str, Any]]]) -> dic
         kind = record.get("kind", _KINDS_BY_DESCRIPTION.get(each.doc_string, "number"))
         aliases, marks = dict(record.get("aliases", ())), tuple(record.get("missing_values", ()))
         columns[each.name] = InputColumn(each.name, kind, aliases, marks)
+        columns[each.name].register(record.get("categories", ()))
     for node, options in nodes:
         if node.op_type == "LabelEncoder" and node.input[0] in columns:
             _read_spellings(columns[node.input[0]], options)

@@ -124,9 +124,8 @@ class TreeOperator:
             score = self._summed(weights, base).linked("sigmoid")
             return ClassChoice(score, self.classes, 0.5 * is_positive)
         if not is_positive:
-            return ClassChoice(
-                self._summed(weights * [-1, 1], np.outer(base, [-1, 1])), self.classes
-            )
+            score = self._summed(weights * [-1, 1], np.outer(base, [-1, 1]))
+            return ClassChoice(score, self.classes)
         if len(self.forest.roots) == 1 and not base.any():  # Its leaves are plain probabilities.
             rest = (1 - weights).astype(float if self.is_double else np.float32)
             return ClassChoice(self._summed(np.hstack((rest, weights)), base[:0]), self.classes)
@@ -136,9 +135,8 @@ class TreeOperator:
         """onnxruntime picks the second class if its score is positive, whatever the first's."""
         first, second, no_base = np.nan_to_num(first), np.nan_to_num(second), np.empty(0)
         if self.transform == "LOGISTIC" and (first == -second).all():
-            return ClassChoice(
-                self._summed(second[:, None], no_base).linked("sigmoid"), self.classes
-            )
+            score = self._summed(second[:, None], no_base)
+            return ClassChoice(score.linked("sigmoid"), self.classes)
         is_lone = len(self.forest.roots) == 1 and ((second > 0) == (second > first)).all()
         if is_lone or (first == -second).all() or not first.any():
             score = self._summed(np.column_stack((first, second)), no_base)
@@ -152,7 +150,7 @@ class TreeOperator:
             raise refused("the sum of its trees as an index")
         check_limit("classes", table.shape[1], MAX_CLASSES)
         self.is_double = table.dtype == np.float64
-        # A row out of range is an IndexError below.
+        # The clip leaves a bad row number out of range, so that the file is reported as damaged.
         rows = np.nansum(self.forest.weights, axis=1).clip(-len(table) - 1, len(table)).astype(int)
         trees = []
         for at, (tree, nodes) in enumerate(self._tree_shapes(np.isnan(table[rows, 0]))):
@@ -171,13 +169,8 @@ def tree_sum(term: Term) -> Any:
             return trees.with_leaf_table(table)
         case ("Concat", {"axis": 0}, _LeafOutputs(before, True), _LeafOutputs(more)):
             return _LeafOutputs(before + more, is_summed=False)
-        case (
-            "Gather",
-            _,
-            ("CumSum", _, _LeafOutputs(trees), Constant(number=0)),
-            Constant(number=-1),
-        ):
-            return _LeafOutputs(trees, is_summed=True)
+        case ("Gather", _, ("CumSum", _, _LeafOutputs(trees), Constant(number=0)), Constant(at)):
+            return _LeafOutputs(trees, is_summed=True) if (at == -1).all() else None
         case ("Squeeze", _, _LeafOutputs(trees, True), Constant(number=0)):
             return Score(trees)
     return None
@@ -191,9 +184,8 @@ def score_arithmetic(term: Term) -> Any:
         case ("Mul" | "Div" as name, _, Score() as score, Constant(number=int() | float() as by)):
             return score.times(by) if name == "Mul" else score.over(by)
         case ("Sigmoid" | "Softmax" | "Exp" as name, options, Score() as score):
-            return (
-                score.linked(_OPERATOR_LINKS[name]) if options.get("axis", 1) in (1, -1) else None
-            )
+            if options.get("axis", 1) in (1, -1):
+                return score.linked(_OPERATOR_LINKS[name])
         case ("Concat", {"axis": 1}, *parts) if all(isinstance(part, Score) for part in parts):
             return side_by_side(parts)
         case ("Concat", {"axis": 1}, ("Sub", _, Constant(number=1), Score() as score), same):
@@ -228,35 +220,23 @@ def class_choice(term: Term) -> ClassChoice | None:
         case ("ArgMax", {"axis": 1 | -1} as options, Score() as score):
             if not options.get("select_last_index"):
                 return ClassChoice(score, tuple(range(score.width)))
-        case (
-            "Greater" | "GreaterOrEqual" as name,
-            _,
-            Score(link="identity") as score,
-            Constant() as c,
-        ):
-            return ClassChoice(score, (0, 1), float(c.number), name == "GreaterOrEqual")
+        case ("Greater" | "GreaterOrEqual" as name, _, Score() as score, Constant(number=cutoff)):
+            if score.link == "identity":
+                return ClassChoice(score, (0, 1), float(cutoff), name == "GreaterOrEqual")
         case ("Where", _, ("IsNaN", _, total), Constant() as blank, ClassChoice() as choice):
             if _is_row_sum(total, choice.score) and blank.number == len(choice.classes):
                 return choice
         case ("Where", _, ("Less", _, own, Constant(number=0)), ClassChoice() as choice, same):
+            # The classes with which a lone tree's nodes override their probabilities.
             match own:
-                case (
-                    "Gather",
-                    _,
-                    Constant(labels),
-                    ("Gather", _, ("Cast", _, TreeOperator() as of), _),
-                ):
-                    return replace(choice, overrides=labels[of.rows[-1]]) if same is own else None
+                case ("Gather", _, Constant(labels), ("Gather", _, ("Cast", _, trees), _)):
+                    if same is own and isinstance(trees, TreeOperator):
+                        return replace(choice, overrides=labels[trees.rows[-1]])
         case ("Gather" | "ArrayFeatureExtractor", _, Constant(labels), ClassChoice() as choice):
             return replace(choice, classes=tuple(labels[np.array(choice.classes)].tolist()))
         case ("LabelEncoder", options, ClassChoice() as choice):
-            names = dict(
-                zip(
-                    encoder_list(options, "keys")[0],
-                    encoder_list(options, "values")[0],
-                    strict=True,
-                )
-            )
+            (keys, _), (values, _) = encoder_list(options, "keys"), encoder_list(options, "values")
+            names = dict(zip(keys, values, strict=True))
             return replace(choice, classes=tuple(names[each] for each in choice.classes))
         case ("Cast", {"to": to}, ClassChoice() as choice):
             if to == BOOL and choice.classes == (0, 1):

@@ -152,7 +152,7 @@ class Scope:
             return Field(column, data_type).as_type(data_type)
         if data_type in _KINDS:
             raise refused(f"dates or times as the categories of {name!r}")
-        # dtviz writes these two extensions, for what PMML has no attribute.
+        # dtviz writes these two extensions for what PMML itself cannot say.
         for each in declared.iterfind("Extension[@name='aliases']"):
             source.aliases = dict(parse_json(each.attrib["value"]))
         undeclared = declared.iterfind("Extension[@name='category']")
@@ -280,17 +280,19 @@ def _typed_or_missing(text: str | None, data_type: str) -> Label:
 def _missing_values(declared: Element) -> tuple[Label, ...]:
     """A mark has the type of its field where it can, as -999 does. Otherwise it is text."""
     data_type = declared.get("dataType", "string")
-    marks = []
-    for each in declared.iterfind("Value[@property='missing']"):
-        mark: Label = each.attrib["value"]
-        if data_type in ("integer", "float", "double"):
-            with suppress(ValueError):
-                if math.isfinite(number := float(mark)):
-                    mark = int(number) if number.is_integer() else number
-        elif data_type == "boolean":
-            mark = {"true": True, "false": False}.get(str(mark), mark)
-        marks.append(mark)
-    return tuple(dict.fromkeys(marks))
+    paths = "Value[@property='missing']", "Extension[@name='missing']"  # dtviz writes both.
+    texts = [each.attrib["value"] for path in paths for each in declared.iterfind(path)]
+    return tuple(dict.fromkeys(_missing_value(text, data_type) for text in texts))
+
+
+def _missing_value(text: str, data_type: str) -> Label:
+    if data_type == "boolean" and text in ("true", "false"):
+        return text == "true"
+    if data_type != "string":
+        with suppress(ValueError):
+            if math.isfinite(number := float(text)):
+                return int(number) if number.is_integer() else number
+    return text
 
 
 def listed_values(declared: Element, kind: str) -> list[Label]:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import chain, groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from dtviz.errors import DtvizError
 from dtviz.model import NO_ANSWER, STOP, UNSEEN, Split, Tree
@@ -111,7 +111,7 @@ def _threshold_chain(
 ) -> Node | None:
     """The splits for the usual `if x <= 1 ... else if y > 2 ... else ...`, or None for others.
 
-    `_Resolver` can do these too, but takes several times as long over a large ensemble.
+    `_Resolver` can do these too, but a large PMML ensemble then takes nearly twice as long to load.
     """
     if len(rules) > 2 and len({outcome for _, outcome in rules}) < len(rules):
         return None  # A subtree that two rules lead to would be copied.
@@ -124,9 +124,9 @@ def _threshold_chain(
         if_missing = _if_missing(last, outcome, otherwise, unknown)
     for at in reversed(range(len(rules))):
         test, outcome = rules[at]
-        if not (
-            isinstance(test, NumberTest) and isinstance(outcome, Node) and isinstance(rest, Node)
-        ):
+        if not isinstance(test, NumberTest):
+            return None
+        if not (isinstance(outcome, Node) and isinstance(rest, Node)):
             return None
         missing = _if_missing(test, outcome, if_missing, unknown)
         if test.low is None or test.high is not (not test.low) or outcome is rest:
@@ -168,7 +168,10 @@ class _Resolver:
     ) -> None:
         self.splitter, self.top, self.rules = splitter, top, rules
         self.otherwise, self.unknown = otherwise, unknown
-        self.rank = {outcome: at for at, (_, outcome) in reversed(list(enumerate(rules)))}
+        # The first rule that leads to each outcome, so that branches keep the file's order.
+        self.rank: dict[_Remainder, int] = {}
+        for at, (_, outcome) in enumerate(rules):
+            self.rank.setdefault(outcome, at)
         self.nodes: dict[_OpenRules, Node] = {}
         self.pending: list[tuple[Node, _OpenRules]] = []
 
@@ -192,11 +195,9 @@ class _Resolver:
                 still_open.append((predicate, outcome))
             elif predicate or (predicate is None and self.unknown is not None):
                 final = outcome if predicate or self.unknown is None else self.unknown
-                return (
-                    _OpenRules((*still_open, (True, final)), len(self.rules))
-                    if still_open
-                    else final
-                )
+                if still_open:
+                    return _OpenRules((*still_open, (True, final)), len(self.rules))
+                return final
         if still_open:
             return _OpenRules(tuple(still_open), start)
         while start < len(self.rules) and self.rules[start][0] is False:
@@ -230,10 +231,9 @@ class _Resolver:
         # A category need only be tried on the rules that name it, and on those that take others.
         naming = defaultdict(set)
         for at, of_rule in enumerate(tests):
-            for code in chain(
-                *(test.results for test in of_rule if isinstance(test, CategoryTest))
-            ):
-                naming[code].add(at)
+            for test in of_rule:
+                for code in test.results if isinstance(test, CategoryTest) else ():
+                    naming[code].add(at)
         general = {at for at, (p, _) in enumerate(rules) if given(p, variable, UNSEEN) is not False}
         self.splitter.spend(-4 * len(naming))  # Work in step with the file's size is free.
         cells = {
@@ -250,32 +250,38 @@ class _Resolver:
 
     def _fill(self, node: Node, state: _OpenRules) -> None:
         partition = self._partition(state)
-        while isinstance(partition.missing, _OpenRules) and {*partition.cells.values()} == {
-            partition.missing
-        }:
-            partition = self._partition(partition.missing)
         targets = set(partition.cells.values())
+        # Pass over each variable that makes no difference.
+        while targets == {partition.missing} and isinstance(partition.missing, _OpenRules):
+            partition = self._partition(partition.missing)
+            targets = set(partition.cells.values())
         if targets == {partition.missing} and isinstance(partition.missing, Node):
-            for each in fields(Node):  # The column makes no difference.
+            for each in fields(Node):  # All rows go to one subtree, so the node becomes its root.
                 setattr(node, each.name, getattr(partition.missing, each.name))
             return
-        # The tests that remain for a missing value are surrogates if they lead to the same targets.
-        backups: list[_Partition] = []
-        last = partition.missing
-        while (
-            isinstance(last, _OpenRules) and last not in targets and len(backups) < _MOST_SURROGATES
-        ):
-            backups.append(asked := self._partition(last))
-            last = asked.missing
-            if asked.variable.zero_missing or any(
-                isinstance(target, _OpenRules) and target not in targets
-                for target in asked.cells.values()
-            ):
-                backups, last = [], partition.missing
-                break
         fill = self._fill_categories if partition.is_category else self._fill_numbers
-        if not fill(node, partition, backups, last):
+        if not fill(node, partition, *self._backups(partition.missing, targets)):
             fill(node, partition, [], partition.missing)
+
+    def _backups(
+        self, missing: _Remainder, targets: set[_Remainder]
+    ) -> tuple[list[_Partition], _Remainder]:
+        """The tests that remain for a missing value, if they lead to the same targets as a present
+        one and so could be surrogates. Then what remains where all of their values are missing.
+        """
+
+        def is_new(remainder: _Remainder) -> TypeGuard[_OpenRules]:
+            return isinstance(remainder, _OpenRules) and remainder not in targets
+
+        backups: list[_Partition] = []
+        last = missing
+        while is_new(last) and len(backups) < _MOST_SURROGATES:
+            backup = self._partition(last)
+            if backup.variable.zero_missing or any(map(is_new, backup.cells.values())):
+                return [], missing
+            backups.append(backup)
+            last = backup.missing
+        return backups, last
 
     def _fill_categories(
         self, node: Node, partition: _Partition, backups: list[_Partition], last: _Remainder
@@ -283,7 +289,7 @@ class _Resolver:
         """One split. False if `backups` cannot be its surrogates."""
         found = chain(*(each.cells.values() for each in (partition, *backups)), [last])
         targets = [target for target in dict.fromkeys(found) if not isinstance(target, int)]
-        targets.sort(key=lambda target: self.rank.get(target, len(self.rules)))  # type: ignore[arg-type]
+        targets.sort(key=lambda target: self.rank.get(target, len(self.rules)))
         routes: dict[_Remainder, int] = {STOP: STOP, NO_ANSWER: NO_ANSWER}
         branches: list[_Remainder] = [*targets]
         if not targets or (partition.cells[UNSEEN] != STOP and STOP in partition.cells.values()):
@@ -302,7 +308,7 @@ class _Resolver:
     def _fill_numbers(
         self, node: Node, partition: _Partition, backups: list[_Partition], last: _Remainder
     ) -> bool:
-        """A chain of two-target splits, from the lowest interval up. False as above."""
+        """A chain of two-way splits, from the lowest interval up. False if `backups` don't fit."""
         intervals = _intervals(partition.cells)
         if any(target == NO_ANSWER for _, target in intervals):
             raise self._unanswered(partition.variable)
@@ -363,9 +369,9 @@ class _Resolver:
                 self.nodes[target] = Node()
                 self.pending.append((self.nodes[target], target))
             return self.nodes[target]
-        return (
-            target if isinstance(target, Node) else Node(value=self.top.value, label=self.top.label)
-        )
+        if isinstance(target, Node):
+            return target
+        return Node(value=self.top.value, label=self.top.label)  # A leaf that stands for STOP.
 
     def _unanswered(self, variable: Variable) -> DtvizError:
         name = self.splitter.schema.input_of(variable).name
@@ -387,7 +393,10 @@ def _as_split(
     n_branches: int,
     gone: Iterable[_Remainder] = (),
 ) -> Split | None:
-    """The partition as one test that picks among a split's branches, if it can be."""
+    """The partition as one test that picks among a split's branches, if it can be.
+
+    `gone` holds the targets whose rows never reach this split.
+    """
     feature, gone = partition.variable.feature, set(gone)
     if not all(target in routes or target in gone for target in partition.cells.values()):
         return None
@@ -405,6 +414,5 @@ def _as_split(
     if n_branches != 2 or len(intervals) > 2 or any(route not in (0, 1) for _, route in intervals):
         return None
     threshold, inclusive = intervals[0][0] if len(intervals) == 2 else (math.inf, True)
-    return Split(
-        feature, threshold, not inclusive, flipped=bool(intervals and intervals[0][1] == 1)
-    )
+    flipped = bool(intervals) and intervals[0][1] == 1
+    return Split(feature, threshold, not inclusive, flipped)

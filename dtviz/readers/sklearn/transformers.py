@@ -67,7 +67,7 @@ def transformers(step: Any) -> list[Any]:
     is_identity = type(step).__name__ == "FunctionTransformer" and step.func is None
     if step is None or isinstance(step, str) or is_identity or hasattr(step, "fit_resample"):
         return []
-    _known_class(step)  # Refuse early what cannot be folded.
+    _known_class(step)  # This raises for a step that cannot be folded.
     return [step]
 
 
@@ -132,9 +132,8 @@ def _weighted(column: TracedColumn, weight: float) -> TracedColumn:
 
 
 def _selector(step: Any, matrix: Matrix) -> Matrix:
-    return Matrix(
-        [matrix.columns[index] for index in step.get_support(indices=True)], matrix.sparse
-    )
+    kept = step.get_support(indices=True)
+    return Matrix([matrix.columns[index] for index in kept], matrix.sparse)
 
 
 def _arithmetic(
@@ -189,9 +188,8 @@ def _imputer(step: Any, matrix: Matrix) -> Matrix:
         # The imputer drops a column that was empty in training, which it marks with NaN.
         if step.keep_empty_features or fill is None or not is_blank(fill)
     ]
-    return Matrix(
-        columns + (_indicator(step.indicator_, matrix).columns if step.indicator_ else [])
-    )
+    indicators = _indicator(step.indicator_, matrix).columns if step.indicator_ else []
+    return Matrix(columns + indicators)
 
 
 def _imputation(sentinel: Any, fill: Any) -> Operation:
@@ -259,7 +257,7 @@ def _width(encoder: Any, index: int) -> int:
 
 
 def _encodings(fitted: Any) -> Any:
-    """The encoder's output for rows of each column's first category, second, ... and unseen."""
+    """The encoder's output where row `i` has each column's category `i`. The last is unseen."""
     encoder = copy.copy(fitted)
     encoder.__dict__.pop("feature_names_in_", None)
     encoder._sklearn_output_config = {"transform": "default"}

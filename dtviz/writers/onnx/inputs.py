@@ -23,7 +23,7 @@ class Inputs:
         self._graph = graph
         # For each category feature, the number that stands for each of its categories.
         self.codes: dict[int, list[float]] = {}
-        # An input of doubles cannot show its kind or its text marks, so the metadata does.
+        # An input of doubles cannot show its kind or its spellings as text, so the metadata does.
         self._records: dict[str, dict[str, Any]] = {}
         # Even a lone leaf needs an input, to know how many rows there are.
         features = model.features or (Feature("x0"),)
@@ -57,7 +57,7 @@ class Inputs:
         about = _UNITS.get(feature.kind, feature.kind)
         self._graph.input(feature.name, np.float64, f"{about}; NaN if missing")
         if feature.kind != "number" or feature.missing_values:
-            fields = ("kind", "aliases", "missing_values")
+            fields = ("kind", "categories", "aliases", "missing_values")
             self._records[feature.name] = {name: getattr(feature, name) for name in fields}
         return False
 

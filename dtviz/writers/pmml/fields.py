@@ -58,14 +58,16 @@ class Fields:
             if index in self._categories and feature.rounding == "none":
                 data_type, optype = self._categories[index][0], "categorical"
                 values = self._category_values(index, declared=index not in keeps_unseen)
-            for mark in feature.missing_values:
-                values += element("Value", value=mark, property="missing")
+            if data_type == "boolean":  # pypmml rejects the file if such a Value is not a boolean.
+                values[:0] = _each("Extension", feature.missing_values, name="missing")
+            else:
+                values += _each("Value", feature.missing_values, property="missing")
             fields += element(
                 "DataField", values, name=feature.name, optype=optype, dataType=data_type
             )
         fields += element(
             "DataField",
-            [line for label in self.classes for line in element("Value", value=label)],
+            _each("Value", self.classes),
             name=self.target,
             optype="categorical" if self.classes else "continuous",
             dataType=self.target_type if self.classes else "double",
@@ -80,13 +82,9 @@ class Fields:
         data_type, categories = self._categories[index]
         aliases = self._aliases(index)
         lines = element("Extension", name="aliases", value=json.dumps(aliases)) if aliases else []
-        if declared:
-            for value in [*categories, *(aliases if data_type == "string" else ())]:
-                lines += element("Value", value=value)
-        else:
-            for value in categories:
-                lines += element("Extension", name="category", value=value)
-        return lines
+        if not declared:
+            return lines + _each("Extension", categories, name="category")
+        return lines + _each("Value", [*categories, *(aliases if data_type == "string" else ())])
 
     def _aliases(self, index: int) -> dict[str, Label]:
         feature = self.model.features[index]
@@ -234,6 +232,10 @@ def _where_unseen_is_not_missing(model: Ensemble) -> set[int]:
         features.update(tree.feature[differs].tolist())
         features.update(each.feature for chain in tree.surrogates.values() for each in chain)
     return features
+
+
+def _each(tag: str, values: Iterable[Label], **attributes: str) -> Lines:
+    return [line for value in values for line in element(tag, **attributes, value=value)]
 
 
 def _whole_code(feature: Feature) -> Expression:
