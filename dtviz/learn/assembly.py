@@ -48,7 +48,12 @@ class CandidateSplit(NamedTuple):
 
 def as_model(dataset: Dataset, tree: Tree) -> Ensemble:
     return Ensemble(
-        dataset.features, (tree,), dataset.classes, dataset.target_name, criterion=dataset.criterion
+        dataset.features,
+        (tree,),
+        dataset.classes,
+        dataset.target_name,
+        dataset.missing_marks,
+        criterion=dataset.criterion,
     )
 
 

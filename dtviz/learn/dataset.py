@@ -35,6 +35,7 @@ class Dataset:
     target_name: str | None
     criterion: str
     weights: Floats | None = None
+    missing_marks: tuple[str, ...] = ()
 
     @property
     def n_rows(self) -> int:
@@ -119,11 +120,10 @@ def prepare_dataset(
         target_name=None if target.name in used else target.name,
         criterion=default_criterion if options.criterion == "auto" else options.criterion,
         weights=row_weights,
+        missing_marks=table.source.options.missing_marks,
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
-    # Typing a column may add a note, so this comes last. A target that was given by its values
-    # has notes of its own.
-    notes = tuple(dict.fromkeys([*table.notes, *y.raw.source.notes, *notes]))
+    notes = (*table.notes, *notes)  # Typing a column may add a note, so this comes last.
     return dataset, Decisions(reason, left_out, kept, *n_dropped, notes)
 
 

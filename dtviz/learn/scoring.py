@@ -147,25 +147,8 @@ def read_for(model: Ensemble, source: Any, options: Mapping[str, Any]) -> Table:
     """Read a table that holds a model's target, by default with the `missing` of its training."""
     reading = dict(options)
     if reading.get("missing") is None:
-        reading["missing"] = _table_wide_marks(model)
+        reading["missing"] = model.missing_marks
     return read_table(source, **reading)
-
-
-def _table_wide_marks(model: Ensemble) -> list[str]:
-    """A model stores no marks for its target or unused columns, but the others show them.
-
-    The option `missing` puts its marks on every column of numbers or text, so a mark that one of
-    them lacks was not meant for the whole table.
-    """
-    used = [model.features[index] for index in model.used_features]
-    marks = [
-        {label_text(mark) for mark in feature.missing_values if mark != ""}
-        for feature in used
-        if feature.kind == "number" or any(isinstance(each, str) for each in feature.categories)
-    ]
-    # Other libraries' models often take 0 for a missing feature, but not for a missing target.
-    real = [*(model.classes or [0]), *(each for feature in used for each in feature.categories)]
-    return sorted(set.intersection(*marks) - set(map(label_text, real))) if marks else []
 
 
 def target_column(model: Ensemble, table: Table, target: Any) -> Column:

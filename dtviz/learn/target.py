@@ -48,7 +48,7 @@ def column_of(table: Table, given: Any, role: str) -> Column:
             f"{suggest(given, table.names)}"
         )
     _check_length(table, len(given), role)
-    return read_column(given, name_of(given) or role)
+    return read_column(given, name_of(given) or role, beside=table)
 
 
 def _check_length(table: Table, n_values: int, role: str) -> None:

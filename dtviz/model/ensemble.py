@@ -37,6 +37,8 @@ class Ensemble:
     trees: tuple[Tree, ...]
     classes: tuple[Label, ...] = ()  # Empty for regression.
     target: str | None = None
+    # The fit's option `missing`, for reading the target and other columns that have no schema.
+    missing_marks: tuple[str, ...] = ()
 
     combine: Combine = "sum"
     base: tuple[float, ...] = ()  # One per score; zeros if left out.

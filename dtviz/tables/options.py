@@ -1,6 +1,6 @@
 """What a user can say about a table that does not speak for itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
@@ -28,6 +28,14 @@ class TableOptions:
     decimal: str | None = None
     date_format: str | None = None
     missing: Sequence[str | float] | str | float | None = None
+
+    @property
+    def missing_marks(self) -> tuple[str, ...]:
+        """`missing` as text, however it was given."""
+        given = self.missing
+        if given is None or isinstance(given, str) or not isinstance(given, Iterable):
+            given = [] if given is None else [given]
+        return tuple(dict.fromkeys(str(mark).strip() for mark in given))
 
     def __post_init__(self) -> None:
         check_choice("decimal", self.decimal or ".", (".", ","))

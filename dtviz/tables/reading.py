@@ -53,14 +53,17 @@ def read_chunks(
     return _tables(given, Source(table_options(options), for_prediction=True), features)
 
 
-def read_column(values: Any, name: str, *, categorical: bool = False) -> Column:
-    """Read a target or weights that come apart from their table."""
+def read_column(
+    values: Any, name: str, *, categorical: bool = False, beside: Table | None = None
+) -> Column:
+    """Read a target or weights that come apart from their table, and share its options."""
     if len(getattr(values, "shape", ())) == 2 and values.shape[1] == 1:
         is_frame = is_instance(values, "pandas", "DataFrame")
         values = values.iloc[:, 0] if is_frame else np.asarray(values)[:, 0]
     if is_cell(values) and not hasattr(values, "__array__"):
         raise DtvizError(f"{name!r} must be a list or an array of values, not {values!r:.60}.")
-    (column,) = make_table([name], [cells_of(values)], Source()).columns
+    source = Source(beside.source.options, notes=beside.source.notes) if beside else Source()
+    (column,) = make_table([name], [cells_of(values)], source).columns
     return column.as_categories() if categorical else column
 
 

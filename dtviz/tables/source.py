@@ -45,10 +45,7 @@ class Marks:
     """The values that the user or a model has declared to mean missing."""
 
     def __init__(self, options: TableOptions, stored: Iterable[Label] = ()) -> None:
-        given = options.missing
-        if given is None or isinstance(given, str) or not isinstance(given, Iterable):
-            given = [] if given is None else [given]
-        texts = [clean(str(mark)) for mark in given]
+        texts = [clean(mark) for mark in options.missing_marks]
         # The shell gives -999 as text, and a frame may hold it as text, so a mark is both.
         values = [value for value in map(spelled_value, texts) if value is not None]
         self._marks = dict.fromkeys([*texts, *values, *stored])

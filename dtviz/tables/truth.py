@@ -11,7 +11,7 @@ from dtviz.model.arrays import Floats
 from dtviz.model.features import Kind
 from dtviz.tables.encoding import Encoder
 from dtviz.tables.reading import read_column
-from dtviz.tables.table import Table
+from dtviz.tables.table import Table, make_table
 
 
 def read_truth(
@@ -27,14 +27,18 @@ def read_truth(
     if target is None or isinstance(target, str | int):
         column = table.column(model.target if target is None else target)
     else:
-        column = read_column(target, str(getattr(target, "name", None) or option))
+        column = read_column(target, str(getattr(target, "name", None) or option), beside=table)
     if (n_values := len(column.raw.cells)) != table.n_rows:
         raise DtvizError(
             f"The table has {table.n_rows:,} rows, but {option} has {n_values:,} values."
         )
     kind: Kind = "category" if model.classes else "number"
     feature = Feature(column.name, kind, model.classes, tolerant=True)
-    values = Encoder([feature], [0]).encode(replace(table, columns=(column,), named=True))[:, 0]
+    source = column.raw.source
+    if source.options.missing is None:
+        source = replace(source, options=replace(source.options, missing=model.missing_marks))
+    alone = make_table([column.name], [column.raw.cells], source, column.raw.row_numbers)
+    values = Encoder([feature], [0]).encode(alone)[:, 0]
     if not model.classes:
         return feature, values
     if (values == UNSEEN).any() and not (values >= 0).any():

@@ -68,7 +68,7 @@ def _caseless(text: str) -> str:
 def rough_spelling(text: str) -> str:
     """The same for texts that differ only as two typists' versions of one word do."""
     folded = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
-    return " ".join(folded.rstrip(".").split())
+    return " ".join(re.sub(r"(?<=\w)[-_](?=\w)", " ", folded).rstrip(".").split())
 
 
 def plain_cell(cell: object) -> Label | datetime | None:

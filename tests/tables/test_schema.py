@@ -171,3 +171,13 @@ def test_no_form_holds_the_values_of_a_column_that_no_split_uses():
     forms = [model.export(format) for format in ("yaml", "json", "pmml", "onnx", "html", "python")]
     for form in [*forms, pickle.dumps(model)]:
         assert "example.org" not in str(form)
+
+
+def test_missing_marks_reach_the_target(tmp_path):
+    rows = {"x": [1, 2, 3, 7, 8, 9], "y": [1.5, 1.5, -999, 8.5, 8.5, 8.5]}
+    for target in ("y", rows["y"]):
+        with pytest.warns(DtvizWarning, match="Dropped 1 row"):
+            dtviz.fit(rows, target, missing=-999).save(tmp_path / "tree.yaml")
+            model = dtviz.load(tmp_path / "tree.yaml")
+            scores = model.score(rows, target)
+        assert (model.features, scores.rows, scores.rmse) == (["x"], 5, 0)

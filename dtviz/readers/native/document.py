@@ -19,6 +19,7 @@ from dtviz.readers.native.nodes import NodeReader
 
 _SETTINGS: dict[str, Any] = {
     "target": fields.text,
+    "missing_marks": fields.texts,
     "criterion": fields.text,
     "source": fields.text,
     "combine": lambda entry, key: fields.one_of(entry, key, get_args(Combine)),
@@ -30,7 +31,7 @@ _SETTINGS: dict[str, Any] = {
     "cutoff": fields.number,
     "cutoff_inclusive": fields.flag,
     "sparse_is_missing": fields.flag,
-    "notes": lambda entry, key: tuple(map(fields.as_text, fields.labels(entry, key))),
+    "notes": fields.texts,
     "open_ended": fields.flag,
     "stale": fields.flag,
 }

@@ -133,6 +133,10 @@ def labels(holder: Any, key: Any) -> list[Label]:
     return [label(values, index) for index in range(len(values))]
 
 
+def texts(holder: Any, key: Any) -> tuple[str, ...]:
+    return tuple(map(as_text, labels(holder, key)))
+
+
 def _wrong(holder: Any, key: Any, wanted: str) -> Mistake:
     subject = repr(key) if isinstance(holder, dict) else "Each item here"
     value = holder[key]

@@ -23,7 +23,7 @@ Entry = dict[str, Any]
 
 # Deeper nodes continue under `subtrees`: parsers limit nesting, and so does a reader's eye.
 _LEVELS_NESTED = 16
-_HEADER = ["criterion", "source", "notes", "open_ended", "stale"]
+_HEADER = ["missing_marks", "criterion", "source", "notes", "open_ended", "stale"]
 _HEADER += ["combine", "base", "scale", "offset", "precision", "link", "cutoff", "cutoff_inclusive"]
 _HEADER += ["sparse_is_missing"]
 _DATE_SECONDS = -62_135_596_800, 253_402_300_799  # The years 1 to 9999.
