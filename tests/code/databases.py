@@ -2,21 +2,30 @@
 
 import math
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager
-from datetime import date
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 
 from dtviz.writers.code import write_sql
-from dtviz.writers.code.inputs import column_type
+from dtviz.writers.code.inputs import typed_input
 from tests.spark_session import start_spark
 from tests.support import absent, need_module
 
 DOUBLE = "DOUBLE PRECISION"
-_TYPES = {"number": DOUBLE, "code": DOUBLE, "text": "TEXT", "flag": "BOOLEAN", "date": "TIMESTAMP"}
+_TYPES = {
+    "number": DOUBLE,
+    "code": DOUBLE,
+    "text": "TEXT",
+    "boolean": "BOOLEAN",
+    "date": "TIMESTAMP",
+    "time": "TIME",
+}
 _ARROW_TYPES = {
     DOUBLE: "float64",
     "REAL": "float32",
@@ -25,6 +34,14 @@ _ARROW_TYPES = {
     "BOOLEAN": "bool",
     "TIMESTAMP": "timestamp[us]",
     "DATE": "date32",
+    "TIME": "string",  # Spark's own type for it is off by default.
+    "BIGINT": "int64",
+}
+_ERRORS = {
+    "sqlite": ("sqlite3", "Error"),
+    "duckdb": ("duckdb", "Error"),
+    "postgresql": ("psycopg", "Error"),
+    "spark": ("pyspark.errors", "PySparkException"),
 }
 
 
@@ -33,6 +50,8 @@ class Database:
 
     def __init__(self, dialect, connection):
         self.dialect, self.connection = dialect, connection
+        module, name = _ERRORS[dialect]
+        self.errors = getattr(need_module(module), name)
 
     def load(self, columns, rows):
         """Make the table `probes`, whose first column numbers the rows."""
@@ -46,7 +65,7 @@ class Database:
         marks = ", ".join([f"({', '.join([mark] * (len(columns) + 1))})"] * len(rows))
         cells = [cell for index, row in enumerate(rows) for cell in (index, *row)]
         if self.dialect == "sqlite":
-            cells = [str(cell) if isinstance(cell, date) else cell for cell in cells]
+            cells = [_in_sqlite(cell) for cell in cells]
         self.connection.execute(f"INSERT INTO probes VALUES {marks}", cells)
 
     def query(self, sql):
@@ -58,7 +77,7 @@ class Database:
     def load_case(self, case):
         """Every other missing number is NaN rather than NULL."""
         features = [case.model.features[index] for index in case.model.used_features]
-        types = {feature.name: column_type(feature)[0] for feature in features}
+        types = {feature.name: typed_input(feature, "").type for feature in features}
 
         def cell(value, type, index):
             if type not in ("number", "code"):
@@ -80,12 +99,19 @@ class Database:
         return [row[-n - 1] for row in rows], [row[-n:] for row in rows] if n else None
 
 
+def _in_sqlite(cell):
+    return str(cell) if isinstance(cell, date | time | Decimal) else cell
+
+
 class Spark(Database):
     def load(self, columns, rows):
         arrow = need_module("pyarrow")
         arrays = {"id": arrow.array(range(len(rows)))}
         for index, (name, type) in enumerate(columns.items()):
-            arrays[name] = arrow.array([row[index] for row in rows], _ARROW_TYPES[type])
+            cells = [str(x) if isinstance(x := row[index], time) else x for row in rows]
+            digits = re.fullmatch(r"DECIMAL\((\d+), (\d+)\)", type)
+            type = arrow.decimal128(*map(int, digits.groups())) if digits else _ARROW_TYPES[type]
+            arrays[name] = arrow.array(cells, type)
         # From a file, since Spark folds a query on a literal table without generating code.
         folder = tempfile.mkdtemp(dir=self.folder)
         need_module("pyarrow.parquet").write_table(arrow.table(arrays), f"{folder}/probes.parquet")

@@ -9,14 +9,13 @@ import math
 import os
 import struct
 import subprocess
-from datetime import datetime
+from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 
-from dtviz.model.features import date_seconds
+from dtviz.model.features import date_seconds, time_seconds
 from dtviz.writers import code
-from dtviz.writers.code.languages import c, go, java, r, rust
-from dtviz.writers.code.program import make_inputs
+from dtviz.writers.code import C, Go, Java, R, Rust
 from tests.support import need_program
 
 DRIVERS = Path(__file__).parent / "drivers"
@@ -48,7 +47,7 @@ def run_c(cases, folder):
         name = f"m{index}"
         _write(folder / f"{name}.c", code.write_c(case.model, name=name))
         includes.append(f'#include "{name}.c"')
-        body = f"{name}_row row = {{0}}; {_fill(case, c.C, 'row.{} = next_{}();', flag='number')}"
+        body = f"{name}_row row = {{0}}; {_fill(case, C, 'row.{} = next_{}();', boolean='number')}"
         body += f"show({name}_predict(&row));"
         if n := len(case.model.classes):
             body += f"for (int k = 0; k < {n}; k++) show({name}_predict_proba(&row).of[k]);"
@@ -57,14 +56,14 @@ def run_c(cases, folder):
     _write(folder / "main.c", "\n".join([*includes, _driver("main.c"), *main]))
     flags = "-std=c11 -Wall -Wextra -Wshadow -Wconversion -pedantic -Werror"
     _run(folder, "gcc", *flags.split(), "main.c", "-lm")
-    return _answers(cases, _run(folder, folder / "a.out", input=_cells(cases, c.C)))
+    return _answers(cases, _run(folder, folder / "a.out", input=_cells(cases, C)))
 
 
 def run_javascript(cases, folder):
     def cell(value):
         if isinstance(value, float):
             return {"float": json.dumps(value)}
-        return value.isoformat() if isinstance(value, datetime) else value
+        return value.isoformat() if isinstance(value, datetime | time) else value
 
     for index, case in enumerate(cases):
         _write(folder / f"m{index}.mjs", code.write_javascript(case.model))
@@ -78,7 +77,7 @@ def run_java(cases, folder):
     for index, case in enumerate(cases):
         name = f"M{index}"
         files.append(_write(folder / f"{name}.java", code.write_java(case.model, name=name)))
-        body = f"{name}.Row row = new {name}.Row(); {_fill(case, java.JAVA, 'row.{} = next_{}();')}"
+        body = f"{name}.Row row = new {name}.Row(); {_fill(case, Java, 'row.{} = next_{}();')}"
         body += f"show(() -> {name}.predict(row));"
         body += f"show(() -> {name}.predictProba(row));" if case.model.classes else ""
         methods.append(
@@ -98,7 +97,7 @@ def run_java(cases, folder):
         "-Werror",
         *files,
     )
-    return _answers(cases, _run(folder, "java", quick, "Run", input=_cells(cases, java.JAVA)))
+    return _answers(cases, _run(folder, "java", quick, "Run", input=_cells(cases, Java)))
 
 
 def run_go(cases, folder):
@@ -108,7 +107,7 @@ def run_go(cases, folder):
         (folder / name).mkdir()
         _write(folder / name / "model.go", code.write_go(case.model, name=name))
         imports.append(f'import "models/{name}"')
-        body = f"row := &{name}.Row{{{_fill(case, go.GO, '{}: next_{}(),')}}};"
+        body = f"row := &{name}.Row{{{_fill(case, Go, '{}: next_{}(),')}}};"
         body += f"show({name}.Predict(row));"
         body += f"show({name}.PredictProba(row));" if case.model.classes else ""
         loops.append(f"for i := 0; i < {len(case.rows)}; i++ {{ {body} fmt.Println() }}")
@@ -117,7 +116,7 @@ def run_go(cases, folder):
     main = ["package main", 'import "fmt"', *imports, "func main() {", *loops, "}"]
     _write(folder / "main.go", "\n".join(main))
     _run(folder, "go", "build", "-buildvcs=false", "-o", "main")
-    return _answers(cases, _run(folder, folder / "main", input=_cells(cases, go.GO)))
+    return _answers(cases, _run(folder, folder / "main", input=_cells(cases, Go)))
 
 
 def run_rust(cases, folder):
@@ -126,7 +125,7 @@ def run_rust(cases, folder):
         name = f"m{index}"
         _write(folder / f"{name}.rs", code.write_rust(case.model))
         modules.append(f"mod {name};")
-        body = f"let row = {name}::Row {{{_fill(case, rust.RUST, '{}: next_{}(),')}}};"
+        body = f"let row = {name}::Row {{{_fill(case, Rust, '{}: next_{}(),')}}};"
         body += f"{name}::predict(&row).show();"
         body += f"{name}::predict_proba(&row).show();" if case.model.classes else ""
         loops.append(f"for _ in 0..{len(case.rows)} {{ {body} println!(); }}")
@@ -134,19 +133,19 @@ def run_rust(cases, folder):
         folder / "main.rs", "\n".join([_driver("main.rs"), *modules, "fn main() {", *loops, "}"])
     )
     _run(folder, "rustc", "--edition=2021", "-Dwarnings", "main.rs")
-    return _answers(cases, _run(folder, folder / "main", input=_cells(cases, rust.RUST)))
+    return _answers(cases, _run(folder, folder / "main", input=_cells(cases, Rust)))
 
 
 def run_r(cases, folder):
     calls = []
     for index, case in enumerate(cases):
         _write(folder / f"m{index}.R", code.write_r(case.model))
-        inputs = make_inputs(case.model, r.R).values()
+        inputs = R(case.model).inputs.values()
         names = ", ".join(f'"{column.feature.name.encode().hex()}"' for column in inputs)
         readers = ", ".join(f"as_{column.type}".replace("code", "number") for column in inputs)
         calls.append(f'run("m{index}.R", {len(case.rows)}, c({names}), list({readers}))')
     _write(folder / "main.R", "\n".join([_driver("main.R"), *calls]))
-    return _answers(cases, _run(folder, "Rscript", "--vanilla", "main.R", input=_cells(cases, r.R)))
+    return _answers(cases, _run(folder, "Rscript", "--vanilla", "main.R", input=_cells(cases, R)))
 
 
 RUNNERS = {
@@ -184,26 +183,27 @@ def _run(folder, program, *arguments, input=""):
     return done.stdout
 
 
-def _fill(case, language, template, flag="flag"):
-    readers = {"text": "text", "flag": flag}
+def _fill(case, language, template, boolean="boolean"):
+    readers = {"text": "text", "boolean": boolean}
     return " ".join(
-        template.format(column.identifier, readers.get(column.type, "number"))
-        for column in make_inputs(case.model, language).values()
+        template.format(column.name, readers.get(column.type, "number"))
+        for column in language(case.model).inputs.values()
     )
 
 
 def _cells(cases, language):
     def cell(value, column):
-        if value is None and language is go.GO and "" in column.categories:
+        if value is None and language is Go and any("" in each for each in column.spellings):
             value = "\0missing"  # The package's `Missing`.
         if column.type == "text":
             return "-" if value is None else value.encode().hex()
         number = date_seconds(value) if isinstance(value, datetime) else value
+        number = time_seconds(value) if isinstance(value, time) else number
         return struct.pack("<d", math.nan if value is None else number).hex()
 
     lines = []
     for case in cases:
-        inputs = make_inputs(case.model, language).values()
+        inputs = language(case.model).inputs.values()
         lines += [cell(row[c.feature.name], c) + "\n" for row in case.rows for c in inputs]
     return "".join(lines)
 

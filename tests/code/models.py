@@ -4,6 +4,7 @@ import keyword
 import math
 import warnings
 from dataclasses import dataclass, replace
+from datetime import datetime, time
 from functools import cache
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model import STOP, Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
+from dtviz.model.features import date_moment, date_seconds, time_seconds
 from dtviz.tables import encode
 from tests.conformance import Case
 from tests.random_models import AWKWARD_CATEGORIES, AWKWARD_NAMES, bushy_model
@@ -25,6 +27,7 @@ ODD_TEXT = [
     *("\x7f\x01", "\ufeff", "$name $n $header {0} {id}", "exp( math. add(", "'; DROP TABLE x; --"),
 ]
 NOTES = ("Ends in a backslash \\", "Closes */ and\nbreaks \\u000a ${x} ??/", "天気 \u202e")
+_Y2K = datetime(2000, 1, 1)
 
 
 def one_split(feature, n_branches=None, **split):
@@ -137,26 +140,51 @@ class Cells:
             return [*map(answer, self.rows)]
 
 
-def untidy_text():
-    blanks = ["", "  ", "NA", "n/a", " NULL ", "#N/A", "?", "unknown", "None", "Nat", "-"]
-    words = [
-        "male",
-        " male",
-        "male\t\r",
-        "MALE",
-        " Male ",
-        "mALE",
-        "m",
-        "M",
-        "ÉTÉ",
-        "e\u0301te\u0301",
+def spelled():
+    """Cells with their answers. Only the spellings that the model holds are recognised."""
+    model = category_model(("male", "été"))
+    (feature,) = model.features
+    aliases = (("Male", "male"), ("male  ", "male"))
+    trained = replace(feature, aliases=aliases, missing_values=("NA",), tolerant=True)
+    cells = ["male", "Male", "male  ", "été", "NA", None, "MALE", " male", "e\u0301te\u0301", "?"]
+    return [
+        (Cells(replace(model, features=[trained]), cells), [0, 0, 0, 1, 2, 2, 3, 3, 3, 3]),
+        (Cells(model, cells), [0, 3, 3, 1, 3, 2, 3, 3, 3, 3]),
+    ]
+
+
+def marked():
+    """Cells with their answers, where a mark lies on the other side from missing values."""
+    never, noon = datetime(9999, 12, 31), time(12)
+    columns = [
+        ("number", 0.5, (-999, 9999), [0.0, 1.0, -999.0, 9999.0]),
+        ("date", 1e9, (0, date_seconds(never)), [_Y2K, _Y2K.replace(2020), date_moment(0), never]),
+        ("time", 30_600.0, (0, time_seconds(noon)), [time(8, 30), time(8, 30, 0, 1), time(), noon]),
     ]
     return [
-        Cells(category_model(("male", "M", "été")), [*blanks, *words]),
-        Cells(category_model(("NA", "None", "a", "a ", " bus")), [*blanks, "a", "a ", "bus"]),
-        Cells(category_model(("2", "4", "5more")), ["4", "4.0", " 4", "04", "5MORE", "7"]),
-        Cells(category_model(("007", "010")), [*blanks, "7", "007", "011"]),
+        (
+            Cells(one_split(Feature("x", kind, missing_values=marks), **split), [*cells, None]),
+            [0, 1, *[missing] * 3],
+        )
+        for kind, threshold, marks, cells in columns
+        for missing in (0, 1)
+        for split in [{"threshold": threshold, "missing": missing}]
     ]
+
+
+def constant():
+    """Trees whose leaves agree: on a class but not on its probability, and on a number."""
+    classes = [Node(value=[0.9, 0.1]), Node(value=[0.6, 0.4])]
+    numbers = [Node(value=[2.5]), Node(value=[2.5])]
+    x = (Feature("x"),)
+    return [
+        Ensemble(x, (tree_from_nodes(Node(classes, 0, 0.5, missing=0), 2),), ("a", "b")),
+        Ensemble(x, (tree_from_nodes(Node(numbers, 0, 0.5, missing=0), 1),)),
+    ]
+
+
+def constant_cases():
+    return [Case("constant", model) for model in constant()]
 
 
 def fractions():
@@ -164,7 +192,7 @@ def fractions():
     return [Cells(category_model((-1, 0, 1), way), cells) for way in ("down", "toward_zero")]
 
 
-def stranded():
+def without_branch():
     """A split with no branch for the last two cells, and no answer of its own."""
     model = one_split(Feature("x", "category", ("bus", "train")), missing=STOP, other=STOP)
     twice = replace(model, trees=model.trees * 2)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -15,7 +14,7 @@ from dtviz.model.build import Node, tree_from_nodes
 from dtviz.writers import code
 from tests.code import models
 from tests.code.languages import ERROR, RUNNERS
-from tests.conformance import big_cases, small_cases, trained_cases
+from tests.conformance import big_cases, schema_cases, small_cases, trained_cases
 from tests.random_models import chain_model
 from tests.support import ROOT, need_program
 
@@ -34,7 +33,8 @@ def predictions(language, cases, folder):
 
 @each_language
 def test_agrees_with_the_model(language, tmp_path):
-    conforms(language, [*small_cases(), *trained_cases(), *models.name_cases()], tmp_path)
+    cases = [*small_cases(), *schema_cases(), *trained_cases()]
+    conforms(language, [*cases, *models.name_cases(), *models.constant_cases()], tmp_path)
 
 
 @pytest.mark.slow
@@ -44,17 +44,20 @@ def test_big_models_compile_and_agree(language, tmp_path):
 
 
 @each_language
-def test_untidy_cells_get_the_librarys_answer(language, tmp_path):
-    cases = [*models.untidy_text(), *models.fractions()]
-    for case, answers in zip(cases, predictions(language, cases, tmp_path), strict=True):
-        for cell, answer, expected in zip(case.cells, answers, case.expected, strict=True):
-            raised = language == "python" and answer == ERROR and isinstance(cell, str)
-            assert answer == expected or raised, (cell, case.model.features)
+def test_only_the_models_own_spellings_and_marks_are_recognised(language, tmp_path):
+    cases, expected = zip(*models.spelled(), *models.marked(), strict=True)
+    assert predictions(language, cases, tmp_path) == list(expected)
+
+
+@each_language
+def test_fractions_are_rounded_to_codes(language, tmp_path):
+    cases = models.fractions()
+    assert predictions(language, cases, tmp_path) == [case.expected for case in cases]
 
 
 @each_language
 def test_a_value_with_no_branch_is_an_error_or_no_answer(language, tmp_path):
-    cases = models.stranded()
+    cases = models.without_branch()
     for case, answers in zip(cases, predictions(language, cases, tmp_path), strict=True):
         assert answers[:2] == case.expected[:2] and case.expected[2:] == [None, None]
         if language in ("c", "go", "rust"):
@@ -66,12 +69,15 @@ def test_a_value_with_no_branch_is_an_error_or_no_answer(language, tmp_path):
 def test_javascript_refuses_what_it_cannot_read(tmp_path):
     number = models.one_split(Feature("x"), threshold=5.0, missing=0)
     day = models.one_split(Feature("x", "date"), threshold=1709251200.0, missing=0)
+    clock = models.one_split(Feature("x", "time"), threshold=30_600.0, missing=0)
     absent = models.Cells(replace(number, features=(Feature("y"),)), [1.0])
     cases = [
         models.Cells(number, [7, None, "7", "", True]),
         models.Cells(models.category_model(("4", "five")), ["4", 4]),
         models.Cells(day, ["2024-03-01", "2024-03-01T00:30+01:00", "2024-03-01 00:00:01"]),
         models.Cells(day, ["01/03/2024", "2024-02-30", 1709251200]),
+        models.Cells(clock, ["08:30", "08:30:00.5", "8.30", "24:00", 30_600]),
+        models.Cells(models.category_model((False, True)), [True, "true", 1]),
         absent,
     ]
     assert predictions("javascript", cases, tmp_path) == [
@@ -79,6 +85,8 @@ def test_javascript_refuses_what_it_cannot_read(tmp_path):
         [0, ERROR],
         [0, 0, 1],
         [ERROR] * 3,
+        [0, 1, ERROR, ERROR, ERROR],
+        [1, ERROR, ERROR],
         [ERROR],
     ]
 
@@ -87,6 +95,10 @@ def test_r_takes_factors_dates_and_lists_and_refuses_the_rest(tmp_path):
     day = models.one_split(Feature("x", "date"), threshold=1709251200.0, missing=0)
     (tmp_path / "day.R").write_text(code.write_r(day))
     (tmp_path / "tree.R").write_text(code.write_r(models.category_model(("oak", "elm"))))
+    (tmp_path / "number.R").write_text(code.write_r(chain_model(1)))
+    clock = models.one_split(Feature("x", "time"), threshold=30_600.0, missing=0)
+    (tmp_path / "clock.R").write_text(code.write_r(clock))
+    (tmp_path / "constant.R").write_text(code.write_r(models.constant()[0]))
     script = """
         fails <- function(data) inherits(try(predict_tree(data), silent = TRUE), "try-error")
         source("tree.R")
@@ -97,6 +109,13 @@ def test_r_takes_factors_dates_and_lists_and_refuses_the_rest(tmp_path):
         source("day.R")
         stopifnot(predict_tree(list(x = as.Date(c("2024-03-01", "2024-03-02")))) == c(0, 1))
         stopifnot(fails(list(x = "2024-03-02")))
+        source("number.R")
+        stopifnot(fails(list(x = "7")), fails(list(x = factor(7))), fails(list(x = TRUE)))
+        source("clock.R")
+        stopifnot(predict_tree(list(x = as.difftime(c("08:30:00", "08:30:01")))) == c(0, 1))
+        stopifnot(predict_tree(list(x = NA)) == 0, fails(list(x = "08:30")), fails(list(x = 8.5)))
+        source("constant.R")
+        stopifnot(identical(predict_tree(data.frame(other = 1:2)), c("a", "a")))
     """
     (tmp_path / "check.R").write_text(script)
     subprocess.run([need_program("Rscript"), "check.R"], cwd=tmp_path, check=True)
@@ -151,12 +170,3 @@ def test_output_is_the_same_in_every_process():
         for seed in "12"
     }
     assert len(outputs) == 1
-
-
-@each_language
-def test_the_header_gives_the_inputs_and_the_notes(language):
-    model = replace(models.category_model(("oak", "elm")), notes=("Rounded at the source.",))
-    source = getattr(code, f"write_{language}")(model)
-    header = re.match(r"((#|//).*\n)+", source)[0]
-    assert "'oak', 'elm'" in header and "Note: Rounded at the source." in header
-    assert "predict" in header.lower()

@@ -2,19 +2,21 @@
 
 import sqlite3
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from itertools import product
 
 import numpy as np
 import pytest
 
-import dtviz
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
+from dtviz.model.build import Node, tree_from_nodes
 from dtviz.writers.code import write_sql
-from dtviz.writers.code.sql.dialects import SQLITE
+from dtviz.writers.code.sql.dialects import SQLite
 from tests.code import models
 from tests.code.databases import DOUBLE, connect
-from tests.conformance import big_cases, small_cases, trained_cases
+from tests.conformance import big_cases, schema_cases, small_cases, trained_cases
 from tests.random_models import bushy_model, chain_model
 
 
@@ -37,56 +39,31 @@ def without_variables(case):
     return replace(case, model=replace(case.model, features=features))
 
 
+def conforms(database, cases):
+    for case in cases:
+        database.load_case(case)
+        case.check(database.predict(case.model))
+        case.check(*database.select(case.model))
+
+
 def test_the_expression_and_the_query_agree_with_the_model(database):
-    cases = [*small_cases(), *trained_cases(), *models.name_cases()]
+    cases = [*small_cases(), *schema_cases(), *trained_cases()]
+    cases += [*models.name_cases(), *models.constant_cases()]
     if database.dialect == "spark":  # It has no way to write such a column's name.
         cases = [without_variables(case) for case in cases]
-    for index, case in enumerate(cases):
-        database.load_case(case)
-        case.check(*database.select(case.model))
-        if database.dialect != "spark" or index % 3 == 0:  # Each of its queries takes a while.
-            case.check(database.predict(case.model))
+    conforms(database, cases)
 
 
 @pytest.mark.slow
 def test_big_models_run_and_agree(database):
-    for case in (*big_cases(), *models.wide_cases()):
-        database.load_case(case)
-        if case.model.classes and len(case.model.trees) > 1:
-            case.check(*database.select(case.model))
-        else:
-            case.check(database.predict(case.model))
+    conforms(database, [*big_cases(), *models.wide_cases()])
 
 
-def test_an_untidy_cell_gets_the_librarys_answer(database):
-    for case in models.untidy_text():
-        found = answers(database, case.model, "TEXT", case.cells)
-        for cell, answer, expected in zip(case.cells, found, case.expected, strict=True):
-            assert answer == expected, cell
-
-
-def test_a_table_loaded_from_the_training_csv_gets_the_models_answers(tmp_path):
-    columns = [
-        ["1.5", "10", "", "NA", "9"],
-        ["oak", " Oak", "elm", "?"],
-        ["TRUE", "FALSE", ""],
-        ["yes", "no"],
-        ["2024-01-05", "2024-03-01", ""],
-        ["a", "b", "c"],
-    ]
-    rng = np.random.default_rng(0)
-    rows = [[str(rng.choice(cells)) for cells in columns] for _ in range(300)]
-    names, path = ["size", "wood", "dry", "sawn", "day", "y"], tmp_path / "rows.csv"
-    path.write_text("\n".join(map(",".join, [names, *rows])))
-    model = dtviz.fit(path, target="y", max_depth=9)
-    assert len(model.ensemble.used_features) == 5
-    with connect("sqlite") as database:  # As the shell's .import leaves it.
-        database.load(dict.fromkeys(names, "TEXT"), rows)
-        assert database.predict(model.ensemble) == list(model.predict(path))
-    with connect("duckdb") as database:  # It takes yes and no for booleans.
-        source = f"read_csv('{path}', nullstr = ['', 'NA'])"
-        database.connection.execute(f"CREATE TABLE probes AS SELECT 0 AS id, * FROM {source}")
-        assert database.predict(model.ensemble) == list(model.predict(path))
+def test_only_the_models_own_spellings_and_marks_are_recognised(database):
+    types = {"category": "TEXT", "number": DOUBLE, "date": "TIMESTAMP", "time": "TIME"}
+    for case, expected in [*models.spelled(), *models.marked()]:
+        type = types[case.model.features[0].kind]
+        assert answers(database, case.model, type, case.cells) == expected
 
 
 def test_fractions_are_rounded_to_codes(database):
@@ -95,44 +72,133 @@ def test_fractions_are_rounded_to_codes(database):
 
 
 def test_a_value_with_no_branch_gets_null(database):
-    for case in models.stranded():
+    for case in models.without_branch():
         assert answers(database, case.model, "TEXT", case.cells) == case.expected
 
 
-def test_columns_of_other_types_compare_as_doubles(database):
-    def split(kind, threshold):
-        return models.one_split(Feature("x", kind), threshold=threshold, missing=0)
-
-    single = float(np.float32(0.1))
-    assert answers(database, split("number", 0.1), "REAL", [single, 0.0, None]) == [1, 0, 0]
-    assert answers(database, split("number", 2.5), "INTEGER", [2, 3, None]) == [0, 1, 0]
-    days = [date(2024, 3, 1), date(2024, 3, 2), None]
-    assert answers(database, split("date", 1709251200.0), "DATE", days) == [0, 1, 0]
+def split(kind, threshold, strict=False, **schema):
+    feature = Feature("x", kind, **schema)
+    return models.one_split(feature, threshold=threshold, strict=strict, missing=0)
 
 
-def test_sqlite_gives_null_for_words_among_numbers_and_an_error_for_an_absent_column():
-    number = models.one_split(Feature("x"), threshold=5.0, missing=0)
-    day = models.one_split(Feature("x", "date"), threshold=1709251200.0, missing=0)
+@pytest.mark.parametrize(
+    ("model", "type", "cells"),
+    [
+        (split("number", 0.1), "REAL", [0.0, float(np.float32(0.1))]),  # That is above 0.1.
+        (split("number", 2.0**24 + 1, strict=True), "REAL", [2.0**24, 2.0**25]),
+        (split("number", 2.5), "INTEGER", [2, 3]),
+        (split("number", 2.5), "DECIMAL(38, 0)", [Decimal(2), Decimal(3)]),
+        (split("number", 0.126), "DECIMAL(38, 2)", [Decimal("0.12"), Decimal("0.13")]),
+        (split("number", 42.35), "DECIMAL(10, 2)", [Decimal("42.35"), Decimal("42.36")]),
+        (split("number", 42.35, True), "DECIMAL(38, 18)", [Decimal("42.34"), Decimal("42.35")]),
+        (split("number", 0, missing_values=(0.1, 0.2)), "REAL", [0.0, float(np.float32(0.1))]),
+        (split("date", 1709251200.0), "DATE", [date(2024, 3, 1), date(2024, 3, 2)]),
+    ],
+)
+def test_columns_of_other_types_compare_as_doubles(database, model, type, cells):
+    assert answers(database, model, type, [*cells, None]) == [0, 1, 0]
+
+
+def test_integers_too_big_for_a_double_are_told_apart(database):
+    model = models.category_model((2**60, 2**60 + 1))
+    assert answers(database, model, "BIGINT", [2**60, 2**60 + 1, 2**60 + 2]) == [0, 1, 3]
+
+
+def test_a_plain_literal_is_read_as_the_nearest_double(database):
+    rng = np.random.default_rng(0)
+    numbers = (rng.normal(size=300) * 10.0 ** rng.integers(-6, 17, 300)).tolist()
+    feature = Feature("x", "category", range(len(numbers)))
+    root = Node(
+        [Node(value=[x]) for x in numbers], 0, groups=tuple(zip(range(300))), missing=0, other=0
+    )
+    model = Ensemble((feature,), (tree_from_nodes(root, 1),))
+    found = answers(database, model, "INTEGER", range(len(numbers)))
+    assert found == numbers and {type(number) for number in found} == {float}
+
+
+VALUES = {
+    "TEXT": "7",
+    "INTEGER": 7,
+    "BOOLEAN": True,
+    "DATE": date(2024, 3, 1),
+    "TIME": time(8, 30),
+}
+
+
+@pytest.mark.parametrize(
+    ("model", "wrong_types"),
+    [
+        (split("number", 5.0), ["TEXT", "DATE", "TIME"]),
+        (models.category_model((1, 7)), ["TEXT", "DATE"]),
+        (models.category_model(("1", "7")), ["INTEGER", "BOOLEAN"]),
+        (models.category_model(("yes", "no")), ["INTEGER", "BOOLEAN"]),
+        (models.category_model((False, True)), ["INTEGER", "DATE"]),
+        (split("date", 1709251200.0), ["TEXT", "INTEGER", "TIME"]),
+        (split("time", 30_600.0), ["TEXT", "INTEGER", "DATE"]),
+    ],
+    ids=["number", "code", "digits", "words", "boolean", "date", "time"],
+)
+def test_a_value_of_the_wrong_type_gets_null_or_an_error(database, model, wrong_types):
+    twice = replace(model, trees=model.trees * 2)
+    for type, each in product(wrong_types, [model, twice]):
+        database.load({"x": type}, [[VALUES[type]]])
+        try:
+            found = database.predict(each)
+        except database.errors as error:
+            assert "syntax error" not in str(error).lower()
+        else:
+            assert found == [None], type
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgresql"])
+def test_an_enum_is_text_and_a_zoned_timestamp_is_its_moment(dialect):
+    (case, _), _ = models.spelled()
+    midnight = datetime(2024, 3, 1, tzinfo=UTC)
+    with connect(dialect) as database:
+        database.connection.execute("SET TimeZone = 'Pacific/Auckland'")
+        database.connection.execute("CREATE TYPE sex AS ENUM ('male', 'other')")
+        assert answers(database, case.model, "sex", ["male", "other", None]) == [0, 3, 2]
+        cells = [str(midnight), str(midnight.replace(second=1))]
+        assert answers(database, split("date", midnight.timestamp()), "TIMESTAMPTZ", cells) == [
+            0,
+            1,
+        ]
+
+
+def test_sqlite_takes_only_the_models_own_marks_among_numbers():
+    cells = [7, "NA", "", "7,5", b"7"]
     with connect("sqlite") as database:
-        assert answers(database, number, DOUBLE, [7, "", "NA", "7,5"]) == [1, 0, 0, None]
-        assert answers(database, number, "TEXT", ["10", " 4.5", "1e1", "ten"]) == [1, 0, 1, None]
-        cells = ["2024-03-01T00:30+01:00", "2024-03-01 00:00:00.0001", "01/03/2024", 2024]
-        assert answers(database, day, "DATE", cells) == [0, 1, None, None]
+        assert answers(database, split("number", 5.0), DOUBLE, cells) == [1, *[None] * 4]
+        for threshold, mark in product((5.0, np.inf), ("NA", "-")):
+            model = split("number", threshold, missing_values=[mark])
+            assert answers(database, model, DOUBLE, [mark, "n/a"]) == [0, None]
+            assert answers(database, model, "TEXT", [mark, "7"]) == [0, None]
         with pytest.raises(sqlite3.OperationalError, match="no such column"):
-            database.predict(replace(number, features=(Feature("y"),)))
+            database.predict(replace(model, features=(Feature("y"),)))
+
+
+def test_sqlite_reads_every_spelling_of_a_date_or_a_time():
+    days = ["2024-03-01T00:30+01:00", "2024-03-01 00:00:00.0001", "01/03/2024", 2024]
+    times = ["08:29:59.9", "08:30", "08:30:00", "08:30:00.000", "08:30:00.000001", "8:30", "08:30Z"]
+    with connect("sqlite") as database:
+        assert answers(database, split("date", 1709251200.0), "DATE", days) == [0, 1, None, None]
+        for strict in (False, True):
+            found = answers(database, split("time", 30_600.0, strict), "TIME", times)
+            assert found == [0, *[int(strict)] * 3, 1, None, None]
 
 
 def test_sqlite_reads_every_number_back_and_rounds_as_float32_does():
     rng = np.random.default_rng(0)
     numbers = rng.integers(2**63 - 2**52, size=20_000).view(float).tolist()
     numbers += [*rng.normal(size=20_000).tolist(), np.finfo(float).max.item(), 5e-324]
+    code = SQLite(chain_model(1))
     sums = rng.normal(size=(20_000, 2)).astype(np.float32)  # Many land halfway.
     with connect("sqlite") as database:
         found = database.connection.execute(
-            "VALUES " + ", ".join(f"({SQLITE.number(x)})" for x in numbers)
+            "VALUES " + ", ".join(f"({code.number(x)})" for x in numbers)
         )
         assert [x for (x,) in found] == numbers
-        query = f"SELECT {SQLITE.single.format('? + ?')}"
+        query = f"SELECT {code.to_float32('? + ?')}"
         found = [database.connection.execute(query, pair).fetchone()[0] for pair in sums.tolist()]
         assert found == (sums[:, 0] + sums[:, 1]).tolist()
 
@@ -166,6 +232,12 @@ def named(*names):
         (named("x", "y"), {"proba": True}, "--table"),
         (bushy_model(2, 2), {"proba": True, "table": "t"}, "no probabilities"),
         (named("age", "Age"), {}, "cannot tell the columns 'age' and 'Age' apart"),
+        (
+            replace(named("Class", "y"), target="class"),
+            {"dialect": "duckdb"},
+            "'class' and 'Class'",
+        ),
+        (named("age", "y", "Age"), {"dialect": "spark"}, "cannot tell the columns"),
         (named("x" * 63, "x" * 64), {"dialect": "postgresql"}, "cannot tell the columns"),
         (named("x", "${y}"), {"dialect": "spark"}, "cannot have the name"),
         (named("x", "a\0b"), {}, "cannot hold the character"),

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dtviz.model import Ensemble, Tree
-from dtviz.model.arrays import Floats
+from dtviz.model import LEAF, STOP, Ensemble, Tree
+from dtviz.model.arrays import Floats, Ints
 from dtviz.model.predict import apply_link
 
 
@@ -11,12 +11,31 @@ def needs_arithmetic(model: Ensemble) -> bool:
     return len(model.trees) > 1 or not model.values_are_answers
 
 
-def node_answers(model: Ensemble) -> tuple[list[list[float]], list[int]]:
-    """Where no arithmetic is needed: each node's number or probabilities, and its class."""
+def node_values(model: Ensemble) -> Floats:
+    """Where no arithmetic is needed: each node's predicted number, or its probabilities."""
+    scores = model.leaf_outputs(model.trees[0]).astype(model.precision)
+    return apply_link(model.link, scores).astype(np.float64)
+
+
+def node_labels(model: Ensemble) -> Ints:
+    """Where no arithmetic is needed: the position of the class that each node predicts."""
     (tree,) = model.trees
-    scores = model.leaf_outputs(tree).astype(model.precision)
-    classes = np.where(tree.label >= 0, tree.label, scores.argmax(axis=1))
-    return apply_link(model.link, scores).tolist(), classes.tolist()
+    return np.where(tree.label >= 0, tree.label, leaf_outputs(model, tree).argmax(axis=1))
+
+
+def end_nodes(tree: Tree) -> list[int]:
+    """The nodes whose value a row can get."""
+    is_end = (tree.feature == LEAF) | tree.has_route(STOP)
+    return np.flatnonzero(is_end & ~tree.stops_without_value).tolist()
+
+
+def is_constant(model: Ensemble) -> bool:
+    """Whether every row gets the same prediction, though perhaps not the same probabilities."""
+    if needs_arithmetic(model):
+        return not model.used_features
+    (tree,) = model.trees
+    predictions = (node_labels(model) if model.classes else node_values(model))[end_nodes(tree)]
+    return tree.always_answers and bool((predictions == predictions[0]).all())
 
 
 def leaf_outputs(model: Ensemble, tree: Tree) -> Floats:

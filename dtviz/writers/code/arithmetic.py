@@ -1,166 +1,131 @@
 """Write the functions that add an ensemble's trees and turn the scores into a prediction."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from dtviz.model import Tree
 from dtviz.writers.code.answers import leaf_outputs, rounded
-from dtviz.writers.code.forks import Forks
 from dtviz.writers.code.formulas import Formulas
-from dtviz.writers.code.functions import Functions
-from dtviz.writers.code.language import Result
+from dtviz.writers.code.generator import Generator, Result
+from dtviz.writers.code.statements import TreeCode
+from dtviz.writers.code.trees import TreeWriter
 
 
 class Arithmetic:
-    """The steps of `Ensemble`'s docstring, as statements."""
+    """The steps of `Ensemble`'s docstring, as statements.
 
-    def __init__(self, code: Functions, forks: Sequence[Forks]) -> None:
-        self.code, self.model, self.language = code, code.model, code.language
-        self.formulas = Formulas(code)
-        self.always_answers = all(each.always_answers for each in forks)
+    They work on one variable: `score`, or `scores` where each class has its own.
+    """
+
+    def __init__(self, code: Generator) -> None:
+        self.code, self.model, self.formulas = code, code.model, Formulas(code)
         self.is_vector = bool(self.model.classes) and not self.model.is_binary_margin
-        self.name = "scores" if self.is_vector else "score"
-        self.result = self.language.results["vector" if self.is_vector else "number"]
-        self.each = self._item("i") if self.is_vector else self.name
-        trees = zip(self.model.trees, forks, strict=True)
-        self.calls = [self._tree(index, *pair) for index, pair in enumerate(trees)]
-        self.total = self._total()
+        self.variable = "scores" if self.is_vector else "score"
+        self.type: Result = "vector" if self.is_vector else "number"
+        self.each_score = code.item("scores", "i") if self.is_vector else "score"
+        self.total = self._define_total()
 
-    def number(self) -> list[str]:
-        """The body of a regression's `predict`."""
+    def predict_number(self) -> list[str]:
+        code = self.code
         if self.model.link == "identity":
-            return [self.language.last.format(self.total)]
-        linked = self.formulas.linked("score")
-        return [self._declare(self.name, self.total), self.language.last.format(linked)]
+            return [code.final_return(self.total)]
+        return [self._declare(self.total), code.final_return(self.formulas.linked("score"))]
 
-    def label(self, result: Result, labels: Sequence[str]) -> list[str]:
-        """The body of a classifier's `predict`."""
-        code, language = self.code, self.language
-        lines = [self._declare(self.name, self.total)]
-        if not self.always_answers:
-            first = self._item(0) if self.is_vector else self.name
-            lines += self._return_if(self._is_nan(first), code.fill(result.nothing))
+    def predict_label(self) -> list[str]:
+        code = self.code
+        lines = [self._declare(self.total)]
+        if not code.always_answers:
+            lines += self._return_if(code.is_nan(self._score(0)), code.null("label"))
         if self.is_vector:
-            last = code.fill(language.best_class)
-        else:
-            passes = self.formulas.passes_cutoff("score")
-            lines += self._return_if(passes, result.something.format(labels[1]))
-            last = labels[0]
-        return [*lines, language.last.format(result.something.format(last))]
+            return [*lines, code.final_return(code.present_label(code.class_at(code.best_index())))]
+        first, second = (code.present_label(code.label(label)) for label in code.classes)
+        lines += self._return_if(self.formulas.passes_cutoff("score"), second)
+        return [*lines, code.final_return(first)]
 
-    def probabilities(self) -> list[str]:
-        """The body of `predict_proba`."""
-        code, language, formulas, link = self.code, self.language, self.formulas, self.model.link
-        lines = [self._declare(self.name, self.total, self.is_vector and link != "identity")]
-        answer = self.name
+    def predict_proba(self) -> list[str]:
+        code, formulas, link = self.code, self.formulas, self.model.link
+        lines = [self._declare(self.total, mutable=self.is_vector and link != "identity")]
         if not self.is_vector:
-            lines.append(self._declare("p", formulas.linked("score")))
-            answer = code.fill(language.vector, f"{formulas.rest('p')}, p")
-        elif link in ("softmax", "normalize"):
-            if link == "softmax":
-                lines.append(self._declare("top", code.fill(language.largest)))
-                lines += self._update(formulas.below_top(self.each, "top"))
-            lines.append(self._declare("total", "0.0", changes=True))
-            lines += self._for_each([language.increase.format("total", self.each)])
-            lines += self._update(formulas.share(self.each, "total"))
+            lines.append(code.declare("p", "number", formulas.linked("score")))
+            both = code.vector(f"{formulas.complement('p')}, p")
+            return [*lines, code.final_return(code.by_class(both))]
+        if link == "softmax":
+            lines.append(code.declare("top", "number", code.best_score()))
+            lines += self._update(formulas.exp_below(self.each_score, "top"))
+        if link in ("softmax", "normalize"):
+            lines.append(code.declare("total", "number", code.number(0.0), mutable=True))
+            lines += self._for_each([code.increase("total", self.each_score)])
+            lines += self._update(formulas.share(self.each_score, "total"))
         else:
-            lines += self._update(formulas.linked(self.each))
-        return [*lines, language.last.format(code.fill(language.keyed, answer))]
+            lines += self._update(formulas.linked(self.each_score))
+        return [*lines, code.final_return(code.by_class("scores"))]
 
-    def _tree(self, index: int, tree: Tree, forks: Forks) -> str:
-        code, values = self.code, leaf_outputs(self.model, tree)
-        if self._is_scalar(tree):
-            result, numbers = self.language.results["number"], values[:, 0].tolist()
-            body, size = code.tree(forks, result, lambda node: code.number(numbers[node]))
-        else:
-            result, width = self.result, self.model.n_scores
-            margins = tree.output, width - tree.output - values.shape[1]
-            rows = np.pad(values, ((0, 0), margins)).tolist()
-            body, size = code.tree(forks, result, lambda node: vector(code, rows[node]), width)
-        columns = {*tree.feature[tree.feature >= 0].tolist()}
-        columns.update(each.feature for chain in tree.surrogates.values() for each in chain)
-        return code.define(f"tree{index}", result, body, size, sorted(columns))
-
-    def _is_scalar(self, tree: Tree) -> bool:
-        return len(tree.value[0]) == 1
-
-    def _total(self) -> str:
-        """Define the function that gives a row's finished scores, and return the call."""
-        code, language = self.code, self.language
-        lines = language.quick_sum(code, self.calls) or self._sum()
-        if self.is_vector and not self.always_answers:
-            nothing = code.fill(self.result.nothing)
-            lines += self._for_each(self._return_if(self._is_nan(self.each), nothing))
-        body = [*code.opening, *lines, *self._finish(), language.last.format(self.name)]
-        return code.define("combined", self.result, body, 2 * len(body))
+    def _define_total(self) -> str:
+        """Define the function that gives a row's finished scores, and return the call to it."""
+        code = self.code
+        lines = self._sum()
+        if self.is_vector and not code.always_answers:
+            lines += self._for_each(
+                self._return_if(code.is_nan(self.each_score), code.null_vector())
+            )
+        body = [*code.read_row(), *lines, *self._finish(), code.final_return(self.variable)]
+        return code.define("combined", self.type, body, 2 * len(body))
 
     def _sum(self) -> list[str]:
-        """Add the trees in order. Where they are too many, earlier functions add the first."""
-        code, language = self.code, self.language
+        """Add the trees in order. Where they are too many, earlier functions add the first ones."""
+        code = self.code
         base = [rounded(self.model, number) for number in self.model.base]
-        start = code.number(base[0])
-        if self.is_vector:
-            start = code.fill(language.vector, code.numbers(base))
-        steps = [self._add(*pair) for pair in zip(self.model.trees, self.calls, strict=True)]
-        size = language.function_size or len(steps)
-        *earlier, last = (steps[i : i + size] for i in range(0, len(steps), size))
-        for run in earlier:
-            body = [self._declare(self.name, start, changes=True), *run]
-            body.append(language.last.format(self.name))
-            start = code.define(code.numbered("sum"), self.result, body, 2 * size)
-        return [self._declare(self.name, start, changes=True), *last]
+        start = code.constant_vector(base) if self.is_vector else code.number(base[0])
+        additions = [self._add(f"tree{index}", tree) for index, tree in enumerate(code.trees)]
+        size = code.function_size or len(additions)
+        *earlier, last = (additions[i : i + size] for i in range(0, len(additions), size))
+        for group in earlier:
+            body = [self._declare(start, mutable=True), *group, code.final_return(self.variable)]
+            start = code.define(code.numbered("sum"), self.type, body, 2 * size)
+        return [self._declare(start, mutable=True), *last]
 
-    def _add(self, tree: Tree, call: str) -> str:
-        language = self.language
-        if not self._is_scalar(tree):
-            return language.assign.format(self.name, self.code.fill(language.add, self.name, call))
-        score = self._item(tree.output) if self.is_vector else self.name
+    def _add(self, name: str, statements: TreeCode) -> str:
+        """Define a tree's function, and return the statement that adds its result."""
+        code, tree = self.code, statements.tree
+        values = leaf_outputs(self.model, tree)
+        result: Result = "number" if values.shape[1] == 1 else "vector"
+        if result == "vector":
+            padding = tree.output, self.model.n_scores - tree.output - values.shape[1]
+            values = np.pad(values, ((0, 0), padding))
+        body = TreeWriter(code, statements, result, values.tolist()).body()
+        columns = [code.inputs[index] for index in tree.used_features]
+        call = code.define(name, result, body.lines, body.size, columns)
+
+        if result == "vector":
+            return code.assign("scores", code.add_to_scores(call))
+        score = self._score(tree.output)
         if self.model.precision == "float64":
-            return language.increase.format(score, call)
-        return language.assign.format(score, self.formulas.round(f"{score} + {call}"))
+            return code.increase(score, call)
+        return code.assign(score, code.sum_of_items(score, call))
 
     def _finish(self) -> list[str]:
         """Divide, scale and move each score: in a loop, where all are treated alike."""
         model, finished = self.model, self.formulas.finished
         if len(set(zip(model.divisors, model.offset, strict=True))) == 1:
-            return self._update(finished(self.each, 0))
-        items = [self._item(index) for index in range(model.n_scores)]
+            return self._update(finished(self.each_score, 0))
         return [
-            self.language.assign.format(item, value)
-            for index, item in enumerate(items)
-            if (value := finished(item, index)) != item
+            self.code.assign(score, value)
+            for index, score in enumerate(map(self._score, range(model.n_scores)))
+            if (value := finished(score, index)) != score
         ]
 
-    def _is_nan(self, value: str) -> str:
-        return self.code.fill(self.language.missing["number"], value)
+    def _score(self, index: int) -> str:
+        code = self.code
+        return code.item("scores", str(index + code.first_index)) if self.is_vector else "score"
 
-    def _item(self, index: int | str) -> str:
-        index = index + self.language.first_index if isinstance(index, int) else index
-        return self.language.item.format("scores", index)
-
-    def _declare(self, name: str, value: str, changes: bool = False) -> str:
-        language = self.language
-        type = self.code.fill(language.results["vector" if name == "scores" else "number"].type)
-        template = language.declare_variable if changes else language.declare
-        return template.format(type=type, name=name, value=value)
+    def _declare(self, value: str, mutable: bool = False) -> str:
+        return self.code.declare(self.variable, self.type, value, mutable)
 
     def _update(self, value: str) -> list[str]:
-        if value == self.each:
+        if value == self.each_score:
             return []
-        return self._for_each([self.language.assign.format(self.each, value)])
+        return self._for_each([self.code.assign(self.each_score, value)])
 
     def _for_each(self, body: list[str]) -> list[str]:
-        if not self.is_vector:
-            return body
-        return self.code.block(self.code.fill(self.language.for_each_class), body)
+        return self.code.block(self.code.for_each_class(), body) if self.is_vector else body
 
     def _return_if(self, test: str, value: str) -> list[str]:
-        language = self.language
-        return self.code.block(language.if_.format(test), [language.return_.format(value)])
-
-
-def vector(code: Functions, numbers: Sequence[float]) -> str:
-    language = code.language
-    template = (len(numbers) > 1 and language.constant_vector) or language.vector
-    return code.fill(template, code.numbers(numbers))
+        return self.code.block(self.code.if_(test), [self.code.return_(value)])

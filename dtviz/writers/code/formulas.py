@@ -1,22 +1,20 @@
 """The arithmetic after an ensemble's sum, as expressions in any language or dialect.
 
 Each operation is done in doubles and, for a float32 model, rounded after, which gives just what
-float32 arithmetic would. What comes of `exp` depends on the platform anyway, and is left as it is.
+float32 arithmetic would. The result of `exp` depends on the platform, so it is not rounded.
 """
 
 from dtviz.writers.code.answers import rounded
-from dtviz.writers.code.syntax import Speller
+from dtviz.writers.code.expressions import ExpressionEmitter
 
 
 class Formulas:
-    def __init__(self, speller: Speller) -> None:
-        self.model, self.syntax = speller.model, speller.syntax
-        self.fill, self.number = speller.fill, speller.number
-        self.one = self.number(1.0)
+    def __init__(self, code: ExpressionEmitter) -> None:
+        self.code, self.model, self.number = code, code.model, code.number
+        self.one = code.number(1.0)
 
     def round(self, value: str) -> str:
-        is_single = self.model.precision == "float32"
-        return self.fill(self.syntax.single, value) if is_single else value
+        return self.code.to_float32(value) if self.model.precision == "float32" else value
 
     def finished(self, score: str, index: int) -> str:
         """Score `index` divided, scaled and moved."""
@@ -25,7 +23,7 @@ class Formulas:
             score = self.round(f"{score} / {self.number(float(model.divisors[index]))}")
         if model.scale != 1:
             scale = self.number(rounded(model, model.scale))
-            score = self.round(self.fill(self.syntax.multiply, score, scale))
+            score = self.round(self.code.multiply(score, scale))
         if offset := rounded(model, model.offset[index]):
             score = self.round(f"{score} {'+' if offset > 0 else '-'} {self.number(abs(offset))}")
         return score
@@ -42,23 +40,23 @@ class Formulas:
         if link == "exp":
             return self._exp(score)
         if link == "signed_square":
-            return self.round(f"{score} * {self.fill(self.syntax.absolute, score)}")
+            return self.round(f"{score} * {self.code.math('abs', score)}")
         if link == "softplus":  # In a form that cannot overflow.
-            size = self.fill(self.syntax.absolute, score)
-            tail = self.fill(self.syntax.log1p, self._exp(f"-{size}"))
+            size = self.code.math("abs", score)
+            tail = self.code.math("log1p", self._exp(f"-{size}"))
             return f"({score} + {size}) / {self.number(2.0)} + {tail}"
-        if link == "softmax":  # A lone score is its own top and its own total.
-            return self.below_top(score, score)
+        if link == "softmax":  # Of one score: 1, or NaN where the row has no answer.
+            return self.exp_below(score, score)
         return self.share(score, score) if link == "normalize" else score
 
-    def rest(self, probability: str) -> str:
+    def complement(self, probability: str) -> str:
         """The first class's probability, where the score gives the second's."""
         if self.model.link == "sigmoid":
             return f"{self.one} - {probability}"
         return self.round(f"{self.one} - ({probability})")
 
-    def below_top(self, score: str, top: str) -> str:
-        """A part of softmax's total."""
+    def exp_below(self, score: str, top: str) -> str:
+        """A term of softmax's total. Subtracting the top score keeps it from overflowing."""
         return self._exp(f"{score} - {top}")
 
     def share(self, part: str, total: str) -> str:
@@ -67,4 +65,4 @@ class Formulas:
         return self.round(f"{part} / {self.round(total)}")
 
     def _exp(self, value: str) -> str:
-        return self.fill(self.syntax.exp, value)
+        return self.code.math("exp", value)

@@ -1,64 +1,78 @@
 """The comment that opens a generated file: what it predicts, from what, and its caveats."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from dtviz.errors import listing
 from dtviz.model import Ensemble, Label
+from dtviz.model.checksum import checksum
+from dtviz.version import VERSION
 from dtviz.wording.phrases import plural
+from dtviz.writers.code.expressions import ExpressionEmitter
 from dtviz.writers.code.inputs import Input
-from dtviz.writers.code.literals import comment_text
-from dtviz.writers.code.syntax import Syntax
+
+CONSTANT_REMARK = "The prediction is constant, so it reads no inputs."
 
 _WIDTH = 92
 _MOST_LABELS = 6
+_WIDEST_NAME = 30
 _FLOAT32_REMARK = (
-    "The model's source compares in float32, and each threshold here is the double that decides "
-    "just as it does."
+    "The model's source compares in float32. Each threshold here is the double that decides just "
+    "as the source does, and a comment gives its short form."
 )
 
 
 def header_lines(
-    model: Ensemble,
+    code: ExpressionEmitter,
     classes: Sequence[Label],
-    usage: str,
-    inputs: Iterable[Input],
-    syntax: Syntax,
-    remarks: Iterable[str],
+    usage: Sequence[str],
+    inputs: Mapping[str, Input],
+    remarks: Sequence[str],
 ) -> list[str]:
+    """The text of the comment. `inputs` are keyed by the name under which a caller gives them."""
+    model = code.model
     what = repr(model.target) if model.target else "a class" if classes else "a number"
     choices = f": {listing(classes, _MOST_LABELS)}" if classes else ""
-    size = plural(len(model.trees), "tree")
-    if len(model.trees) == 1:
-        size = f"a tree of {plural(model.trees[0].n_leaves, 'leaf', 'leaves')}"
-    source = f" ({model.source})" if model.source else ""
     lines = [
         *_paragraph(f"Predicts {what}{choices}."),
-        *_paragraph(f"Written by dtviz from {size}{source}."),
+        *_paragraph(f"Written by dtviz {VERSION} from {_origin(model)}."),
+        f"Model checksum: {checksum(model)}",
         "",
-        *(f"    {line}" for line in usage.splitlines()),
+        *(f"    {line}" for line in usage),
     ]
-    if columns := list(inputs):
-        width = min(max(len(column.identifier) for column in columns), 30)
+    if inputs:
+        width = min(max(map(len, inputs)), _WIDEST_NAME)
         lines += ["", "Inputs:", ""]
-        lines += [f"    {c.identifier:{width}}  {_describe(c, syntax)}" for c in columns]
-    if any(column.feature.precision == "float32" for column in columns):
+        lines += [f"    {name:{width}}  {_describe(code, name, inputs[name])}" for name in inputs]
+    if any(column.feature.precision == "float32" for column in inputs.values()):
         remarks = [*remarks, _FLOAT32_REMARK]
     for text in (" ".join(remarks), *(f"Note: {note}" for note in model.notes)):
         lines += ["", *_paragraph(text)] if text else []
-    return [comment_text(line) for line in lines]
+    return lines
 
 
-def _describe(column: Input, syntax: Syntax) -> str:
-    type = {
+def _origin(model: Ensemble) -> str:
+    size = plural(len(model.trees), "tree")
+    if len(model.trees) == 1:
+        size = f"a tree of {plural(model.trees[0].n_leaves, 'leaf', 'leaves')}"
+    return f"{size} ({model.source})" if model.source else size
+
+
+def _describe(code: ExpressionEmitter, name: str, column: Input) -> str:
+    categories = listing((spellings[0] for spellings in column.spellings), _MOST_LABELS)
+    text = {
         "number": "number",
-        "date": syntax.date_words,
-        "flag": " or ".join(reversed(syntax.flags)),
-        "code": f"number: {listing(column.feature.categories, _MOST_LABELS)}",
-        "text": f"text: {listing(column.categories, _MOST_LABELS)}",
+        "date": code.date_words,
+        "time": code.time_words,
+        "boolean": f"{code.true} or {code.false}",
+        "code": f"number: {categories}",
+        "text": f"text: {categories}",
+        "mixed": f"text or number: {categories}",
     }[column.type]
-    name = column.feature.name
-    return type if name.lower() in column.identifier.lower() else f"{name!r}, {type}"
+    if column.marks:
+        text += f"; missing if {listing(column.marks, _MOST_LABELS)}"
+    own_name = column.feature.name
+    return text if own_name.lower() in name.lower() else f"{own_name!r}, {text}"
 
 
 def _paragraph(text: str) -> list[str]:

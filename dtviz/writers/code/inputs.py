@@ -9,8 +9,8 @@ from dtviz.errors import DtvizError
 from dtviz.model import Feature, Label
 from dtviz.model.features import label_text
 
-# A "code" is a category that is a number, and a "flag" one that is true or false.
-Type = Literal["number", "date", "time", "text", "code", "flag"]
+# A "code" is a category that is a number. Only Python has "mixed", for both text and numbers.
+InputType = Literal["number", "date", "time", "text", "code", "boolean", "mixed"]
 
 _LONGEST_IDENTIFIER = 60
 _EXACT_IN_A_DOUBLE = 2**53
@@ -20,21 +20,45 @@ class Input(NamedTuple):
     """A column, as a program sees it."""
 
     feature: Feature
-    type: Type
-    identifier: str
-    cell: str  # The expression for the value as given, which may be missing.
-    value: str  # The expression that is compared.
-    categories: Sequence[Label]
+    name: str  # Its identifier in the program.
+    type: InputType
+    spellings: Sequence[Sequence[Label]]  # For each category: its own label, then its aliases.
+    marks: Sequence[Label]  # The values that the tests must take as missing, besides null.
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.type == "code" and self.feature.rounding != "none"
 
 
-def typed_labels(labels: Sequence[Label], what: str) -> tuple[Type, Sequence[Label]]:
+def typed_input(feature: Feature, name: str) -> Input:
+    """A column in one type, with those of its aliases and missing marks that have that type."""
+    if feature.kind != "category":
+        return Input(feature, name, feature.kind, (), feature.missing_numbers)
+    type, labels = typed_labels(feature.categories, f"categories of {feature.name!r}")
+    if not labels and feature.rounding != "none":
+        type = "code"
+    if type == "text":
+        texts = [mark for mark in feature.missing_values if isinstance(mark, str)]
+        return Input(feature, name, type, with_aliases(feature, labels), texts)
+    marks = feature.missing_numbers if type == "code" else ()
+    return Input(feature, name, type, [[label] for label in labels], marks)
+
+
+def with_aliases(feature: Feature, labels: Sequence[Label]) -> list[list[Label]]:
+    """Each of `labels`, which stand for the feature's categories, followed by its aliases."""
+    spellings = {
+        category: [label] for category, label in zip(feature.categories, labels, strict=True)
+    }
+    for alias, category in feature.aliases:
+        spellings[category].append(alias)
+    return list(spellings.values())
+
+
+def typed_labels(labels: Sequence[Label], what: str) -> tuple[InputType, Sequence[Label]]:
     """The labels in one type, for a target that cannot mix them. Text is the last resort."""
     if labels and all(isinstance(label, bool) for label in labels):
-        return "flag", labels
-    if labels and all(
-        isinstance(label, float) or (type(label) is int and abs(label) < _EXACT_IN_A_DOUBLE)
-        for label in labels
-    ):
+        return "boolean", labels
+    if labels and all(map(fits_a_double, labels)):
         return "code", labels
     texts = [label if isinstance(label, str) else label_text(label) for label in labels]
     if len(set(texts)) < len(texts):
@@ -45,12 +69,18 @@ def typed_labels(labels: Sequence[Label], what: str) -> tuple[Type, Sequence[Lab
     return "text", texts
 
 
-def column_type(feature: Feature) -> tuple[Type, Sequence[Label]]:
-    if feature.kind != "category":
-        return feature.kind, ()
-    if not feature.categories and feature.rounding != "none":
-        return "code", ()
-    return typed_labels(feature.categories, f"categories of {feature.name!r}")
+def fits_a_double(label: Label) -> bool:
+    return isinstance(label, float) or (type(label) is int and abs(label) < _EXACT_IN_A_DOUBLE)
+
+
+def checked_name(name: str, role: str, keywords: Collection[str] = ()) -> str:
+    """A name that the user chose for the program itself."""
+    if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or name in keywords:
+        raise DtvizError(
+            f"{name!r} cannot be the {role}. Use letters, digits and underscores, starting with "
+            "a letter, and no keyword."
+        )
+    return name
 
 
 def snake_case(words: list[str]) -> str:
@@ -69,7 +99,7 @@ def camel_case(words: list[str]) -> str:
 def identifiers(
     names: Iterable[str],
     style: Callable[[list[str]], str],
-    reserved: Collection[str],
+    reserved: Collection[str] = (),
     unicode: bool = False,
 ) -> list[str]:
     """A distinct identifier for each name, as like it as the language allows."""

@@ -62,7 +62,7 @@ def reads_back_safely(number: float) -> bool:
 
 
 def indented(text: str, indent: str = "  ") -> str:
-    """`textwrap.indent` would take a carriage return in a name for the end of a line."""
+    """Unlike `textwrap.indent`, this does not take a carriage return for the end of a line."""
     return indent + re.sub(r"\n(?!\n)", f"\n{indent}", text)
 
 

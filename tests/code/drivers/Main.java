@@ -29,7 +29,7 @@ class Main {
         return ByteBuffer.wrap(nextBytes()).order(ByteOrder.LITTLE_ENDIAN).getDouble();
     }
 
-    static Boolean next_flag() {
+    static Boolean next_boolean() {
         double number = next_number();
         return Double.isNaN(number) ? null : Boolean.valueOf(number == 1);
     }

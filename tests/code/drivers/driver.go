@@ -21,7 +21,7 @@ func next_number() float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64([]byte(next_text())))
 }
 
-func next_flag() *bool {
+func next_boolean() *bool {
 	number := next_number()
 	if math.IsNaN(number) {
 		return nil

@@ -10,8 +10,9 @@ as_text <- function(hex) {
   unname(text)
 }
 as_number <- function(hex) readBin(bytes(paste(hex, collapse = "")), "double", length(hex))
-as_flag <- function(hex) as.logical(as_number(hex))
+as_boolean <- function(hex) as.logical(as_number(hex))
 as_date <- function(hex) .POSIXct(as_number(hex), tz = "Asia/Tokyo")
+as_time <- function(hex) as.difftime(as_number(hex) / 3600, units = "hours")
 
 tokens <- function(answers) {
   if (!is.character(answers)) return(ifelse(is.na(answers), "nan", sprintf("%.17g", answers + 0)))

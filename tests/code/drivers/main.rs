@@ -15,7 +15,7 @@ fn next_number() -> f64 {
     f64::from_le_bytes(next_bytes().unwrap().try_into().unwrap())
 }
 
-fn next_flag() -> Option<bool> {
+fn next_boolean() -> Option<bool> {
     Some(next_number()).filter(|number| !number.is_nan()).map(|number| number == 1.0)
 }
 

@@ -1,107 +1,12 @@
 """C99. Every name has the user's prefix, so that several models can share a program."""
 
-from dtviz.writers.code.language import Language, Result
+from collections.abc import Sequence
+
+from dtviz.model import Ensemble, Label
+from dtviz.writers.code.expressions import MathFunction, Test
+from dtviz.writers.code.generator import Generator, Result, braced, sections
+from dtviz.writers.code.inputs import Input, checked_name, identifiers, snake_case
 from dtviz.writers.code.literals import quoted, storable
-
-
-def _text(text: str) -> str:
-    literal = quoted(storable(text, "C"), lambda sign: "".join(f"\\{b:03o}" for b in sign.encode()))
-    return literal.replace("?", "\\?") if "??" in literal else literal  # Not a trigraph.
-
-
-_FRAME = """
-$header
-
-#include <math.h>
-#include <stdbool.h>
-#include <string.h>
-
-typedef struct {
-    $fields
-} ${name}_row;
-
-$constants
-
-$helpers
-
-$private
-
-$public
-"""
-
-_IS = """
-static bool ${name}_is(const char *value, const char *category) {
-    return value != NULL && strcmp(value, category) == 0;
-}
-"""
-
-_CATEGORY = r"""
-static const char *const ${name}_blanks[] = {$blanks, NULL};
-
-// Whether `value` is `word`, but for spaces around it.
-static bool ${name}_spells(const char *value, const char *word) {
-    const char *spaces = " \t\n\v\f\r";
-    const size_t length = strlen(word);
-    value += strspn(value, spaces);
-    if (strncmp(value, word, length) != 0) return false;
-    return value[length + strspn(value + length, spaces)] == '\0';
-}
-
-// The category as the model spells it, or NULL if it is missing.
-static const char *${name}_category(const char *value, const char *const (*spellings)[2]) {
-    if (value == NULL) return NULL;
-    for (size_t i = 0; spellings[i][0] != NULL; i++) {
-        if (strcmp(value, spellings[i][0]) == 0) return spellings[i][1];
-    }
-    for (size_t i = 0; spellings[i][0] != NULL; i++) {
-        if (${name}_spells(value, spellings[i][0])) return spellings[i][1];
-    }
-    for (size_t i = 0; ${name}_blanks[i] != NULL; i++) {
-        if (${name}_spells(value, ${name}_blanks[i])) return NULL;
-    }
-    return value;
-}
-"""
-
-_ADD = """
-static ${name}_vector ${name}_add(${name}_vector scores, ${name}_vector parts) {
-    for (int i = 0; i < $n; i++) scores.of[i] = $sum;
-    return scores;
-}
-"""
-
-_BEST = """
-static int ${name}_best(${name}_vector scores) {
-    int best = 0;
-    for (int i = 1; i < $n; i++) {
-        if (scores.of[i] > scores.of[best]) best = i;
-    }
-    return best;
-}
-"""
-
-_NO_ANSWER = """
-static ${name}_vector ${name}_no_answer(void) {
-    ${name}_vector scores;
-    for (int i = 0; i < $n; i++) scores.of[i] = NAN;
-    return scores;
-}
-"""
-
-_TIMES = """
-// Rounded by itself, where the compiler might fuse it with an addition.
-static double ${name}_times(double a, double b) {
-    volatile double product = a * b;
-    return product;
-}
-"""
-
-_READER = """
-static ${name}_row ${name}_tidied(${name}_row row) {
-    $reads
-    return row;
-}
-"""
 
 # With those of C++ and the lower-case macros, since the file is meant to be included.
 _KEYWORDS = """
@@ -113,69 +18,172 @@ register requires restrict return short signed sizeof static static_assert stder
 struct sun switch template this thread_local throw true try typedef typeid typename typeof
 typeof_unqual union unix unsigned using virtual void volatile while xor xor_eq
 """
+_INCLUDES = "#include <math.h>\n#include <stdbool.h>\n#include <string.h>"
+# Each type ends as it must before a name.
+_TYPES = {"text": "const char *", "boolean": "bool ", "integer": "int ", "number": "double "}
 
-C = Language(
-    title="C",
-    text=_text,
-    absolute="fabs({})",
-    missing={"number": "isnan({})", "text": "{} == NULL"},
-    equals={"text": "${name}_is({}, {})"},
-    frame=_FRAME,
-    usage=(
-        "// #include this file, and link with -lm.\n"
-        "${name}_row row = {...};  // set every input\n"
-        "${name}_predict(&row);",
-        "${name}_predict_proba(&row).of[i];  // the probability of ${name}_classes[i]",
-    ),
-    advice="NAN or NULL is a missing value, and fails every comparison, so avoid -ffast-math.",
-    no_answer="text is NULL and a number is NAN",
-    helpers={
-        "${name}_is(": _IS,
-        "${name}_category(": _CATEGORY,
-        "${name}_add(": _ADD,
-        "${name}_best(": _BEST,
-        "${name}_no_answer(": _NO_ANSWER,
-        "${name}_times(": _TIMES,
-    },
-    classes=(
-        "typedef struct {{\n    double of[$n];\n}} ${name}_vector;\n\n"
-        "${label}const ${name}_classes[$n] = {{{}}};"
-    ),
-    reserved=set(_KEYWORDS.split()),
-    access="row->{}",
-    fields={"number": "double {id};", "text": "const char *{id};"},
-    no_fields="char unused;",
-    reads={
-        "text": "row.{id} = ${name}_category(row.{id}, ${name}_{id}_spellings);",
-        "down": "row.{id} = floor(row.{id});",
-        "toward_zero": "row.{id} = trunc(row.{id});",
-    },
-    categories="static const char *const ${name}_{id}_spellings[][2] = {{{}, {{NULL, NULL}}}};",
-    spelling=("{{{}, {}}}", "{{{}, NULL}}"),
-    reader=_READER,
-    read_row=("const ${name}_row tidied = ${name}_tidied(*row);", "row = &tidied;"),
-    ignore_row="(void)row;",
-    declare="const {type}{name} = {value};",
-    declare_variable="{type}{name} = {value};",
-    predict="{type}${name}_predict(const ${name}_row *row)",
-    predict_proba="${name}_vector ${name}_predict_proba(const ${name}_row *row)",
-    function="static {type}${name}_{name}(const ${name}_row *row)",
-    call="${name}_{name}(row)",
-    function_size=5_000,
-    results={
-        "number": Result("double ", "NAN"),
-        "vector": Result("${name}_vector ", "${name}_no_answer()"),
-        "test": Result("bool "),
-        "text": Result("const char *", "NULL"),
-        "flag": Result("bool "),
-        "whole": Result("int "),
-    },
-    optional_results={"flag": Result("double ", "NAN"), "whole": Result("double ", "NAN")},
-    vector="(${name}_vector){{{{{}}}}}",
-    item="{}.of[{}]",
-    add="${name}_add({}, {})",
-    best_class="${name}_classes[${name}_best(scores)]",
-    largest="scores.of[${name}_best(scores)]",
-    single="(float)({})",
-    multiply="${name}_times({}, {})",
-)
+
+class C(Generator):
+    title = "C"
+    function_size = 5_000
+    missing_words = "NAN or NULL"
+    no_answer_words = "text is NULL and a number is NAN"
+    caveats = ("Do not compile with -ffast-math, which ignores NAN.",)
+
+    def __init__(self, model: Ensemble, prefix: str = "model") -> None:
+        self.prefix = checked_name(prefix, "prefix of C names")
+        super().__init__(model)
+
+    def usage(self) -> tuple[list[str], str]:
+        p = self.prefix
+        lines = [
+            "// #include this file, and link with -lm.",
+            f"{p}_row row = {{...}};  // set every input",
+            f"{p}_predict(&row);",
+        ]
+        return lines, f"{p}_predict_proba(&row).of[i];  // the probability of {p}_classes[i]"
+
+    def file(self, header: str, public: list[str]) -> str:
+        fields = [
+            f"{_TYPES['text' if column.type == 'text' else 'number']}{column.name};"
+            for column in self.inputs.values()
+        ]
+        declarations = [self._struct("row", fields or ["char unused;"])]
+        if self.classes:
+            array = f"{_TYPES[self.label_type]}const {self.prefix}_classes[{self.n_classes}]"
+            declarations.append(self._struct("vector", [f"double of[{self.n_classes}];"]))
+            declarations.append(f"{array} = {{{self.class_list()}}};")
+        return sections(header, _INCLUDES, *declarations, *self.helpers, *self.functions, *public)
+
+    def predict_function(self, body: list[str]) -> str:
+        return self.function(self._head("predict", "label"), body)
+
+    def proba_function(self, body: list[str]) -> str:
+        return self.function(self._head("predict_proba", "vector"), body)
+
+    def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
+        if result == "leaf":
+            fields = [f"{self._type('label')}label;", f"{self._type('vector')}probabilities;"]
+            self.require(self._struct("leaf", fields))
+        return f"static {self._head(name, result)}"
+
+    def call(self, name: str, columns: Sequence[Input] | None) -> str:
+        return f"{self.prefix}_{name}(row)"
+
+    def ignore_row(self) -> list[str]:
+        return ["(void)row;"]
+
+    def declare(self, name: str, type: Result, value: str, mutable: bool = False) -> str:
+        return f"{'' if mutable else 'const '}{self._type(type)}{name} = {value};"
+
+    def input_names(self, names: Sequence[str]) -> list[str]:
+        return identifiers(names, snake_case, _KEYWORDS.split())
+
+    def value(self, column: Input) -> str:
+        return f"row->{column.name}"
+
+    def text(self, text: str) -> str:
+        literal = quoted(storable(text, self.title), _octal_escape)
+        return literal.replace("?", "\\?") if "??" in literal else literal  # Not a trigraph.
+
+    def is_null(self, column: Input) -> Test:
+        value = self.value(column)
+        return Test(f"{value} == NULL" if column.type == "text" else self.is_nan(value))
+
+    def equals(self, column: Input, value: str, label: Label) -> Test:
+        if column.type != "text":
+            return super().equals(column, value, label)
+        self.require(f"""
+            static bool {self.prefix}_is(const char *value, const char *category) {{
+                return value != NULL && strcmp(value, category) == 0;
+            }}
+        """)
+        return Test(f"{self.prefix}_is({value}, {self.category(label)})")
+
+    def math(self, function: MathFunction, value: str) -> str:
+        return f"fabs({value})" if function == "abs" else super().math(function, value)
+
+    def multiply(self, left: str, right: str) -> str:
+        self.require(f"""
+            // Rounded by itself, where the compiler might fuse it with an addition.
+            static double {self.prefix}_times(double a, double b) {{
+                volatile double product = a * b;
+                return product;
+            }}
+        """)
+        return f"{self.prefix}_times({left}, {right})"
+
+    def to_float32(self, value: str) -> str:
+        return f"(float)({value})"
+
+    def nan(self) -> str:
+        return "NAN"
+
+    def is_nan(self, value: str) -> str:
+        return f"isnan({value})"
+
+    def null_label(self) -> str:
+        return "NULL" if self.label_type == "text" else "NAN"
+
+    def null_vector(self) -> str:
+        p = self.prefix
+        self.require(f"""
+            static {p}_vector {p}_no_answer(void) {{
+                {p}_vector scores;
+                for (int i = 0; i < {self.n_classes}; i++) scores.of[i] = NAN;
+                return scores;
+            }}
+        """)
+        return f"{p}_no_answer()"
+
+    def leaf(self, label: str, probabilities: str) -> str:
+        return f"({self.prefix}_leaf){{{label}, {probabilities}}}"
+
+    def vector(self, items: str) -> str:
+        return f"({self.prefix}_vector){{{{{items}}}}}"
+
+    def item(self, vector: str, index: str) -> str:
+        return f"{vector}.of[{index}]"
+
+    def add_to_scores(self, vector: str) -> str:
+        p, total = self.prefix, self.sum_of_items("scores.of[i]", "parts.of[i]")
+        self.require(f"""
+            static {p}_vector {p}_add({p}_vector scores, {p}_vector parts) {{
+                for (int i = 0; i < {self.n_classes}; i++) scores.of[i] = {total};
+                return scores;
+            }}
+        """)
+        return f"{p}_add(scores, {vector})"
+
+    def best_index(self) -> str:
+        p = self.prefix
+        self.require(f"""
+            static int {p}_best({p}_vector scores) {{
+                int best = 0;
+                for (int i = 1; i < {self.n_classes}; i++) {{
+                    if (scores.of[i] > scores.of[best]) best = i;
+                }}
+                return best;
+            }}
+        """)
+        return f"{p}_best(scores)"
+
+    def class_at(self, index: str) -> str:
+        return f"{self.prefix}_classes[{index}]"
+
+    def _head(self, name: str, result: Result) -> str:
+        return f"{self._type(result)}{self.prefix}_{name}(const {self.prefix}_row *row)"
+
+    def _struct(self, name: str, fields: list[str]) -> str:
+        return braced("typedef struct", fields, self.indent, f" {self.prefix}_{name};")
+
+    def _type(self, result: Result) -> str:
+        if result in ("vector", "leaf"):
+            return f"{self.prefix}_{result} "
+        if result == "label" and (self.always_answers or self.label_type == "text"):
+            return _TYPES[self.label_type]
+        return _TYPES["boolean" if result == "test" else "number"]
+
+
+def _octal_escape(sign: str) -> str:
+    return "".join(f"\\{byte:03o}" for byte in sign.encode())

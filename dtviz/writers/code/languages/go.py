@@ -1,65 +1,24 @@
 """Go."""
 
-from dtviz.writers.code.inputs import pascal_case
-from dtviz.writers.code.language import Language, Result
+from collections.abc import Sequence
+
+from dtviz.model import Ensemble, Feature, Label
+from dtviz.writers.code.expressions import MathFunction, Test
+from dtviz.writers.code.generator import Generator, Result, braced, sections
+from dtviz.writers.code.inputs import Input, checked_name, identifiers, pascal_case
 from dtviz.writers.code.literals import quoted, storable, wide_escape
 
-
-def _text(text: str) -> str:
-    return quoted(storable(text, "Go", holds_nul=True), wide_escape)
-
-
-_FRAME = """
-$header
-package $name
-
-$imports
-
-// Row holds the inputs.
-type Row struct {
-\t$fields
-}
-
-$constants
-
-$public
-
-$private
-
-$helpers
+_KEYWORDS = """
+break case chan const continue default defer else fallthrough for func go goto if import interface
+map package range return select struct switch type var
 """
+_FIELD_TYPES = {"text": "string", "boolean": "*bool"}
+_LABEL_TYPES = {"text": "string", "boolean": "bool", "integer": "int", "number": "float64"}
+_ZERO_VALUES = {"text": '""', "boolean": "false", "integer": "0"}
 
-_CATEGORY = """
-// Missing is text that is missing even where "" is a category.
+_MISSING = """
+// Missing is the missing value for an input in which "" is a category.
 const Missing = "\\x00missing"
-
-var blanks = []string{$blanks}
-
-// category gives the value as the model spells it.
-func category(value string, spellings map[string]string) string {
-\tif word, found := spellings[value]; found {
-\t\treturn word
-\t}
-\ttext := strings.TrimSpace(value)
-\tif word, found := spellings[text]; found {
-\t\treturn word
-\t}
-\tif isOneOf(text, blanks...) {
-\t\treturn Missing
-\t}
-\treturn text
-}
-"""
-
-_IS_ONE_OF = """
-func isOneOf(value string, words ...string) bool {
-\tfor _, word := range words {
-\t\tif value == word {
-\t\t\treturn true
-\t\t}
-\t}
-\treturn false
-}
 """
 
 _IS = """
@@ -68,12 +27,14 @@ func is(value *bool, wanted bool) bool {
 }
 """
 
-_ADD = """
-func add(scores, parts Vector) Vector {
-\tfor i := range scores {
-\t\tscores[i] = $sum
+_IS_ONE_OF = """
+func isOneOf(value string, categories ...string) bool {
+\tfor _, category := range categories {
+\t\tif value == category {
+\t\t\treturn true
+\t\t}
 \t}
-\treturn scores
+\treturn false
 }
 """
 
@@ -88,104 +49,160 @@ func best(scores Vector) (index int) {
 }
 """
 
-_NO_ANSWER = """
-func noAnswer() (scores Vector) {
-\tfor i := range scores {
-\t\tscores[i] = math.NaN()
-\t}
-\treturn scores
-}
-"""
 
-_SINGLE = """
-// single rounds to float32, in which the model was trained to add.
-func single(number float64) float64 {
-\treturn float64(float32(number))
-}
-"""
+class Go(Generator):
+    title = "Go"
+    indent = "\t"
+    terminator = ""
+    margin = " "
+    missing_words = 'NaN, nil or "" (unless that is a category)'
+    no_answer_words = "a float64 is NaN, and any other class comes with false"
 
-_READER = """
-func tidied(row Row) *Row {
-\t$reads
-\treturn &row
-}
-"""
+    def __init__(self, model: Ensemble, package: str = "model") -> None:
+        self.package = checked_name(package, "name of a Go package", _KEYWORDS.split())
+        super().__init__(model)
+        # A string cannot be nil, so "" is missing. These inputs need another value for that.
+        self.with_empty_category = {
+            column.name
+            for column in self.inputs.values()
+            if any("" in spellings for spellings in column.spellings)
+        }
+        if self.with_empty_category:
+            self.require(_MISSING)
 
-KEYWORDS = """
-break case chan const continue default defer else fallthrough for func go goto if import interface
-map package range return select struct switch type var
-""".split()  # noqa: SIM905
+    def usage(self) -> tuple[list[str], str]:
+        p = self.package
+        lines = [f"row := &{p}.Row{{...}}  // set every input", f"{p}.Predict(row)"]
+        return lines, f"{p}.PredictProba(row)  // the probabilities, in the order of {p}.Classes"
 
-GO = Language(
-    title="Go",
-    text=_text,
-    indent="\t",
-    absolute="math.Abs({})",
-    missing={"number": "math.IsNaN({})", "text": "{} == Missing", "flag": "{} == nil"},
-    equals={"flag": "is({}, {})"},
-    one_of={"text": "isOneOf({}, {})"},
-    frame=_FRAME,
-    comment=lambda text: f"// {text}".replace("//     ", "//\t", 1),
-    margin=" ",
-    usage=(
-        "row := &$name.Row{...}  // set every input\n$name.Predict(row)",
-        "$name.PredictProba(row)  // the probabilities, in the order of $name.Classes",
-    ),
-    advice='NaN, nil or "" (unless that is a category) is missing, and fails every comparison.',
-    no_answer="a float64 is NaN, and any other class comes with false",
-    imports={"math.": 'import "math"', "strings.": 'import "strings"'},
-    helpers={
-        "category(": _CATEGORY,
-        "isOneOf(": _IS_ONE_OF,
-        "is(": _IS,
-        "add(": _ADD,
-        "best(": _BEST,
-        "noAnswer(": _NO_ANSWER,
-        "single(": _SINGLE,
-    },
-    classes=(
-        "// Vector has a number for each of the Classes.\ntype Vector [$n]float64\n\n"
-        "var Classes = [$n]$label{{{}}}"
-    ),
-    style=pascal_case,
-    fields={"number": "{id}{pad} float64", "text": "{id}{pad} string", "flag": "{id}{pad} *bool"},
-    reads={
-        "text": "row.{id} = category(row.{id}, spellingsOf{id})",
-        "down": "row.{id} = math.Floor(row.{id})",
-        "toward_zero": "row.{id} = math.Trunc(row.{id})",
-    },
-    categories="var spellingsOf{id} = map[string]string{{{}}}",
-    spelling=("{}: {}", "{}: Missing"),
-    reader=_READER,
-    read_row=("row = tidied(*row)",),
-    if_="if {}",
-    elif_="}} else if {}",
-    return_="return {}",
-    last="return {}",
-    declare="{name} := {value}",
-    declare_variable="{name} := {value}",
-    assign="{} = {}",
-    increase="{} += {}",
-    for_each_class="for i := range scores",
-    predict="func Predict(row *Row) {type}",
-    predict_proba="func PredictProba(row *Row) Vector",
-    function="func {name}(row *Row) {type}",
-    results={
-        "number": Result("float64", "math.NaN()"),
-        "vector": Result("Vector", "noAnswer()"),
-        "test": Result("bool"),
-        "text": Result("string"),
-        "flag": Result("bool"),
-        "whole": Result("int"),
-    },
-    optional_results={
-        "text": Result("(string, bool)", '"", false', "{}, true"),
-        "flag": Result("(bool, bool)", "false, false", "{}, true"),
-        "whole": Result("(int, bool)", "0, false", "{}, true"),
-    },
-    vector="Vector{{{}}}",
-    best_class="Classes[best(scores)]",
-    multiply="float64({} * {})",
-    exp="math.Exp({})",
-    log1p="math.Log1p({})",
-)
+    def file(self, header: str, public: list[str]) -> str:
+        columns = self.inputs.values()
+        width = max((len(column.name) for column in columns), default=0)
+        fields = [f"{c.name:{width}} {_FIELD_TYPES.get(c.type, 'float64')}" for c in columns]
+        declarations = ["// Row holds the inputs.\n" + braced("type Row struct", fields, "\t")]
+        if self.classes:
+            size = f"[{self.n_classes}]"
+            declarations += [
+                f"// Vector has a number for each of the Classes.\ntype Vector {size}float64",
+                f"var Classes = {size}{_LABEL_TYPES[self.label_type]}{{{self.class_list()}}}",
+            ]
+        opening = f"{header}\npackage {self.package}"
+        imports = "\n".join(sorted(self.imports))
+        return sections(opening, imports, *declarations, *public, *self.functions, *self.helpers)
+
+    def predict_function(self, body: list[str]) -> str:
+        return self.function(self.signature("Predict", "label", None), body)
+
+    def proba_function(self, body: list[str]) -> str:
+        return self.function(self.signature("PredictProba", "vector", None), body)
+
+    def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
+        label = [_LABEL_TYPES[self.label_type], *(["bool"] if self.has_optional_label else [])]
+        types = {
+            "number": ["float64"],
+            "vector": ["Vector"],
+            "label": label,
+            "leaf": [*label, "Vector"],
+            "test": ["bool"],
+        }[result]
+        returns = types[0] if len(types) == 1 else f"({', '.join(types)})"
+        return f"func {name}(row *Row) {returns}"
+
+    def comment(self, text: str) -> str:
+        """gofmt indents the code in a comment with a tab."""
+        return super().comment(text).replace("//     ", "//\t", 1)
+
+    def if_(self, test: str) -> str:
+        return f"if {test}"
+
+    def for_each_class(self) -> str:
+        return "for i := range scores"
+
+    def declare(self, name: str, type: Result, value: str, mutable: bool = False) -> str:
+        return f"{name} := {value}"
+
+    def input_names(self, names: Sequence[str]) -> list[str]:
+        return identifiers(names, pascal_case)
+
+    def text(self, text: str) -> str:
+        return quoted(storable(text, self.title, holds_nul=True), wide_escape)
+
+    def is_null(self, column: Input) -> Test:
+        value = self.value(column)
+        if column.type == "text":
+            null = "Missing" if column.name in self.with_empty_category else '""'
+            return Test(f"{value} == {null}")
+        return Test(f"{value} == nil" if column.type == "boolean" else self.is_nan(value))
+
+    def input(self, feature: Feature, name: str) -> Input:
+        column = super().input(feature, name)
+        return column._replace(marks=[mark for mark in column.marks if mark != ""])  # It is null.
+
+    def equals(self, column: Input, value: str, label: Label) -> Test:
+        if column.type != "boolean":
+            return super().equals(column, value, label)
+        self.require(_IS)
+        return Test(f"is({value}, {self.category(label)})")
+
+    def is_in(self, column: Input, value: str, labels: Sequence[Label]) -> Test:
+        if column.type != "text":
+            return super().is_in(column, value, labels)
+        self.require(_IS_ONE_OF)
+        return Test(f"isOneOf({value}, {self.categories(labels)})")
+
+    def math(self, function: MathFunction, value: str) -> str:
+        return self._call_math(function.capitalize(), value)
+
+    def multiply(self, left: str, right: str) -> str:
+        return f"float64({left} * {right})"
+
+    def to_float32(self, value: str) -> str:
+        return f"float64(float32({value}))"
+
+    def nan(self) -> str:
+        return self._call_math("NaN", "")
+
+    def is_nan(self, value: str) -> str:
+        return self._call_math("IsNaN", value)
+
+    def null_label(self) -> str:
+        return f"{_ZERO_VALUES[self.label_type]}, false"
+
+    def present_label(self, label: str) -> str:
+        return f"{label}, true" if self.has_optional_label else label
+
+    def null_vector(self) -> str:
+        loop = self.block(self.for_each_class(), [f"scores[i] = {self.nan()}"])
+        self.require(self.function("func noAnswer() (scores Vector)", [*loop, "return scores"]))
+        return "noAnswer()"
+
+    def leaf(self, label: str, probabilities: str) -> str:
+        return f"{label}, {probabilities}"
+
+    def return_label_of(self, leaf: str) -> list[str]:
+        label = "label, ok" if self.has_optional_label else "label"
+        return [f"{label}, _ := {leaf}", f"return {label}"]
+
+    def return_probabilities_of(self, leaf: str) -> list[str]:
+        label = "_, _" if self.has_optional_label else "_"
+        return [f"{label}, probabilities := {leaf}", "return probabilities"]
+
+    def vector(self, items: str) -> str:
+        return f"Vector{{{items}}}"
+
+    def add_to_scores(self, vector: str) -> str:
+        total = self.sum_of_items("scores[i]", "parts[i]")
+        body = [*self.block(self.for_each_class(), [f"scores[i] = {total}"]), "return scores"]
+        self.require(self.function("func add(scores, parts Vector) Vector", body))
+        return f"add(scores, {vector})"
+
+    def best_index(self) -> str:
+        self.require(_BEST)
+        return "best(scores)"
+
+    def class_at(self, index: str) -> str:
+        return f"Classes[{index}]"
+
+    def _call_math(self, function: str, argument: str) -> str:
+        self.imports.add('import "math"')
+        return f"math.{function}({argument})"

@@ -1,211 +1,231 @@
 """Java 8 and later, in ASCII, since javac may read a file in any encoding."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
 
 from dtviz.errors import DtvizError
-from dtviz.writers.code.inputs import camel_case, identifiers, pascal_case
-from dtviz.writers.code.language import Language, Result
+from dtviz.limits import check_limit
+from dtviz.model import Ensemble, Label
+from dtviz.writers.code.expressions import MathFunction, Test
+from dtviz.writers.code.generator import Generator, Result, braced, sections
+from dtviz.writers.code.inputs import Input, camel_case, identifiers, pascal_case
 from dtviz.writers.code.literals import quoted, utf16_escape
 
-# Each takes bytes in Row's constructor and in `tidied`, and a method holds 64 KB.
-MOST_INPUTS = 3_000
-
-
-def _text(text: str) -> str:
-    return quoted(text, utf16_escape, ascii_only=True)
-
-
-def _comment(text: str) -> str:
-    """javac expands \\u escapes even in comments."""
-    signs = text.replace("\\", "\\\\")
-    return "// " + "".join(sign if sign.isascii() else utf16_escape(sign) for sign in signs)
-
-
-def java_class(name: str) -> tuple[Language, str]:
-    """A public class must be named as its file. Where it cannot be, it is not made public."""
-    if name in _BUILT_IN:
-        raise DtvizError(f"Java has a class {name} of its own. Choose another name for the file.")
-    if re.fullmatch(r"(?!Group\d+$)[A-Za-z]\w*", name, re.ASCII) and name not in _TAKEN:
-        return JAVA, name
-    hidden = replace(JAVA, frame=_FRAME.replace("public final class", "final class"))
-    return hidden, identifiers([f"{name} model"], pascal_case, ())[0]
-
-
-_FRAME = """
-$header
-
-$imports
-
-public final class $name {
-    $constants
-
-    public static final class Row {
-        $fields
-    }
-
-    private $name() {}
-
-    $public
-
-    $private
-
-    $helpers
-}
-"""
-
-_GROUP = """
-// A class holds only so many constants.
-private static final class $group {
-    $functions
-}
-"""
-
-_CATEGORY = r"""
-private static final String[] BLANKS = {$blanks};
-
-// The category as the model spells it, or null if it is missing.
-private static String category(String value, Map<String, String> spellings) {
-    if (value == null) return null;
-    if (spellings.containsKey(value)) return spellings.get(value);
-    String text = value.replaceAll("^[\\h\\v]+|[\\h\\v]+$", "");
-    return spellings.getOrDefault(text, isOneOf(text, BLANKS) ? null : text);
-}
-
-private static Map<String, String> spellings(String[][]... parts) {
-    Map<String, String> spellings = new HashMap<>();
-    for (String[][] part : parts) {
-        for (String[] pair : part) spellings.put(pair[0], pair[1]);
-    }
-    return spellings;
-}
-"""
-
-_IS_ONE_OF = """
-private static boolean isOneOf(String value, String... words) {
-    return Arrays.asList(words).contains(value);
-}
-"""
-
-_ADD = """
-private static double[] add(double[] scores, double[] parts) {
-    for (int i = 0; i < $n; i++) scores[i] = $sum;
-    return scores;
-}
-"""
-
-_BEST = """
-private static int best(double[] scores) {
-    int best = 0;
-    for (int i = 1; i < $n; i++) {
-        if (scores[i] > scores[best]) best = i;
-    }
-    return best;
-}
-"""
-
-_NO_ANSWER = """
-private static double[] noAnswer() {
-    double[] scores = new double[$n];
-    Arrays.fill(scores, Double.NaN);
-    return scores;
-}
-"""
-
-_READER = """
-private static Row tidied(Row row) {
-    Row tidy = new Row();
-    $reads
-    return tidy;
-}
-"""
-
-_SPELLINGS = "private static final Map<String, String> {id}Spellings = spellings({});"
+_MOST_INPUTS = 3_000  # Each takes bytes in Row's constructor, and a method holds 64 KB.
+_CLASS_SIZE = 12_000  # In constants. A class holds about 32,000 doubles.
 
 _KEYWORDS = """
 abstract assert boolean break byte case catch char class const continue default do double else enum
 extends false final finally float for goto if implements import instanceof int interface long native
 new null package private protected public return short static strictfp super switch synchronized
 this throw throws transient true try void volatile while
-""".split()  # noqa: SIM905
-_TAKEN = {
-    *_KEYWORDS,
-    "Row",
-    "Arrays",
-    "HashMap",
-    "Map",
-    "permits",
-    "record",
-    "sealed",
-    "var",
-    "yield",
-}
+"""
+_NOT_CLASS_NAMES = f"{_KEYWORDS} permits record sealed var yield Arrays Leaf Row"
 # A file of such a name hides the class from javac, whatever the file holds.
 _BUILT_IN = {"String", "Math", "Double", "Integer", "Boolean", "IllegalArgumentException"}
 
-JAVA = Language(
-    title="Java",
-    text=_text,
-    absolute="Math.abs({})",
-    missing={"number": "Double.isNaN({})", "text": "{} == null", "flag": "{} == null"},
-    equals={"text": "{1}.equals({0})", "flag": "Boolean.valueOf({1}).equals({0})"},
-    one_of={"text": "isOneOf({}, {})"},
-    frame=_FRAME,
-    comment=_comment,
-    usage=(
-        "$name.Row row = new $name.Row();  // then set its inputs\n$name.predict(row);",
-        "$name.predictProba(row);  // the probabilities, in the order of $name.CLASSES",
-    ),
-    advice="An input left unset, NaN or null is missing, and fails every comparison.",
-    no_answer="a class is null and a double is NaN",
-    imports={
-        "Arrays.": "import java.util.Arrays;",
-        "HashMap<": "import java.util.HashMap;",
-        "Map<": "import java.util.Map;",
-    },
-    helpers={
-        "category(": _CATEGORY,
-        "isOneOf(": _IS_ONE_OF,
-        "add(": _ADD,
-        "best(": _BEST,
-        "noAnswer(": _NO_ANSWER,
-    },
-    classes="public static final $label[] CLASSES = {{{}}};",
-    style=camel_case,
-    reserved={*_KEYWORDS},
-    fields={
-        "number": "public double {id} = Double.NaN;",
-        "text": "public String {id};",
-        "flag": "public Boolean {id};",
-    },
-    reads={
-        "text": "tidy.{id} = category(row.{id}, {id}Spellings);",
-        "down": "tidy.{id} = Math.floor(row.{id});",
-        "toward_zero": "tidy.{id} = row.{id} < 0 ? Math.ceil(row.{id}) : Math.floor(row.{id});",
-    },
-    categories=_SPELLINGS.replace("{}", "new String[][] {{{}}}"),
-    spelling=("{{{}, {}}}", "{{{}, null}}"),
-    long_categories=("new String[][] {{{}}}", _SPELLINGS),
-    copy="tidy.{id} = row.{id};",
-    reader=_READER,
-    read_row=("row = tidied(row);",),
-    fail="throw new IllegalArgumentException({});",
-    predict="public static {type} predict(Row row)",
-    predict_proba="public static double[] predictProba(Row row)",
-    function="private static {type} {name}(Row row)",
-    results={
-        "number": Result("double", "Double.NaN"),
-        "vector": Result("double[]", "noAnswer()"),
-        "test": Result("boolean"),
-        "spellings": Result("String[][]"),
-        "text": Result("String", "null"),
-        "flag": Result("boolean"),
-        "whole": Result("int"),
-    },
-    optional_results={"flag": Result("Boolean", "null"), "whole": Result("Integer", "null")},
-    group=_GROUP,
-    vector="new double[] {{{}}}",
-    single="(float) ({})",
-    exp="Math.exp({})",
-    log1p="Math.log1p({})",
-)
+_TYPES = {"text": "String", "boolean": "boolean", "integer": "int", "number": "double"}
+_NULLABLE_TYPES = {"text": "String", "boolean": "Boolean", "integer": "Integer"}
+
+_IS_ONE_OF = """
+private static boolean isOneOf(String value, String... categories) {
+    return Arrays.asList(categories).contains(value);
+}
+"""
+
+_TRUNCATE = """
+private static double truncate(double number) {
+    return number < 0 ? Math.ceil(number) : Math.floor(number);
+}
+"""
+
+_BEST = """
+private static int best(double[] scores) {
+    int best = 0;
+    for (int i = 1; i < scores.length; i++) {
+        if (scores[i] > scores[best]) best = i;
+    }
+    return best;
+}
+"""
+
+
+class Java(Generator):
+    title = "Java"
+    missing_words = "An input that is unset, NaN or null"
+    no_answer_words = "a class is null and a double is NaN"
+
+    def __init__(self, model: Ensemble, name: str = "Model") -> None:
+        advice = "Export to another language."
+        check_limit("columns for a Java class", len(model.used_features), _MOST_INPUTS, advice)
+        if name in _BUILT_IN:
+            raise DtvizError(
+                f"Java has a class {name} of its own. Choose another name for the file."
+            )
+        # A public class must be named as its file. Where it cannot be, it is not made public.
+        is_identifier = re.fullmatch(r"(?!Group\d+$)[A-Za-z]\w*", name, re.ASCII)
+        self.is_public = bool(is_identifier) and name not in _NOT_CLASS_NAMES.split()
+        self.name = name if self.is_public else identifiers([f"{name} model"], pascal_case)[0]
+        self._groups: list[list[str]] = []  # The functions that overflow into nested classes.
+        self._class_size = 0
+        super().__init__(model)
+
+    def usage(self) -> tuple[list[str], str]:
+        name = self.name
+        lines = [
+            f"{name}.Row row = new {name}.Row();  // then set its inputs",
+            f"{name}.predict(row);",
+        ]
+        return lines, f"{name}.predictProba(row);  // the probabilities, in the order of CLASSES"
+
+    def file(self, header: str, public: list[str]) -> str:
+        classes = f"public static final {_TYPES[self.label_type]}[] CLASSES"
+        groups = [
+            "// A class holds only so many constants.\n"
+            + braced(f"private static final class Group{number}", [sections(*group)], self.indent)
+            for number, group in enumerate(self._groups, 1)
+        ]
+        members = sections(
+            f"{classes} = {{{self.class_list()}}};" if self.classes else "",
+            braced("public static final class Row", map(_field, self.inputs.values()), self.indent),
+            f"private {self.name}() {{}}",
+            *public,
+            *self.functions,
+            *groups,
+            *self.helpers,
+        )
+        head = f"{'public ' if self.is_public else ''}final class {self.name}"
+        return sections(header, *sorted(self.imports), braced(head, [members], self.indent))
+
+    def predict_function(self, body: list[str]) -> str:
+        return self.function(f"public static {self._type('label')} predict(Row row)", body)
+
+    def proba_function(self, body: list[str]) -> str:
+        return self.function("public static double[] predictProba(Row row)", body)
+
+    def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
+        if result == "leaf":
+            self.require(f"""
+                private static final class Leaf {{
+                    final {self._type("label")} label;
+                    final double[] probabilities;
+
+                    Leaf({self._type("label")} label, double[] probabilities) {{
+                        this.label = label;
+                        this.probabilities = probabilities;
+                    }}
+                }}
+            """)
+        return f"private static {self._type(result)} {name}(Row row)"
+
+    def define(
+        self,
+        name: str,
+        result: Result,
+        body: Sequence[str],
+        size: int,
+        columns: Sequence[Input] | None = None,
+    ) -> str:
+        self._class_size += size
+        if self._class_size > _CLASS_SIZE:
+            self._groups.append([])
+            self._class_size = size
+        if not self._groups:
+            return super().define(name, result, body, size, columns)
+        self._groups[-1].append(self.function(self.signature(name, result, columns), body))
+        return f"Group{len(self._groups)}.{self.call(name, columns)}"
+
+    def comment(self, text: str) -> str:
+        """javac expands \\u escapes even in comments."""
+        signs = super().comment(text).replace("\\", "\\\\")
+        return "".join(sign if sign.isascii() else utf16_escape(sign) for sign in signs)
+
+    def raise_(self, message: str) -> str:
+        return f"throw new IllegalArgumentException({self.text(message)});"
+
+    def declare(self, name: str, type: Result, value: str, mutable: bool = False) -> str:
+        return f"{self._type(type)} {name} = {value};"
+
+    def input_names(self, names: Sequence[str]) -> list[str]:
+        return identifiers(names, camel_case, _KEYWORDS.split())
+
+    def text(self, text: str) -> str:
+        return quoted(text, utf16_escape, ascii_only=True)
+
+    def is_null(self, column: Input) -> Test:
+        value = self.value(column)
+        return Test(f"{value} == null" if column.type in _NULLABLE_TYPES else self.is_nan(value))
+
+    def equals(self, column: Input, value: str, label: Label) -> Test:
+        if column.type == "text":
+            return Test(f"{self.category(label)}.equals({value})")
+        if column.type == "boolean":
+            return Test(f"Boolean.{'TRUE' if label else 'FALSE'}.equals({value})")
+        return super().equals(column, value, label)
+
+    def is_in(self, column: Input, value: str, labels: Sequence[Label]) -> Test:
+        if column.type != "text":
+            return super().is_in(column, value, labels)
+        self.imports.add("import java.util.Arrays;")
+        self.require(_IS_ONE_OF)
+        return Test(f"isOneOf({value}, {self.categories(labels)})")
+
+    def math(self, function: MathFunction, value: str) -> str:
+        if function != "trunc":
+            return f"Math.{function}({value})"
+        self.require(_TRUNCATE)
+        return f"truncate({value})"
+
+    def to_float32(self, value: str) -> str:
+        return f"(float) ({value})"
+
+    def nan(self) -> str:
+        return "Double.NaN"
+
+    def is_nan(self, value: str) -> str:
+        return f"Double.isNaN({value})"
+
+    def null_label(self) -> str:
+        return "null"
+
+    def null_vector(self) -> str:
+        self.imports.add("import java.util.Arrays;")
+        self.require(f"""
+            private static double[] noAnswer() {{
+                double[] scores = new double[{self.n_classes}];
+                Arrays.fill(scores, Double.NaN);
+                return scores;
+            }}
+        """)
+        return "noAnswer()"
+
+    def leaf(self, label: str, probabilities: str) -> str:
+        return f"new Leaf({label}, {probabilities})"
+
+    def vector(self, items: str) -> str:
+        return f"new double[] {{{items}}}"
+
+    def add_to_scores(self, vector: str) -> str:
+        total = self.sum_of_items("scores[i]", "parts[i]")
+        self.require(f"""
+            private static double[] add(double[] scores, double[] parts) {{
+                for (int i = 0; i < scores.length; i++) scores[i] = {total};
+                return scores;
+            }}
+        """)
+        return f"add(scores, {vector})"
+
+    def best_index(self) -> str:
+        self.require(_BEST)
+        return "best(scores)"
+
+    def _type(self, result: Result) -> str:
+        if result == "label":
+            return (_NULLABLE_TYPES if self.has_optional_label else _TYPES)[self.label_type]
+        return {"number": "double", "vector": "double[]", "leaf": "Leaf", "test": "boolean"}[result]
+
+
+def _field(column: Input) -> str:
+    if column.type in _NULLABLE_TYPES:
+        return f"public {_NULLABLE_TYPES[column.type]} {column.name};"
+    return f"public double {column.name} = Double.NaN;"

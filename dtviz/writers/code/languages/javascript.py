@@ -1,26 +1,14 @@
 """JavaScript, as an ES module."""
 
-from dtviz.writers.code.inputs import camel_case
-from dtviz.writers.code.language import Language, Result
+from collections.abc import Sequence
+
+from dtviz.model import Label
+from dtviz.writers.code.expressions import MathFunction, Test
+from dtviz.writers.code.generator import Generator, Result, braced, sections
+from dtviz.writers.code.inputs import Input, camel_case, identifiers
 from dtviz.writers.code.literals import quoted, utf16_escape
 
-
-def _text(text: str) -> str:
-    # The file may be pasted into a page's <script>.
-    return quoted(text, utf16_escape).replace("</", "\\x3c/").replace("<!", "\\x3c!")
-
-
-_FRAME = """
-$header
-
-$constants
-
-$public
-
-$private
-
-$helpers
-"""
+_NULLABLE_TYPES = {"text": "string", "boolean": "boolean"}
 
 _CELL = """
 function cell(row, key, type) {
@@ -31,9 +19,9 @@ function cell(row, key, type) {
 }
 """
 
-_SECONDS = r"""
+_DATE = r"""
 // Seconds since 1970. Text with no time zone counts as UTC.
-function seconds(row, key) {
+function dateSeconds(row, key) {
   if (row[key] instanceof Date) return row[key].getTime() / 1000;
   const text = cell(row, key, "string");
   if (text === null) return NaN;
@@ -47,21 +35,15 @@ function seconds(row, key) {
 }
 """
 
-_CATEGORY = """
-const BLANKS = [$blanks];
-
-// The category as the model spells it, or null if it is missing.
-function category(value, spellings) {
-  if (value === null) return null;
-  const text = spellings.has(value) ? value : value.trim();
-  if (spellings.has(text)) return spellings.get(text);
-  return BLANKS.includes(text) ? null : text;
-}
-"""
-
-_ADD = """
-function add(scores, parts) {
-  return scores.map((_, i) => $sum);
+_TIME = r"""
+// Seconds since midnight.
+function timeSeconds(row, key) {
+  const text = cell(row, key, "string");
+  if (text === null) return NaN;
+  const parts = /^([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d{1,6})?))?$/.exec(text);
+  if (!parts) throw new TypeError(`${key} must be text such as 08:30:00, not ${text}.`);
+  const [, hours, minutes, seconds = "0"] = parts;
+  return (hours * 3600e6 + minutes * 60e6 + Math.round(seconds * 1e6)) / 1e6;
 }
 """
 
@@ -71,74 +53,109 @@ function byClass(probabilities) {
 }
 """
 
-_READER = """
-function read(row) {
-  return {
-    $reads
-  };
-}
-"""
 
-_NUMBER = 'cell(row, {key}, "number") ?? NaN'
+class JavaScript(Generator):
+    title = "JavaScript"
+    indent = "  "
+    equal, unequal = "===", "!=="
+    keyed_by_name = True
+    date_words = "Date or ISO text"
+    time_words = "time of day, as text such as 08:30:00"
+    missing_words = "null or NaN"
+    no_answer_words = "a class is null and a number is NaN"
 
-JAVASCRIPT = Language(
-    title="JavaScript",
-    text=_text,
-    indent="  ",
-    absolute="Math.abs({})",
-    missing={"number": "Number.isNaN({})", "text": "{} === null", "flag": "{} === null"},
-    equal="{} === {}",
-    one_of={"text": "[{1}].includes({0})", "code": "[{1}].includes({0})"},
-    frame=_FRAME,
-    usage=(
-        "// Import this file as a module.\n"
-        "predict(row)       // row is an object with each input under its name",
-        "predictProba(row)  // the probability of each class, as an object",
-    ),
-    advice="null or NaN is a missing value, and fails every comparison.",
-    no_answer="a class is null and a number is NaN",
-    date_words="Date or ISO text",
-    helpers={
-        "cell(": _CELL,
-        "seconds(": _SECONDS,
-        "category(": _CATEGORY,
-        "add(": _ADD,
-        "byClass(": _BY_CLASS,
-    },
-    classes="export const CLASSES = [{}];",
-    style=camel_case,
-    unicode_identifiers=True,
-    by_name=True,
-    reads={
-        "number": f"{{id}}: {_NUMBER},",
-        "code": f"{{id}}: {_NUMBER},",
-        "down": f"{{id}}: Math.floor({_NUMBER}),",
-        "toward_zero": f"{{id}}: Math.trunc({_NUMBER}),",
-        "date": "{id}: seconds(row, {key}),",
-        "text": '{id}: category(cell(row, {key}, "string"), {id}Spellings),',
-        "flag": '{id}: cell(row, {key}, "boolean"),',
-    },
-    categories="const {id}Spellings = new Map([{}]);",
-    spelling=("[{}, {}]", "[{}, null]"),
-    reader=_READER,
-    read_row=("row = read(row);",),
-    fail="throw new RangeError({});",
-    declare="const {name} = {value};",
-    declare_variable="let {name} = {value};",
-    for_each_class="for (let i = 0; i < $n; i++)",
-    predict="export function predict(row)",
-    predict_proba="export function predictProba(row)",
-    function="function {name}(row)",
-    results={
-        "number": Result(nothing="NaN"),
-        "vector": Result(nothing="Array($n).fill(NaN)"),
-        **dict.fromkeys(("test", "text", "flag", "whole"), Result(nothing="null")),
-    },
-    vector="[{}]",
-    keyed="byClass({})",
-    best_class="CLASSES[scores.indexOf(Math.max(...scores))]",
-    largest="Math.max(...scores)",
-    single="Math.fround({})",
-    exp="Math.exp({})",
-    log1p="Math.log1p({})",
-)
+    def usage(self) -> tuple[list[str], str]:
+        lines = [
+            "// Import this file as a module.",
+            "predict(row)       // row is an object with each input under its name",
+        ]
+        return lines, "predictProba(row)  // the probability of each class, as an object"
+
+    def file(self, header: str, public: list[str]) -> str:
+        classes = f"export const CLASSES = [{self.class_list()}];" if self.classes else ""
+        return sections(header, classes, *public, *self.functions, *self.helpers)
+
+    def predict_function(self, body: list[str]) -> str:
+        return self.function("export function predict(row)", body)
+
+    def proba_function(self, body: list[str]) -> str:
+        return self.function("export function predictProba(row)", body)
+
+    def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
+        return f"function {name}(row)"
+
+    def read_row(self) -> list[str]:
+        if not self.inputs:
+            return []
+        fields = [f"{column.name}: {self._read(column)}," for column in self.inputs.values()]
+        return braced("row =", fields, self.indent, ";").split("\n")
+
+    def for_each_class(self) -> str:
+        return "for (let i = 0; i < scores.length; i++)"
+
+    def raise_(self, message: str) -> str:
+        return f"throw new RangeError({self.text(message)});"
+
+    def declare(self, name: str, type: Result, value: str, mutable: bool = False) -> str:
+        return f"{'let' if mutable else 'const'} {name} = {value};"
+
+    def input_names(self, names: Sequence[str]) -> list[str]:
+        return identifiers(names, camel_case, unicode=True)
+
+    def text(self, text: str) -> str:
+        # The file may be pasted into a page's <script>.
+        return quoted(text, utf16_escape).replace("</", "\\x3c/").replace("<!", "\\x3c!")
+
+    def is_null(self, column: Input) -> Test:
+        value = self.value(column)
+        return Test(f"{value} === null" if column.type in _NULLABLE_TYPES else self.is_nan(value))
+
+    def is_in(self, column: Input, value: str, labels: Sequence[Label]) -> Test:
+        return Test(f"[{self.categories(labels)}].includes({value})")
+
+    def math(self, function: MathFunction, value: str) -> str:
+        return f"Math.{function}({value})"
+
+    def to_float32(self, value: str) -> str:
+        return f"Math.fround({value})"
+
+    def nan(self) -> str:
+        return "NaN"
+
+    def is_nan(self, value: str) -> str:
+        return f"Number.isNaN({value})"
+
+    def null_label(self) -> str:
+        return "null"
+
+    def null_vector(self) -> str:
+        return "CLASSES.map(() => NaN)"
+
+    def leaf(self, label: str, probabilities: str) -> str:
+        return f"{{ label: {label}, probabilities: {probabilities} }}"
+
+    def by_class(self, probabilities: str) -> str:
+        self.require(_BY_CLASS)
+        return f"byClass({probabilities})"
+
+    def add_to_scores(self, vector: str) -> str:
+        return f"{vector}.map((part, i) => {self.sum_of_items('scores[i]', 'part')})"
+
+    def best_index(self) -> str:
+        return f"scores.indexOf({self.best_score()})"
+
+    def best_score(self) -> str:
+        return "Math.max(...scores)"
+
+    def _read(self, column: Input) -> str:
+        self.require(_CELL)
+        key = self.text(column.feature.name)
+        if column.type == "date":
+            self.require(_DATE)
+            return f"dateSeconds(row, {key})"
+        if column.type == "time":
+            self.require(_TIME)
+            return f"timeSeconds(row, {key})"
+        if column.type in _NULLABLE_TYPES:
+            return f'cell(row, {key}, "{_NULLABLE_TYPES[column.type]}")'
+        return f'cell(row, {key}, "number") ?? NaN'

@@ -1,145 +1,24 @@
-"""Python 3.8 and later."""
+"""Python 3.8 and later. It also reads values from text, as `csv.DictReader` gives them."""
 
 import keyword
 import re
 from collections.abc import Sequence
 
-from dtviz.writers.code.answers import rounded
-from dtviz.writers.code.language import Language, OnDemand, Result
-from dtviz.writers.code.literals import comma_list, quoted, wide_escape
-from dtviz.writers.code.syntax import Speller
+from dtviz.model import Feature, Label
+from dtviz.model.features import label_text
+from dtviz.writers.code.expressions import MathFunction, Test
+from dtviz.writers.code.generator import Generator, LabelType, Result, sections
+from dtviz.writers.code.inputs import Input, fits_a_double, identifiers, with_aliases
+from dtviz.writers.code.languages.python_inputs import read_statement
+from dtviz.writers.code.literals import quoted, wide_escape
 
+# Each input becomes a local variable, which must not hide a name that the function uses.
+_OWN_NAMES = "row score scores i math abs float range str ValueError CLASSES"
 
-def _text(text: str) -> str:
-    return quoted(text, wide_escape)
-
-
-def _comment(text: str) -> str:
-    """Near the top of a file, "coding: x" in a comment would set the file's encoding."""
-    return "# " + re.sub("coding([:=])", r"coding \1", text)
-
-
-def _quick_sum(speller: Speller, calls: Sequence[str]) -> list[str]:
-    """Two ways to add trees that are several times faster than a call for each addition."""
-    model = speller.model
-    widths = {tree.value.shape[1] for tree in model.trees}
-    base = [speller.number(rounded(model, number)) for number in model.base]
-    if model.precision == "float32" and widths == {1}:
-        additions = zip(model.trees, calls, strict=True)
-        return [
-            speller.fill('_sums = array("f", [{}])  # It adds in float32.', comma_list(base)),
-            *(f"_sums[{tree.output}] += {call}" for tree, call in additions),
-            "scores = _sums.tolist()" if len(base) == len(model.classes) else "score = _sums[0]",
-        ]
-    if model.precision == "float32" or 1 in widths:
-        return []
-    sums, parts = ([f"_{letter}{i}" for i in range(len(base))] for letter in "sp")
-    return [
-        f"{', '.join(sums)} = {', '.join(base)}",
-        f"for {', '.join(parts)} in (",
-        *(f"    {call}," for call in calls),
-        "):",
-        *(f"    {total} += {part}" for total, part in zip(sums, parts, strict=True)),
-        f"scores = [{', '.join(sums)}]",
-    ]
-
-
-_FRAME = """
-$header
-
-$imports
-
-$constants
-
-
-$public
-
-
-$private
-
-
-$helpers
-"""
-
-_NUMBER = """
-def _number(value):
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        if _is_missing(value):
-            return math.nan
-        raise
-"""
-
-_WITH_FLOATS = """
-def _with_floats(row):
-    return {**row, **{name: _number(row[name]) for name in _NUMBERS}}
-"""
-
-_SECONDS = '''
-def _seconds(value):
-    """A date as seconds since 1970. One with no time zone counts as UTC."""
-    if _is_missing(value):
-        return math.nan
-    if isinstance(value, str) and value[4:5] == value[7:8] == "-":
-        value = datetime.fromisoformat(value)
-    if not isinstance(value, date):
-        raise TypeError(f"Expected a date, a datetime or text such as 2024-12-31, not {value!r}.")
-    if not isinstance(value, datetime):
-        value = datetime(value.year, value.month, value.day)
-    return (value if value.tzinfo else value.replace(tzinfo=timezone.utc)).timestamp()
-'''
-
-_WHOLE = """
-def _whole(value, rounding):
-    number = _number(value)
-    return rounding(number) if math.isfinite(number) else number
-"""
-
-_FLAG = """
-def _flag(value):
-    number = _number({"true": 1, "false": 0}.get(str(value).strip().lower(), value))
-    return None if math.isnan(number) else {0: False, 1: True}.get(number, number)
-"""
-
-_CATEGORY = '''
-def _category(value, spellings):
-    """As the model spells it, or None if missing. A new one passes; a near miss does not."""
-    if value not in spellings and isinstance(value, str):
-        value = value.strip()
-    if value in spellings or _is_missing(value):
-        return spellings.get(value)
-    is_alike = _meaning(value) in map(_meaning, [*spellings, *_BLANKS])
-    if is_alike or not isinstance(value, (str, type(next(iter(spellings), "")))):
-        raise ValueError(f"{value!r} is not spelt like the categories {list(spellings)[:9]}.")
-    return value
-
-
-def _meaning(value):
-    text = unicodedata.normalize("NFKC", str(value)).strip(" \\0\\x1a\\ufeff\\u200b").casefold()
-    try:
-        return float({"true": 1, "false": 0}.get(text, text)).hex()
-    except ValueError:
-        return text
-'''
-
-_IS_MISSING = """
-def _is_missing(value):
-    return value is None or str(value).strip() in _BLANKS
-
-
-_BLANKS = {$blanks}
-"""
-
-_ADD = """
-def _add(scores, parts):
-    return [$sum for i in range($n)]
-"""
-
-_SINGLE = '''
-def _single(number):
+_TO_FLOAT32 = '''
+def _to_float32(number):
     """Round to float32, in which the model was trained to add."""
-    return array("f", (number,))[0]
+    return array("f", [number])[0]
 '''
 
 _EXP = """
@@ -147,108 +26,178 @@ def _exp(number):
     return math.inf if number > 709.78 else math.exp(number)
 """
 
-# A float costs no call. Any other number is converted, as a NumPy float32 compares in float32.
-_FLOAT = "{id} = _x if type(_x := row[{key}]) is float else _number(_x)"
-_OWN_NAMES = "row score scores i math type float abs range predict TypeError ValueError CLASSES"
 
-PYTHON = Language(
-    title="Python",
-    text=_text,
-    flags=("False", "True"),
-    both=" and ",
-    either=" or ",
-    negation="not ({})",
-    absolute="abs({})",
-    missing={"number": "math.isnan({})", "text": "{} is None", "flag": "{} is None"},
-    equals={"flag": "{} is {}"},
-    one_of={"text": "{} in {{{}}}", "code": "{} in {{{}}}"},
-    frame=_FRAME,
-    comment=_comment,
-    usage=(
-        "predict(row)        # row maps each input's name to its value",
-        "predict_proba(row)  # the probability of each class, as a dict",
-    ),
-    advice="None or NaN is a missing value, and fails every comparison.",
-    no_answer="a class is None and a number is NaN",
-    date_words="date, datetime or ISO text",
-    imports={
-        "math.": "import math",
-        "unicodedata.": "import unicodedata",
-        "array(": "from array import array",
-        "timezone.": "from datetime import date, datetime, timezone",
-    },
-    helpers={
-        "_with_floats(": _WITH_FLOATS,
-        "_number(": _NUMBER,
-        "_seconds(": _SECONDS,
-        "_whole(": _WHOLE,
-        "_flag(": _FLAG,
-        "_category(": _CATEGORY,
-        "_is_missing(": _IS_MISSING,
-        "_add(": _ADD,
-        "_single(": _SINGLE,
-        "_exp(": _EXP,
-    },
-    classes="CLASSES = [{}]",
-    gap="\n\n\n",
-    style="_".join,
-    reserved={*keyword.kwlist, *_OWN_NAMES.split()},
-    unicode_identifiers=True,
-    mixes_types=True,
-    by_name=True,
-    access="{}",
-    reads={
-        "number": _FLOAT,
-        "code": _FLOAT,
-        "date": "{id} = _seconds(row[{key}])",
-        "text": "{id} = _category(row[{key}], _{id}_spellings)",
-        "flag": "{id} = _flag(row[{key}])",
-        "down": "{id} = _whole(row[{key}], math.floor)",
-        "toward_zero": "{id} = _whole(row[{key}], math.trunc)",
-    },
-    categories="_{id}_spellings = {{{}}}",
-    spelling=("{}: {}", "{}: None"),
-    on_demand=OnDemand(
-        value="float(row[{}])",
-        names="_NUMBERS = [{}]",
-        attempt="try:",
-        retry=(
-            "except (TypeError, ValueError):  # A blank, such as None.",
-            "    return {}(_with_floats(row))",
-        ),
-    ),
-    opens=":",
-    closes="",
-    if_="if {}",
-    elif_="elif {}",
-    else_="else",
-    return_="return {}",
-    last="return {}",
-    fail="raise ValueError({})",
-    declare="{name} = {value}",
-    declare_variable="{name} = {value}",
-    assign="{} = {}",
-    increase="{} += {}",
-    for_each_class="for i in range($n)",
-    predict="def predict(row)",
-    predict_proba="def predict_proba(row)",
-    function="def _{name}({row})",
-    call="_{name}({row})",
-    passes_columns=True,
-    results={
-        "number": Result(nothing="math.nan"),
-        "vector": Result(nothing="[math.nan] * $n"),
-        "text": Result(nothing="None"),
-    },
-    function_size=None,
-    vector="[{}]",
-    constant_vector="({})",
-    keyed="dict(zip(CLASSES, {}))",
-    add="_add({}, {})",
-    quick_sum=_quick_sum,
-    best_class="CLASSES[scores.index(max(scores))]",
-    largest="max(scores)",
-    single="_single({})",
-    exp="_exp({})",
-    log1p="math.log1p({})",
-)
+class Python(Generator):
+    title = "Python"
+    true, false = "True", "False"
+    and_, or_ = "and", "or"
+    terminator = ""
+    comment_sign = "#"
+    keyed_by_name = True
+    function_size = None
+    date_words = "date, datetime or text"
+    time_words = "time or text"
+    missing_words = "None or NaN"
+    no_answer_words = "a class is None and a number is NaN"
+
+    def usage(self) -> tuple[list[str], str]:
+        lines = ["predict(row)        # row maps each input's name to its value"]
+        return lines, "predict_proba(row)  # the probability of each class, as a dict"
+
+    def file(self, header: str, public: list[str]) -> str:
+        imports = sorted(self.imports, key=lambda line: (line.startswith("from"), line))
+        classes = f"CLASSES = [{self.class_list()}]" if self.classes else ""
+        opening = sections(header, "\n".join(imports), classes)
+        return sections(opening, *public, *self.functions, *self.helpers, gap="\n\n\n")
+
+    def typed_classes(self) -> tuple[LabelType, Sequence[Label]]:
+        """Classes keep their own types, and any of them can be None, as text can."""
+        return "text" if self.model.classes else "number", self.model.classes
+
+    def predict_function(self, body: list[str]) -> str:
+        return self.function("def predict(row)", body)
+
+    def proba_function(self, body: list[str]) -> str:
+        return self.function("def predict_proba(row)", body)
+
+    def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
+        return f"def {self.call(name, columns)}"
+
+    def call(self, name: str, columns: Sequence[Input] | None) -> str:
+        arguments = "row" if columns is None else ", ".join(column.name for column in columns)
+        return f"_{name}({arguments})"
+
+    def read_row(self) -> list[str]:
+        return [read_statement(self, column) for column in self.inputs.values()]
+
+    def comment(self, text: str) -> str:
+        """Near the top of a file, "coding: x" in a comment would set the file's encoding."""
+        return re.sub("coding([:=])", r"coding \1", super().comment(text))
+
+    def open_block(self, head: str) -> str:
+        return head + ":"
+
+    def close_block(self) -> list[str]:
+        return []
+
+    def if_(self, test: str) -> str:
+        return f"if {test}"
+
+    def for_each_class(self) -> str:
+        return f"for i in range({self.n_classes})"
+
+    def raise_(self, message: str) -> str:
+        return f"raise ValueError({self.text(message)})"
+
+    def declare(self, name: str, type: Result, value: str, mutable: bool = False) -> str:
+        return self.assign(name, value)
+
+    def input_names(self, names: Sequence[str]) -> list[str]:
+        return identifiers(names, "_".join, {*keyword.kwlist, *_OWN_NAMES.split()}, unicode=True)
+
+    def input(self, feature: Feature, name: str) -> Input:
+        """Text that means missing is dealt with as a row is read, so the tests omit it."""
+        labels = feature.categories
+        types = {"code" if fits_a_double(label) else type(label) for label in labels}
+        if len(types) <= 1 and int not in types:
+            column = super().input(feature, name)
+            return column._replace(marks=()) if column.type == "text" else column
+        # Types that are mixed, and integers too big for a float, are compared as they are given.
+        spellings, taken = with_aliases(feature, labels), {*labels, *dict(feature.aliases)}
+        for each in spellings:
+            if not isinstance(each[0], str) and label_text(each[0]) not in taken:
+                each.append(label_text(each[0]))
+        return Input(feature, name, "mixed", spellings, ())
+
+    def value(self, column: Input) -> str:
+        return column.name
+
+    def text(self, text: str) -> str:
+        return quoted(text, wide_escape)
+
+    def category(self, label: Label) -> str:
+        return self.label(label)
+
+    def is_null(self, column: Input) -> Test:
+        if column.type == "text":
+            return Test(f"{column.name} is None")
+        if column.type == "mixed":
+            return Test(f"{column.name} is {self.nan()}")
+        return Test(self.is_nan(column.name))
+
+    def is_not_null(self, column: Input) -> Test:
+        if column.type == "text":
+            return Test(f"{column.name} is not None")
+        return super().is_not_null(column)
+
+    def equals(self, column: Input, value: str, label: Label) -> Test:
+        if column.type == "boolean":
+            return Test(f"{value} is {self.category(label)}")
+        return super().equals(column, value, label)
+
+    def is_in(self, column: Input, value: str, labels: Sequence[Label]) -> Test:
+        return Test(f"{value} in {{{self.categories(labels)}}}")
+
+    def is_not_in(self, column: Input, value: str, labels: Sequence[Label]) -> Test:
+        if len(labels) == 1:
+            return Test(f"{value} != {self.category(labels[0])}")
+        return Test(f"{value} not in {{{self.categories(labels)}}}")
+
+    def negate(self, test: Test) -> Test:
+        return Test(f"not ({test.text})" if test.connective else f"not {test.text}")
+
+    def math(self, function: MathFunction, value: str) -> str:
+        if function == "abs":
+            return f"abs({value})"
+        # math.floor and math.trunc raise an error for NaN, and math.exp for a large number.
+        if function == "floor":
+            return f"{value} // 1"
+        self.imports.add("import math")
+        if function == "exp":
+            self.require(_EXP)
+            return f"_exp({value})"
+        return f"math.modf({value})[1]" if function == "trunc" else f"math.{function}({value})"
+
+    def to_float32(self, value: str) -> str:
+        self.imports.add("from array import array")
+        self.require(_TO_FLOAT32)
+        return f"_to_float32({value})"
+
+    def nan(self) -> str:
+        self.imports.add("import math")
+        return "math.nan"
+
+    def is_nan(self, value: str) -> str:
+        self.imports.add("import math")
+        return f"math.isnan({value})"
+
+    def null_label(self) -> str:
+        return "None"
+
+    def null_vector(self) -> str:
+        return f"[{self.nan()}] * {self.n_classes}"
+
+    def leaf(self, label: str, probabilities: str) -> str:
+        return f"{label}, {probabilities}"
+
+    def return_label_of(self, leaf: str) -> list[str]:
+        return [f"return {leaf}[0]"]
+
+    def return_probabilities_of(self, leaf: str) -> list[str]:
+        return [f"return {self.by_class(f'{leaf}[1]')}"]
+
+    def by_class(self, probabilities: str) -> str:
+        return f"dict(zip(CLASSES, {probabilities}))"
+
+    def add_to_scores(self, vector: str) -> str:
+        self.require(f"""
+            def _add(scores, parts):
+                return [{self.sum_of_items("score", "part")} for score, part in zip(scores, parts)]
+        """)
+        return f"_add(scores, {vector})"
+
+    def best_index(self) -> str:
+        return "scores.index(max(scores))"
+
+    def best_score(self) -> str:
+        return "max(scores)"

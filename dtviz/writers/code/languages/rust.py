@@ -1,135 +1,158 @@
 """Rust, as a module or the root of a library."""
 
-from dtviz.writers.code.language import Language, Result
+from collections.abc import Sequence
+
+from dtviz.model import Label
+from dtviz.writers.code.expressions import MathFunction, Test
+from dtviz.writers.code.generator import Generator, Result, braced, sections
+from dtviz.writers.code.inputs import Input, identifiers, snake_case
 from dtviz.writers.code.literals import braced_escape, quoted, storable
-
-
-def _text(text: str) -> str:
-    return quoted(storable(text, "Rust", holds_nul=True), braced_escape)
-
-
-_FRAME = """
-$header
-
-#![allow(dead_code)] // A caller need not use every function.
-
-#[derive(Clone, Copy, Debug)]
-pub struct Row$borrowed {
-    $fields
-}
-
-$constants
-
-$public
-
-$private
-
-$helpers
-"""
-
-_CATEGORY = """
-const BLANKS: &[&str] = &[$blanks];
-
-type Spellings = &'static [(&'static str, Option<&'static str>)];
-
-/// The category as the model spells it, or `None` if it is missing.
-fn category(value: Option<&str>, spellings: Spellings) -> Option<&str> {
-    let find = |text| spellings.iter().find(|(spelling, _)| *spelling == text);
-    let (value, text) = (value?, value?.trim());
-    match find(value).or_else(|| find(text)) {
-        Some((_, category)) => *category,
-        None => Some(text).filter(|text| !BLANKS.contains(text)),
-    }
-}
-"""
-
-_ADD = """
-fn add(scores: [f64; $n], parts: [f64; $n]) -> [f64; $n] {
-    std::array::from_fn(|i| $sum)
-}
-"""
-
-_BEST = """
-fn best(scores: [f64; $n]) -> usize {
-    (0..$n).fold(0, |best, i| if scores[i] > scores[best] { i } else { best })
-}
-"""
-
-_SINGLE = """
-/// Rounds to `f32`, in which the model was trained to add.
-fn single(number: f64) -> f64 {
-    f64::from(number as f32)
-}
-"""
-
-_READER = """
-fn tidied$borrowed(mut row: Row$borrowed) -> Row$borrowed {
-    $reads
-    row
-}
-"""
 
 _KEYWORDS = """
 abstract as async await become box break const continue crate do dyn else enum extern false final fn
 for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct
 super trait true try type typeof unsafe unsized use virtual where while yield
 """
+_OPTIONAL_FIELDS = {"text": "Option<&'a str>", "boolean": "Option<bool>"}
+_LABEL_TYPES = {"text": "&'static str", "boolean": "bool", "integer": "i32", "number": "f64"}
 
-RUST = Language(
-    title="Rust",
-    text=_text,
-    absolute="{}.abs()",
-    missing={"number": "{}.is_nan()", "text": "{}.is_none()", "flag": "{}.is_none()"},
-    equals={"text": "{} == Some({})", "flag": "{} == Some({})"},
-    one_of={"text": "{0}.is_some_and(|text| [{1}].contains(&text))"},
-    frame=_FRAME,
-    usage=(
-        "// Declare this file with `mod`.\nlet row = Row { ... };\npredict(&row);",
-        "predict_proba(&row);  // the probabilities, in the order of CLASSES",
-    ),
-    advice="NAN or None is a missing value, and fails every comparison.",
-    no_answer="an f64 is NAN, and any other class is None",
-    helpers={"category(": _CATEGORY, "add(": _ADD, "best(": _BEST, "single(": _SINGLE},
-    classes="pub const CLASSES: [$label; $n] = [{}];",
-    reserved=set(_KEYWORDS.split()),
-    fields={
-        "number": "pub {id}: f64,",
-        "text": "pub {id}: Option<&'a str>,",
-        "flag": "pub {id}: Option<bool>,",
-    },
-    borrowed="<'a>",
-    reads={
-        "text": "row.{id} = category(row.{id}, {ID}_SPELLINGS);",
-        "down": "row.{id} = row.{id}.floor();",
-        "toward_zero": "row.{id} = row.{id}.trunc();",
-    },
-    categories="const {ID}_SPELLINGS: Spellings = &[{}];",
-    spelling=("({}, Some({}))", "({}, None)"),
-    reader=_READER,
-    read_row=("let row = &tidied(*row);",),
-    ignore_row="let _ = row;",
-    if_="if {}",
-    elif_="}} else if {}",
-    last="{}",
-    declare="let {name} = {value};",
-    declare_variable="let mut {name}: {type} = {value};",
-    for_each_class="for i in 0..$n",
-    predict="pub fn predict(row: &Row) -> {type}",
-    predict_proba="pub fn predict_proba(row: &Row) -> [f64; $n]",
-    function="fn {name}(row: &Row) -> {type}",
-    results={
-        "number": Result("f64", "f64::NAN"),
-        "vector": Result("[f64; $n]", "[f64::NAN; $n]"),
-        "test": Result("bool"),
-        "text": Result("&'static str"),
-        "flag": Result("bool"),
-        "whole": Result("i32"),
-    },
-    optional_results={
-        key: Result(f"Option<{type}>", "None", "Some({})")
-        for key, type in {"text": "&'static str", "flag": "bool", "whole": "i32"}.items()
-    },
-    vector="[{}]",
-    exp="f64::exp({})",
-    log1p="f64::ln_1p({})",
-)
+_TO_FLOAT32 = """
+/// Rounds to `f32`, in which the model was trained to add.
+fn to_float32(number: f64) -> f64 {
+    f64::from(number as f32)
+}
+"""
+
+_BEST = """
+fn best(scores: &[f64]) -> usize {
+    (0..scores.len()).fold(0, |best, i| if scores[i] > scores[best] { i } else { best })
+}
+"""
+
+
+class Rust(Generator):
+    title = "Rust"
+    missing_words = "NAN or None"
+    no_answer_words = "an f64 is NAN, and any other class is None"
+
+    def usage(self) -> tuple[list[str], str]:
+        lines = ["// Declare this file with `mod`.", "let row = Row { ... };", "predict(&row);"]
+        return lines, "predict_proba(&row);  // the probabilities, in the order of CLASSES"
+
+    def file(self, header: str, public: list[str]) -> str:
+        columns = self.inputs.values()
+        fields = [f"pub {c.name}: {_OPTIONAL_FIELDS.get(c.type, 'f64')}," for c in columns]
+        row = "Row<'a>" if any(column.type == "text" for column in columns) else "Row"
+        classes = f"pub const CLASSES: [{_LABEL_TYPES[self.label_type]}; {self.n_classes}]"
+        return sections(
+            header,
+            "#![allow(dead_code)] // A caller need not use every function.",
+            "#[derive(Clone, Copy, Debug)]\n" + braced(f"pub struct {row}", fields, self.indent),
+            f"{classes} = [{self.class_list()}];" if self.classes else "",
+            *public,
+            *self.functions,
+            *self.helpers,
+        )
+
+    def predict_function(self, body: list[str]) -> str:
+        return self.function(f"pub {self.signature('predict', 'label', None)}", body)
+
+    def proba_function(self, body: list[str]) -> str:
+        return self.function(f"pub {self.signature('predict_proba', 'vector', None)}", body)
+
+    def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
+        return f"fn {name}(row: &Row) -> {self._type(result)}"
+
+    def ignore_row(self) -> list[str]:
+        return ["let _ = row;"]
+
+    def if_(self, test: str) -> str:
+        return f"if {test}"
+
+    def for_each_class(self) -> str:
+        return f"for i in 0..{self.n_classes}"
+
+    def final_return(self, value: str) -> str:
+        return value
+
+    def declare(self, name: str, type: Result, value: str, mutable: bool = False) -> str:
+        if mutable:
+            return f"let mut {name}: {self._type(type)} = {value};"
+        return f"let {name} = {value};"
+
+    def input_names(self, names: Sequence[str]) -> list[str]:
+        return identifiers(names, snake_case, _KEYWORDS.split())
+
+    def text(self, text: str) -> str:
+        return quoted(storable(text, self.title, holds_nul=True), braced_escape)
+
+    def is_null(self, column: Input) -> Test:
+        value = self.value(column)
+        return Test(f"{value}.is_none()" if column.type in _OPTIONAL_FIELDS else self.is_nan(value))
+
+    def equals(self, column: Input, value: str, label: Label) -> Test:
+        if column.type in _OPTIONAL_FIELDS:
+            return Test(f"{value} == Some({self.category(label)})")
+        return super().equals(column, value, label)
+
+    def is_in(self, column: Input, value: str, labels: Sequence[Label]) -> Test:
+        array = f"[{self.categories(labels)}]"
+        if column.type in _OPTIONAL_FIELDS:
+            return Test(f"{value}.is_some_and(|value| {array}.contains(&value))")
+        return Test(f"{array}.contains(&{value})")
+
+    def math(self, function: MathFunction, value: str) -> str:
+        return f"f64::{'ln_1p' if function == 'log1p' else function}({value})"
+
+    def to_float32(self, value: str) -> str:
+        self.require(_TO_FLOAT32)
+        return f"to_float32({value})"
+
+    def nan(self) -> str:
+        return "f64::NAN"
+
+    def is_nan(self, value: str) -> str:
+        return f"{value}.is_nan()"
+
+    def null_label(self) -> str:
+        return "None"
+
+    def present_label(self, label: str) -> str:
+        return f"Some({label})" if self.has_optional_label else label
+
+    def null_vector(self) -> str:
+        return f"[f64::NAN; {self.n_classes}]"
+
+    def leaf(self, label: str, probabilities: str) -> str:
+        return f"({label}, {probabilities})"
+
+    def return_label_of(self, leaf: str) -> list[str]:
+        return [f"{leaf}.0"]
+
+    def return_probabilities_of(self, leaf: str) -> list[str]:
+        return [f"{leaf}.1"]
+
+    def add_to_scores(self, vector: str) -> str:
+        type = self._type("vector")
+        self.require(f"""
+            fn add(scores: {type}, parts: {type}) -> {type} {{
+                std::array::from_fn(|i| {self.sum_of_items("scores[i]", "parts[i]")})
+            }}
+        """)
+        return f"add(scores, {vector})"
+
+    def best_index(self) -> str:
+        self.require(_BEST)
+        return "best(&scores)"
+
+    def _type(self, result: Result) -> str:
+        label, vector = _LABEL_TYPES[self.label_type], f"[f64; {self.n_classes}]"
+        if self.has_optional_label:
+            label = f"Option<{label}>"
+        return {
+            "number": "f64",
+            "vector": vector,
+            "label": label,
+            "leaf": f"({label}, {vector})",
+            "test": "bool",
+        }[result]

@@ -5,17 +5,23 @@ from collections.abc import Iterator, Sequence
 from dtviz.errors import DtvizError, check_choice
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble, Label
-from dtviz.writers.code.forks import make_forks
-from dtviz.writers.code.header import header_lines
+from dtviz.writers.code.answers import (
+    end_nodes,
+    is_constant,
+    needs_arithmetic,
+    node_labels,
+    node_values,
+)
+from dtviz.writers.code.header import CONSTANT_REMARK, header_lines
 from dtviz.writers.code.inputs import typed_labels
-from dtviz.writers.code.literals import indented
-from dtviz.writers.code.sql.cases import Cases
-from dtviz.writers.code.sql.dialects import DIALECTS, LINE_BREAK, Dialect
-from dtviz.writers.code.sql.scores import Results, results
+from dtviz.writers.code.literals import comment_text, indented
+from dtviz.writers.code.sql.cases import tree_case, type_guards
+from dtviz.writers.code.sql.dialects import DIALECTS, OTHER_NAMES
+from dtviz.writers.code.sql.generator import LINE_BREAK, SqlGenerator, one_a_line
+from dtviz.writers.code.sql.scores import Results, Scores
+from dtviz.writers.code.statements import TreeCode, tree_code
 
-# Taller subtrees put their deepest branch last, where it needs no CASE of its own.
-_PLAIN_HEIGHT = 6
-_OTHER_NAMES = {"postgres": "postgresql", "sqlite3": "sqlite", "sparksql": "spark"}
+_TALL = 6  # A taller subtree has its deepest branch last, where it needs no CASE of its own.
 
 
 def write_sql(
@@ -28,80 +34,142 @@ def write_sql(
 ) -> str:
     """One expression or, with `table`, a SELECT of its columns and the prediction as `name`."""
     key = str(dialect).lower()
-    check_choice("dialect", key := _OTHER_NAMES.get(key, key), DIALECTS)
+    check_choice("dialect", key := OTHER_NAMES.get(key, key), DIALECTS)
     if proba and not model.classes:
         raise DtvizError("This model predicts numbers, so it has no probabilities.")
     if proba and table is None:
         raise DtvizError("Probabilities are columns of a SELECT, so give --table (table=) too.")
-    cases = Cases(model, DIALECTS[key])
+    code = DIALECTS[key](model)
     classes = typed_labels(model.classes, "classes")[1]
-    forks = [make_forks(model, tree, _PLAIN_HEIGHT) for tree in model.trees]
-    found = results(cases, forks, classes, proba)
+    labels = [
+        code.as_double(code.label(label)) if isinstance(label, float) else code.label(label)
+        for label in classes
+    ]
+    # Where only a lone tree's class is wanted, the splits that cannot change it are left out.
+    is_lone = not needs_arithmetic(model)
+    answers = node_labels(model).tolist() if is_lone and classes and not proba else None
+    trees = [tree_code(model, tree, _TALL, answers) for tree in model.trees]
+    names = list(_distinct(code, [name, *(f"probability_{label}" for label in classes if proba)]))
 
-    if table is None:
-        usage, body = "SELECT <this expression> FROM your_table", _expression(cases.dialect, found)
+    if is_lone and proba and table is not None:
+        body = _select_leaves(code, trees[0], labels, table, names)
     else:
-        names = [name, *(f"probability_{label}" for label in classes if proba)]
-        usage = "Run this query. It adds the prediction to the table's columns."
-        body = _select(cases, found, table, list(_distinct(cases, names)))
-    header = _header(cases, classes, usage, all(each.always_answers for each in forks))
+        if is_lone:
+            results = Results([], _lone_tree(code, trees[0], labels), [])
+        else:
+            results = Scores(code, trees).results(labels, proba)
+        body = _expression(code, results) if table is None else _select(code, results, table, names)
+    header = _header(code, classes, is_query=table is not None, proba=proba)
     return f"{header}\n{body}\n".replace(LINE_BREAK, "\n")
 
 
-def _expression(dialect: Dialect, found: Results) -> str:
-    if not found.stages:
-        return found.prediction
-    (scores,) = found.stages
+def _lone_tree(code: SqlGenerator, tree: TreeCode, labels: Sequence[str]) -> str:
+    model = code.model
+    chosen, numbers = node_labels(model).tolist(), node_values(model)[:, 0].tolist()
+
+    def prediction(node: int) -> str:
+        return labels[chosen[node]] if labels else code.number(numbers[node])
+
+    guards = type_guards(code)
+    if is_constant(model):
+        tree, guards = tree._replace(root=end_nodes(tree.tree)[0]), []
+    return code.wrap_score(tree_case(code, tree, prediction, is_double=not labels, guards=guards))
+
+
+def _select_leaves(
+    code: SqlGenerator, tree: TreeCode, labels: Sequence[str], table: str, names: Sequence[str]
+) -> str:
+    """The tree finds each row's leaf, and a table of leaves gives its class and probabilities."""
+    _check_width(code, len(names))
+    chosen, values = node_labels(code.model).tolist(), node_values(code.model).tolist()
+    rows: list[str] = []
+    for node in end_nodes(tree.tree):
+        numbers = [code.number(number) for number in values[node]]
+        if not rows:  # The first row makes each column a double.
+            numbers = [code.as_double(number) for number in numbers]
+        rows.append(f"({', '.join([str(node), labels[chosen[node]], *numbers])})")
+    leaf = tree_case(
+        code,
+        tree,
+        str,
+        guards=type_guards(code),
+        remark=lambda node: str(code.model.classes[chosen[node]]),
+    )
+    columns = [code.identifier(name) for name in names]
+    return "\n".join(
+        [
+            f"WITH dtviz_leaves (dtviz_leaf, {', '.join(columns)})",
+            f"AS (VALUES{one_a_line(rows)})",
+            _columns(["dtviz_row.*", *(f"dtviz_leaves.{column}" for column in columns)]),
+            f"FROM {_table_name(code, table)} AS dtviz_row",
+            f"LEFT JOIN dtviz_leaves ON dtviz_leaf = {code.wrap_score(leaf)}",
+        ]
+    )
+
+
+def _expression(code: SqlGenerator, results: Results) -> str:
+    if not results.stages:
+        return results.prediction
+    (scores,) = results.stages
     inner = _columns([f"{value} AS {name}" for name, value in scores.items()])
-    return f"(SELECT {found.prediction}\nFROM ({inner}{dialect.barrier}) AS dtviz_scores)"
+    return f"(SELECT {results.prediction}\nFROM ({inner}{code.barrier}) AS dtviz_scores)"
 
 
-def _select(cases: Cases, found: Results, table: str, names: Sequence[str]) -> str:
-    dialect = cases.dialect
-    source = ".".join(map(dialect.identifier, table.split(".")))
-    shows_stages = dialect.packed_row == "*"
-    if shows_stages and not found.probabilities:
-        found = Results([], _expression(dialect, found), [])
-    count = len(cases.inputs) + len(names) + shows_stages * sum(map(len, found.stages))
-    check_limit(f"columns for {dialect.title}", count, dialect.most_columns, "Leave out --proba.")
+def _select(code: SqlGenerator, results: Results, table: str, names: Sequence[str]) -> str:
+    # A database that cannot pack a row passes the stages' columns on with the table's own.
+    shows_stages = code.packed_row == "*"
+    if shows_stages and not results.probabilities:
+        results = Results([], _expression(code, results), [])
+    _check_width(code, len(names) + (sum(map(len, results.stages)) if shows_stages else 0))
 
-    row = dialect.packed_row
-    source += " AS dtviz_row" if found.stages and row == "dtviz_row" else ""
-    for stage in found.stages:
+    source, row = _table_name(code, table), code.packed_row
+    if results.stages:
+        source += " AS dtviz_row"
+    for stage in results.stages:
         inner = _columns([row, *(f"{value} AS {name}" for name, value in stage.items())])
-        inner += f"\nFROM {source}{dialect.barrier}"
+        inner += f"\nFROM {source}{code.barrier}"
         source, row = f"(\n{indented(inner)}\n) AS dtviz_stage", "*"
-    values = zip((found.prediction, *found.probabilities), names, strict=True)
-    columns = [f"{value} AS {dialect.identifier(name)}" for value, name in values]
-    return f"{_columns([dialect.unpacked_row if found.stages else '*', *columns])}\nFROM {source}"
+    values = zip((results.prediction, *results.probabilities), names, strict=True)
+    columns = [f"{value} AS {code.identifier(name)}" for value, name in values]
+    return f"{_columns([code.unpacked_row if results.stages else '*', *columns])}\nFROM {source}"
+
+
+def _check_width(code: SqlGenerator, n_added: int) -> None:
+    count = len(code.inputs) + n_added
+    check_limit(f"columns for {code.title}", count, code.most_columns, "Leave out --proba.")
+
+
+def _table_name(code: SqlGenerator, table: str) -> str:
+    return ".".join(map(code.identifier, table.split(".")))
 
 
 def _columns(columns: Sequence[str]) -> str:
     return "SELECT\n" + indented(",\n".join(columns))
 
 
-def _distinct(cases: Cases, names: Sequence[str]) -> Iterator[str]:
+def _distinct(code: SqlGenerator, names: Sequence[str]) -> Iterator[str]:
     """Names for new columns, which the database can tell from each other and from the inputs."""
-    key = cases.dialect.name_key
-    taken = {key(column.feature.name) for column in cases.inputs.values()}
+    taken = {code.name_key(column.feature.name) for column in code.inputs.values()}
     for place, name in enumerate(names):
-        distinct = name.replace("${", "$_{")
-        while key(distinct) in taken:
+        distinct = name.replace("${", "$_{")  # Spark would take it for a variable.
+        while code.name_key(distinct) in taken:
             distinct = f"{place}_{distinct}"  # In front, since a long name loses its end.
-        taken.add(key(distinct))
+        taken.add(code.name_key(distinct))
         yield distinct
 
 
-def _header(cases: Cases, classes: Sequence[Label], usage: str, always_answers: bool) -> str:
-    dialect = cases.dialect
-    remarks = [f"For {dialect.title}. NULL or NaN is a missing value."]
-    if cases.tidied:
-        remarks.append("Cells are tidied first, so '' and 'NA' are missing too.")
-    if cases.is_large and dialect.large_advice:
-        remarks.append(dialect.large_advice)
-    if cases.guards:
-        remarks.append("A row gets NULL if it has other text in place of a number or a date.")
-    if not always_answers:
+def _header(code: SqlGenerator, classes: Sequence[Label], is_query: bool, proba: bool) -> str:
+    usage = "SELECT <this expression> FROM your_table"
+    if is_query:
+        usage = "Run this query. It adds the prediction to the table's columns."
+    inputs = {repr(column.feature.name): column for column in code.inputs.values()}
+    remarks = [f"For {code.title}."]
+    if is_constant(code.model):
+        remarks.append(CONSTANT_REMARK)
+        inputs = inputs if proba else {}
+    if inputs:
+        remarks.append("NULL or NaN is a missing value. Another type gets NULL or an error.")
+    if not all(tree.always_answers for tree in code.model.trees):
         remarks.append("Where the model has no answer for a row, the result is NULL.")
-    lines = header_lines(cases.model, classes, usage, cases.inputs.values(), dialect, remarks)
-    return "\n".join(f"-- {line}".rstrip() for line in lines)
+    lines = header_lines(code, classes, [usage], inputs, [*remarks, *code.advice()])
+    return "\n".join(f"-- {comment_text(line)}".rstrip() for line in lines)

@@ -1,15 +1,14 @@
-"""The expressions for a model's prediction and probabilities."""
+"""The expressions that add an ensemble's trees, and turn the scores into a prediction."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dtviz.model import Label
-from dtviz.writers.code.answers import leaf_outputs, needs_arithmetic, node_answers, rounded
-from dtviz.writers.code.forks import Forks, deciding
+from dtviz.writers.code.answers import leaf_outputs, rounded
 from dtviz.writers.code.formulas import Formulas
 from dtviz.writers.code.literals import indented
-from dtviz.writers.code.sql.cases import Cases
-from dtviz.writers.code.sql.dialects import Step, switch
+from dtviz.writers.code.sql.cases import tree_case, type_guards
+from dtviz.writers.code.sql.generator import SqlGenerator, Transform, case
+from dtviz.writers.code.statements import TreeCode
 
 _MOST_ARGUMENTS = 100
 
@@ -21,33 +20,18 @@ class Results(NamedTuple):
     probabilities: list[str]
 
 
-def results(cases: Cases, forks: Sequence[Forks], classes: Sequence[Label], proba: bool) -> Results:
-    labels = [cases.label(label) for label in classes]
-    if needs_arithmetic(cases.model):
-        return _Scores(cases, forks).results(labels, proba)
-    rows, chosen = node_answers(cases.model)
+class Scores:
+    """The steps of `Ensemble`'s docstring, as expressions."""
 
-    def column(index: int) -> str:
-        numbers = [row[index] for row in rows]
-        return cases.wrapped(cases.numbers_tree(forks[0], numbers, guarded=True))
-
-    if not classes:
-        return Results([], column(0), [])
-    prediction = cases.tree(
-        deciding(forks[0], chosen), lambda node: labels[chosen[node]], guarded=True
-    )
-    shares = [*map(column, range(len(classes)))] if proba else []
-    return Results([], cases.wrapped(prediction), shares)
-
-
-class _Scores:
-    def __init__(self, cases: Cases, forks: Sequence[Forks]) -> None:
-        self.cases, self.forks, self.model, self.dialect = cases, forks, cases.model, cases.dialect
-        self.formulas = Formulas(cases)
-        self.can_be_null = bool(cases.guards) or not all(each.always_answers for each in forks)
+    def __init__(self, code: SqlGenerator, trees: Sequence[TreeCode]) -> None:
+        self.code, self.trees, self.model = code, trees, code.model
+        self.formulas = Formulas(code)
+        self.guards = type_guards(code)
+        always_answers = all(tree.always_answers for tree in self.model.trees)
+        self.can_be_null = bool(self.guards) or not always_answers
 
     def results(self, labels: Sequence[str], proba: bool) -> Results:
-        model, formulas = self.model, self.formulas
+        code, model, formulas = self.code, self.model, self.formulas
         scores = {f"dtviz_score_{i}": self._score(i) for i in range(model.n_scores)}
         if labels and not model.is_binary_margin:
             return self._by_highest(scores, labels, proba)
@@ -56,26 +40,25 @@ class _Scores:
         stages, score = ([scores], score) if is_named else ([], expression)
         if not labels:
             return Results(stages, formulas.linked(score), [])
-        no, yes = self.dialect.flags
-        whens = [f"WHEN {yes} THEN {labels[1]}", f"WHEN {no} THEN {labels[0]}"]
-        prediction = switch(f"({formulas.passes_cutoff(score)})", whens)
+        whens = [f"WHEN {code.true} THEN {labels[1]}", f"WHEN {code.false} THEN {labels[0]}"]
+        prediction = case(whens, f"({formulas.passes_cutoff(score)})")
         share = formulas.linked(score)
-        return Results(stages, prediction, [formulas.rest(share), share] if proba else [])
+        return Results(stages, prediction, [formulas.complement(share), share] if proba else [])
 
     def _by_highest(self, scores: dict[str, str], labels: Sequence[str], proba: bool) -> Results:
         formulas, link = self.formulas, self.model.link
         stages, top = [scores], self._greatest([*scores])
         if self.can_be_null:  # Most databases pass over a NULL in `greatest`.
-            top = switch("", [*(f"WHEN {s} IS NULL THEN NULL" for s in scores), f"ELSE {top}"])
+            top = case([*(f"WHEN {s} IS NULL THEN NULL" for s in scores), f"ELSE {top}"])
         if proba:
             stages, top = [scores, {"dtviz_top": top}], "dtviz_top"
         whens = [f"WHEN {score} THEN {label}" for score, label in zip(scores, labels, strict=True)]
-        prediction = switch(top, whens)
+        prediction = case(whens, top)
         if not proba:
             return Results(stages, prediction, [])
         if link in ("softmax", "normalize"):
-            parts = [formulas.below_top(s, top) if link == "softmax" else s for s in scores]
-            stages.append({"dtviz_total": self._sum(parts, str, is_single=False)})
+            parts = [formulas.exp_below(s, top) if link == "softmax" else s for s in scores]
+            stages.append({"dtviz_total": self._sum(parts, str, in_float32=False)})
             return Results(stages, prediction, [formulas.share(p, "dtviz_total") for p in parts])
         shares = [*map(formulas.linked, scores)]
         if self.can_be_null:
@@ -83,35 +66,46 @@ class _Scores:
         return Results(stages, prediction, shares)
 
     def _score(self, index: int) -> str:
-        model, cases = self.model, self.cases
+        code, model = self.code, self.model
         terms: list[str] = []
-        for tree, forks in zip(model.trees, self.forks, strict=True):
+        for place, statements in enumerate(self.trees):
+            tree = statements.tree
             if 0 <= index - tree.output < tree.value.shape[1]:
-                values = leaf_outputs(model, tree)[:, index - tree.output].tolist()
-                is_first = tree is model.trees[0] and index == tree.output and not terms
-                terms.append(cases.numbers_tree(forks, values, is_first))
+                # One NULL makes the whole result NULL, so only the very first term checks types.
+                guards = self.guards if place == 0 and index == tree.output else []
+                terms.append(self._term(statements, index - tree.output, guards))
         if model.base[index] or not terms:
-            terms.insert(0, cases.number(rounded(model, model.base[index])))
+            terms.insert(0, code.as_double(code.number(rounded(model, model.base[index]))))
 
         def finish(total: str) -> str:
             return self.formulas.finished(total, index)
 
-        return cases.wrapped(self._sum(terms, finish, model.precision == "float32"))
+        return code.wrap_score(self._sum(terms, finish, model.precision == "float32"))
 
-    def _sum(self, terms: Sequence[str], finish: Step, is_single: bool) -> str:
-        dialect = self.dialect
-        rounding = self.formulas.round if is_single else str
-        if is_single and not dialect.as_single:
-            return dialect.fold(terms, rounding, finish)
-        if is_single:
-            terms = [*map(dialect.as_single.format, terms)]
-        if len(terms) > dialect.most_terms:
-            return dialect.fold(terms, str, lambda total: finish(rounding(total)))
+    def _term(self, statements: TreeCode, output: int, guards: list[str]) -> str:
+        code, numbers = self.code, leaf_outputs(self.model, statements.tree)[:, output].tolist()
+        return tree_case(
+            code, statements, lambda node: code.number(numbers[node]), is_double=True, guards=guards
+        )
+
+    def _sum(self, terms: Sequence[str], finish: Transform, in_float32: bool) -> str:
+        code = self.code
+        rounding = self.formulas.round if in_float32 else str
+        if in_float32 and not code.float_type:
+            return code.fold(terms, rounding, finish)
+        if in_float32:
+            terms = [f"CAST({term} AS {code.float_type})" for term in terms]
+        if len(terms) > code.most_terms:
+            return code.fold(terms, str, lambda total: finish(rounding(total)))
         total = "\n+ ".join(terms)
         return finish(rounding(f"(\n{indented(total)}\n)"))
 
     def _greatest(self, values: Sequence[str]) -> str:
+        """In calls of a limited number of arguments."""
+        name = self.code.greatest_function
         while len(values) > 1:
-            runs = [values[i : i + _MOST_ARGUMENTS] for i in range(0, len(values), _MOST_ARGUMENTS)]
-            values = [f"{self.dialect.greatest}({', '.join(r)})" if r[1:] else r[0] for r in runs]
+            groups = [
+                values[i : i + _MOST_ARGUMENTS] for i in range(0, len(values), _MOST_ARGUMENTS)
+            ]
+            values = [f"{name}({', '.join(each)})" if each[1:] else each[0] for each in groups]
         return values[0]

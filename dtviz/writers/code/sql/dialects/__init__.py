@@ -1,0 +1,15 @@
+"""One module for each database, with what it does differently from `SqlGenerator`."""
+
+from dtviz.writers.code.sql.dialects.duckdb import DuckDB
+from dtviz.writers.code.sql.dialects.postgresql import PostgreSQL
+from dtviz.writers.code.sql.dialects.spark import Spark
+from dtviz.writers.code.sql.dialects.sqlite import SQLite
+from dtviz.writers.code.sql.generator import SqlGenerator
+
+DIALECTS: dict[str, type[SqlGenerator]] = {
+    "sqlite": SQLite,
+    "duckdb": DuckDB,
+    "postgresql": PostgreSQL,
+    "spark": Spark,
+}
+OTHER_NAMES = {"postgres": "postgresql", "sqlite3": "sqlite", "sparksql": "spark"}

@@ -1,0 +1,105 @@
+"""Write a tree as the body of a function, in any language.
+
+Every branch returns, so what follows an `if` needs no `else`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dtviz.model import NO_ANSWER
+from dtviz.model.conditions import Condition
+from dtviz.writers.code.generator import LONGEST_LIST, Generator, Result
+from dtviz.writers.code.statements import IfElse, Statement, TreeCode, bottom_up, if_else
+
+
+class Body(NamedTuple):
+    lines: list[str]
+    size: int  # In constants. It is counted only where the language limits it.
+
+
+class TreeWriter:
+    """`values` gives each node's numbers, and `labels` its class if the result is a "leaf"."""
+
+    def __init__(
+        self,
+        code: Generator,
+        statements: TreeCode,
+        result: Result,
+        values: list[list[float]],
+        labels: list[str] | None = None,
+    ) -> None:
+        self.code, self.statements, self.result = code, statements, result
+        self.values, self.labels = values, labels
+
+    def body(self) -> Body:
+        root, size = self.statements.root, 0
+        if self.code.function_size:
+            root, size = self._cut(self.code.function_size)
+        return Body(self._lines(root), size)
+
+    def _lines(self, root: Statement) -> list[str]:
+        code = self.code
+        lines = code.ignore_row() if isinstance(root, int) else []
+        # A stack of finished lines, and of statements with their indent.
+        pending: list[str | tuple[Statement, str]] = [(root, "")]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, str):
+                lines.append(item)
+                continue
+            statement, indent = item
+            if not isinstance(statement, IfElse):
+                return_ = code.return_ if indent else code.final_return
+                lines.append(indent + self._end(statement, return_))
+                continue
+            head = code.open_block(code.if_(code.test(statement.condition).text))
+            lines.append(indent + code.with_comment(head, code.remark([statement.condition])))
+            pending.append((statement.otherwise, indent))
+            pending += [indent + line for line in code.close_block()]
+            pending.append((statement.then, indent + code.indent))
+        return lines
+
+    def _end(self, end: int | str, return_: Callable[[str], str]) -> str:
+        code = self.code
+        if isinstance(end, str):
+            return return_(end)
+        if not self.statements.has_value(end):
+            return self._error(end) or return_(code.null(self.result))
+        if self.result == "number":
+            (number,) = self.values[end]
+            return code.with_comment(return_(code.number(number)), code.number_remark(number))
+        vector = code.constant_vector(self.values[end])
+        return return_(code.leaf(self.labels[end], vector) if self.labels else vector)
+
+    def _error(self, end: int) -> str | None:
+        """The statement for a row that stops at a split with no value, if the language has one."""
+        if end == NO_ANSWER:
+            return None
+        name = self.code.model.features[self.statements.tree.feature[end]].name
+        return self.code.raise_(f"The tree has no branch for this value of {name!r}.")
+
+    def _cut(self, most: int) -> tuple[Statement, int]:
+        """Replace subtrees by calls, from the bottom up, until each function is small enough."""
+        leaf_size = len(self.values[0]) + bool(self.labels)
+        done: dict[int, tuple[Statement, int]] = {}  # By id, since hashing would visit a subtree.
+        for statement in bottom_up(self.statements.root):
+            then, then_size = done.pop(id(statement.then), (statement.then, leaf_size))
+            rest, rest_size = done.pop(id(statement.otherwise), (statement.otherwise, leaf_size))
+            room = most - _size(statement.condition)
+            while then_size + rest_size > room and max(then_size, rest_size) > leaf_size:
+                if then_size > rest_size:
+                    then, then_size = self._define_part(then, then_size), 1
+                else:
+                    rest, rest_size = self._define_part(rest, rest_size), 1
+            size = most - room + then_size + rest_size
+            done[id(statement)] = if_else(statement.condition, then, rest), size
+        return done.get(id(self.statements.root), (self.statements.root, leaf_size))
+
+    def _define_part(self, root: Statement, size: int) -> str:
+        return self.code.define(self.code.numbered("part"), self.result, self._lines(root), size)
+
+
+def _size(condition: Condition) -> int:
+    """Each surrogate's test repeats that the earlier columns are missing."""
+    chain = enumerate((condition, *condition.fallbacks), 1)
+    return sum(place + min(len(each.codes), LONGEST_LIST) for place, each in chain)
