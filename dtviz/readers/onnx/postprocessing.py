@@ -22,7 +22,7 @@ from dtviz.readers.onnx.preprocessing import (
 )
 from dtviz.readers.onnx.terms import Constant, Term, refused, unknown_operator
 from dtviz.readers.preprocessing.operations import ToFloat32
-from dtviz.readers.rule_lists.scores import Score, side_by_side
+from dtviz.readers.rule_lists.scores import Score, per_class
 from dtviz.readers.rule_lists.splits import Splitter
 
 # As onnxruntime numbers them. The specification has SOFTMAX before LOGISTIC.
@@ -187,7 +187,7 @@ def score_arithmetic(term: Term) -> Any:
             if options.get("axis", 1) in (1, -1):
                 return score.linked(_OPERATOR_LINKS[name])
         case ("Concat", {"axis": 1}, *parts) if all(isinstance(part, Score) for part in parts):
-            return side_by_side(parts)
+            return per_class(parts)
         case ("Concat", {"axis": 1}, ("Sub", _, Constant(number=1), Score() as score), same):
             return score if same is score else None
         case ("Mul", _, Score() as score, ("Abs", _, same)) if same is score:

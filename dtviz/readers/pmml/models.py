@@ -28,7 +28,7 @@ from dtviz.readers.pmml.document import (
 from dtviz.readers.pmml.fields import Scope, listed_values
 from dtviz.readers.pmml.trees import Classes, TreeReader
 from dtviz.readers.rule_lists.schema import Schema
-from dtviz.readers.rule_lists.scores import Score, side_by_side, weighted
+from dtviz.readers.rule_lists.scores import Score, per_class, weighted
 from dtviz.readers.rule_lists.splits import Outcome, Splitter
 
 _NOT_MODELS = {"Header", "MiningBuildTask", "DataDictionary", "TransformationDictionary"}
@@ -153,7 +153,7 @@ class _Reader:
         return _aggregated(method, scores, weights)
 
     def _regression(self, model: Element, outputs: Outputs) -> Score:
-        """The last link of a chain: it turns the sums of trees into the answer."""
+        """The last model of a chain, which turns the sums of trees into the answer."""
         local = model.findall("LocalTransformations/DerivedField")
         outputs = ChainMap({e.attrib["name"]: expression(contents(e)[0]) for e in local}, outputs)
         tables = model.findall("RegressionTable")
@@ -181,9 +181,9 @@ class _Reader:
         if method not in _CLASS_LINKS:
             raise refused(f"normalizationMethod={method} for {len(tables)} classes")
         if formulas:
-            return side_by_side([_evaluated(formulas[at], outputs) for at in sorted(indices)])
+            return per_class([_evaluated(formulas[at], outputs) for at in sorted(indices)])
         in_order = [scores[indices.index(at)] for at in sorted(indices)]
-        return side_by_side(in_order).linked(_CLASS_LINKS[method])
+        return per_class(in_order).linked(_CLASS_LINKS[method])
 
 
 def _target(root: Element, model: Element) -> tuple[str | None, Classes]:
@@ -236,8 +236,8 @@ def _aggregated(method: str, scores: list[Score], weights: list[float]) -> Score
         return Score(trees, "vote")
     if method == "weightedMajorityVote":
         width = trees[0].value.shape[1]
-        ballots = np.vstack((np.eye(width), np.full(width, np.nan)))
-        trees = tuple(replace(tree, value=ballots[node_classes(tree)]) for tree in trees)
+        votes = np.vstack((np.eye(width), np.full(width, np.nan)))
+        trees = tuple(replace(tree, value=votes[node_classes(tree)]) for tree in trees)
     trees = tuple(replace(tree, label=np.full_like(tree.label, -1)) for tree in trees)
     if method in ("sum", "average"):
         return Score(trees, "sum" if method == "sum" else "mean")

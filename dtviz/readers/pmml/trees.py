@@ -43,7 +43,7 @@ class _Strategy:
             raise refused(f"missingValueStrategy={self.on_missing}, a blend of several leaves")
         if self.on_no_child not in _NO_TRUE_CHILD_STRATEGIES:
             raise refused(f"noTrueChildStrategy={self.on_no_child}")
-        # JPMML's exporters save a node by writing a split's last leaf onto the split itself.
+        # JPMML's exporters leave out a split's last leaf, and write its score on the split itself.
         self.is_compact = from_jpmml and model.get("splitCharacteristic") != "binarySplit"
 
     def exits(

@@ -45,7 +45,7 @@ class Score:
         return replace(self, scale=self.scale * factor, offset=offset)
 
     def over(self, divisor: float) -> "Score":
-        """Dividing by the number of trees is a mean, and stays exact."""
+        """Dividing by the number of trees becomes a mean, which rounds as the source does."""
         if self.combine == "sum" and self.is_bare:
             for score in (self, self.with_base()):
                 counts = np.zeros(self.width)
@@ -84,8 +84,8 @@ def weighted(tree: Tree, weight: float) -> Tree:
     return tree if weight == 1 else replace(tree, value=tree.value * weight)
 
 
-def side_by_side(scores: Sequence[Score]) -> Score:
-    """Scores of one number each as a single one, with their trees in rounds."""
+def per_class(scores: Sequence[Score]) -> Score:
+    """Join one score per class into a single `Score`, with their trees interleaved."""
     check_limit("classes", len(scores), MAX_CLASSES)
     scores = [score.with_base() for score in scores]
     if (

@@ -15,7 +15,7 @@ from dtviz.readers.sklearn.trees import (
     read_tree,
 )
 
-# Each class, with the attribute that fitting gives it.
+# For each base class, an attribute that only a fitted model has, and the reader.
 _READERS = {
     "BaseDecisionTree": ("tree_", read_tree),
     "ForestClassifier": ("estimators_", read_forest),

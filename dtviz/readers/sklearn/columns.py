@@ -9,7 +9,7 @@ from dtviz.readers.categories import whole_as_integers
 
 
 def is_a(estimator: Any, class_name: str) -> bool:
-    """By name, so that no library is imported just to ask."""
+    """Like `isinstance`, but by the name of the class, so that no library has to be imported."""
     return any(base.__name__ == class_name for base in type(estimator).__mro__)
 
 

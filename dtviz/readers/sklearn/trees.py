@@ -27,7 +27,7 @@ _LINKS: dict[str, dict[str, Any]] = {
 _BITSET_SPLIT, _HASH_SPLIT = 1, 2
 
 
-class _Columns:
+class _FittedFeatures:
     """An estimator's features, and its ordinal encoder's categories by column."""
 
     def __init__(self, fitted: Any, encoder: Any, precision: Precision) -> None:
@@ -67,19 +67,19 @@ def read_forest(fitted: Any) -> Ensemble:
 
 def _read_members(fitted: Any, members: list[Any], **fields: Any) -> Ensemble:
     refuse_several_targets(fitted.n_outputs_)
-    columns = _Columns(fitted, getattr(fitted, "_categorical_encoder", None), "float32")
+    columns = _FittedFeatures(fitted, getattr(fitted, "_categorical_encoder", None), "float32")
     trees = [_tree(member, columns) for member in members]
     criterion = fitted.criterion if isinstance(fitted.criterion, str) else None
     criterion = _CRITERIA.get(criterion or "", criterion)
     return _ensemble(fitted, columns.features, trees, criterion=criterion, **fields)
 
 
-def _tree(member: Any, columns: _Columns, output: int = 0, rate: float = 1.0) -> Tree:
+def _tree(member: Any, columns: _FittedFeatures, output: int = 0, rate: float = 1.0) -> Tree:
     source = member.tree_
     value = source.value[:, 0, :]
     rows, weight = source.n_node_samples, source.weighted_n_node_samples
     weighted = not np.array_equal(rows, weight)
-    # Under monotonic constraints the shares are clipped, and no longer tell of the rows.
+    # Monotonic constraints clip the class shares, so counts cannot be recovered from them.
     true_shares = hasattr(member, "classes_") and getattr(member, "monotonic_cst", None) is None
     left_codes = _left_codes(source, columns)
     return binary_tree(
@@ -97,7 +97,7 @@ def _tree(member: Any, columns: _Columns, output: int = 0, rate: float = 1.0) ->
     )
 
 
-def _left_codes(source: Any, columns: _Columns) -> dict[int, Ints]:
+def _left_codes(source: Any, columns: _FittedFeatures) -> dict[int, Ints]:
     if not columns.encoded:
         return {}
     bitsets, kinds, features = source._left_cat_bitset, source.split_kind, source.feature
@@ -108,7 +108,7 @@ def _left_codes(source: Any, columns: _Columns) -> dict[int, Ints]:
         elif kinds[node] == _HASH_SPLIT:
             codes = np.arange(len(columns.encoded[features[node]]), dtype=np.uint32)
             left_codes[node] = np.flatnonzero(_lowbias32(codes ^ bitsets[node][0]) & 1)
-        elif source.threshold[node] == np.inf:  # Present against missing.
+        elif source.threshold[node] == np.inf:  # It separates present from missing values.
             left_codes[node] = np.arange(len(columns.encoded[features[node]]))
         else:
             raise DtvizError(f"scikit-learn's split_kind {kinds[node]} is unknown to dtviz.")
@@ -116,7 +116,7 @@ def _left_codes(source: Any, columns: _Columns) -> dict[int, Ints]:
 
 
 def _lowbias32(numbers: Array) -> Array:
-    """Chris Wellons' integer hash, by which extra trees deal categories to the two sides."""
+    """Chris Wellons' integer hash, with which extra trees assign categories to a side."""
     numbers = (numbers ^ numbers >> 16) * np.uint32(0x7FEB352D)
     numbers = (numbers ^ numbers >> 15) * np.uint32(0x846CA68B)
     return np.asarray(numbers ^ numbers >> 16)
@@ -133,7 +133,7 @@ def read_gradient_boosting(fitted: Any) -> Ensemble:
             f"This model starts from the predictions of init={type(start).__name__}, which a "
             "tree ensemble cannot hold. Fit it with the default init."
         )
-    columns = _Columns(fitted, None, "float32")
+    columns = _FittedFeatures(fitted, None, "float32")
     trees = [
         _without_inner_values(_tree(member, columns, output, fitted.learning_rate), fitted)
         for stage in fitted.estimators_
@@ -161,7 +161,7 @@ def _without_inner_values(tree: Tree, fitted: Any) -> Tree:
 
 def read_histogram_boosting(fitted: Any) -> Ensemble:
     steps = getattr(fitted, "_preprocessor", None)
-    columns = _Columns(fitted, steps and steps.named_transformers_["encoder"], "float64")
+    columns = _FittedFeatures(fitted, steps and steps.named_transformers_["encoder"], "float64")
     # The trees number the categorical columns first.
     order = np.argsort([each.kind != "category" for each in columns.features], kind="stable")
     trees = [
@@ -173,7 +173,7 @@ def read_histogram_boosting(fitted: Any) -> Ensemble:
     return _ensemble(fitted, columns.features, trees, base=base, **_link(fitted))
 
 
-def _histogram_tree(predictor: Any, columns: _Columns, order: Ints, output: int) -> Tree:
+def _histogram_tree(predictor: Any, columns: _FittedFeatures, order: Ints, output: int) -> Tree:
     nodes = predictor.nodes
     is_leaf = nodes["is_leaf"].astype(bool)
     feature = order[nodes["feature_idx"]]
@@ -196,7 +196,7 @@ def _histogram_tree(predictor: Any, columns: _Columns, order: Ints, output: int)
 
 def _link(fitted: Any) -> dict[str, Any]:
     if len(getattr(fitted, "classes_", ())) == 1:
-        return {"link": "softmax"}  # A lone class is certain.
+        return {"link": "softmax"}  # This gives the only class a probability of 1.
     name = type(fitted._loss.link).__name__
     if name not in _LINKS:
         raise DtvizError(f"The loss of this model has the link {name}, which dtviz does not know.")

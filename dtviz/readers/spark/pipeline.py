@@ -43,7 +43,7 @@ class Pipeline:
             "ImputerModel": self._imputer,
         }
         steps |= dict.fromkeys(_SCALERS, self._scaler)
-        if stage.kind == "VectorAssembler":  # Whether a raw input is a vector shows only later.
+        if stage.kind == "VectorAssembler":  # Only a later stage tells the size of a raw input.
             self.assembled[outputs[0]] = inputs
         elif stage.kind in steps:
             self.columns.update(zip(outputs, steps[stage.kind](stage), strict=True))
@@ -55,7 +55,7 @@ class Pipeline:
     def folded(self, model: Ensemble, stage: Stage) -> Ensemble:
         slots = self._slots(stage.settings.get("featuresCol", "features"), len(model.features))
         for slot, inner in zip(slots, model.features, strict=True):
-            if inner.kind == "category":  # The data frame's metadata may have said so.
+            if inner.kind == "category":  # Spark also takes this from a column's metadata.
                 self._declare_category(slot, inner.categories, False, "a split")
         for at in model.used_features:
             if model.features[at].kind == "number":
@@ -235,7 +235,10 @@ _SCALERS: dict[str, Callable[..., tuple[Any, ...]]] = {
 
 
 def _check_fill(model: Ensemble, feature: int, fill: float) -> None:
-    """Spark truncates the fill of an integer column, and does not save a column's type."""
+    """Spark truncates the fill of an integer column, and does not save a column's type.
+
+    So refuse the model if the thresholds suit an integer column and truncating would cross one.
+    """
     low, high = sorted((math.trunc(fill), fill))
     cuts = np.concatenate([tree.threshold[tree.feature == feature] for tree in model.trees])
     fits_integers = np.isclose(2 * cuts, np.rint(2 * cuts), rtol=0, atol=1e-9).all()

@@ -13,8 +13,8 @@ Folder = Path | zipfile.Path
 
 _NEWEST_MAJOR_VERSION = 4
 _MOST_STAGES = 10_000
-# What holds other models, and the folder that it keeps them in.
-_HOLDERS = {
+# The stages that wrap another model, and the folder in which each keeps it.
+_WRAPPERS = {
     "CrossValidatorModel": "bestModel",
     "TrainValidationSplitModel": "bestModel",
     "RFormulaModel": "pipelineModel",
@@ -71,7 +71,7 @@ def _parquet(content: bytes) -> Any:
 
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
-        # The sizes that a file states are not to be trusted, so count as it unpacks.
+        # A file can state false sizes, so count the bytes as they are unpacked.
         batches, unpacked = [], 0
         for batch in file.iter_batches(use_threads=False):
             batches.append(batch)
@@ -111,8 +111,8 @@ def stages(folder: Folder) -> Iterator[Stage]:
             if [each.name.partition("_")[2] for each in inside] != stage.settings["stageUids"]:
                 raise DtvizError("The pipeline lacks some of its stages. Copy the whole model.")
             pending += reversed(inside)
-        elif stage.kind in _HOLDERS:
-            pending.append(stage.folder / _HOLDERS[stage.kind])
+        elif stage.kind in _WRAPPERS:
+            pending.append(stage.folder / _WRAPPERS[stage.kind])
         else:
             yield stage
     raise DtvizError(f"The pipeline has more than {_MOST_STAGES:,} stages, or holds itself.")

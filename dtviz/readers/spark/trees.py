@@ -69,7 +69,7 @@ class _Nodes:
         ends = [*starts[1:], len(table)]
         self.spans = dict(zip(tree_ids.tolist(), map(slice, starts, ends), strict=True))
         self._statistics = self._list_values("impurityStats").reshape(len(table), -1)
-        # Each holds one threshold, or the categories that go left.
+        # A node's operands are its threshold, or the categories that go left.
         self._operands = np.append(self._list_values("leftCategoriesOrThreshold"), np.nan)
         lengths = table["leftCategoriesOrThreshold"].combine_chunks().value_lengths().to_numpy()
         self._operand_starts = np.concatenate(([0], np.cumsum(lengths)))
@@ -100,7 +100,8 @@ class _Nodes:
             raise DtvizError("Some of a tree's nodes are absent or repeated. Copy the whole model.")
         starts = self._operand_starts[span.start : span.stop + 1]
         arities = self["numCategories"][span]
-        # Spark looks a value up in the shorter list, so anything odd takes the other branch.
+        # Spark looks a value up in the shorter of the two lists of categories, so an unseen or
+        # missing one takes the other branch.
         route = np.where(arities > 0, np.diff(starts) <= arities // 2, 1)
         groups = {
             node: two_groups(

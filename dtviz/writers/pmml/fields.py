@@ -225,6 +225,7 @@ class Fields:
 
 
 def _where_unseen_is_not_missing(model: Ensemble) -> set[int]:
+    """The features for which some split may send an unseen category and a missing one apart."""
     features = set()
     for tree in model.trees:
         differs = tree.other != tree.missing

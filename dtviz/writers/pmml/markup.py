@@ -1,4 +1,4 @@
-"""Spell XML. A document is a list of lines, since a tree can be far too big for a DOM."""
+"""Write XML. A document is a list of lines, since a tree can be far too big for a DOM."""
 
 import re
 from collections.abc import Iterable, Sequence
