@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from dtviz import formats
 from dtviz.cli.common import given, load_model, print_output, with_flags
 from dtviz.cli.flags import loading
 
@@ -28,7 +29,8 @@ def command(model: str, other: str, **options: Any) -> None:
     The exit status is 1 where they disagree.
     The flags that name columns, classes or a format apply to MODEL.
     """
-    from dtviz import api, formats
+    # These import NumPy, for which `dtviz --help` should not wait.
+    from dtviz import api
     from dtviz.loading import unpickle
 
     ours = load_model(model, options)

@@ -2,16 +2,18 @@
 
 import runpy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dtviz import tables
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label, predict
-from dtviz.model.arrays import Array, Bools
+from dtviz.model.arrays import Array
+from dtviz.model.features import Notation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,23 +25,30 @@ class Answers:
     probabilities: dict[Label, Array] = field(default_factory=dict)  # By class, where given.
     errors: dict[int, str] = field(default_factory=dict)  # By row, where it was refused.
 
+    def with_class_names(self, names: Mapping[Label, Label]) -> "Answers":
+        if not names:
+            return self
+        labels = [names.get(label, label) for label in self.predictions.tolist()]
+        by_class = {names.get(label, label): p for label, p in self.probabilities.items()}
+        return Answers(np.array(labels, object), by_class, self.errors)
+
     def describe(self, row: int) -> str:
         if row in self.errors:
             return f"refuses the row ({self.errors[row]})"
-        shares = [f"{label!r}: {float(of[row])!r}" for label, of in self.probabilities.items()]
+        shares = [f"{label!r}: {float(p[row])!r}" for label, p in self.probabilities.items()]
         prediction = self.predictions[row : row + 1].tolist()[0]
         return f"{prediction!r}  {{{', '.join(shares)}}}" if shares else repr(prediction)
 
 
 def model_answers(model: Ensemble, rows: "pd.DataFrame") -> Answers:
-    from dtviz import tables
-
-    matrix = tables.encode(rows, model.features, model.used_features)
+    # A probe may be any number, even in a column whose percentages all lay within 100%.
+    features = [replace(feature, notation=Notation()) for feature in model.features]
+    matrix = tables.encode(rows, features, model.used_features)
     answered = np.ones(len(matrix), bool)
     try:
         predictions = predict.predict(model, matrix)
     except DtvizError:
-        answered = ~_stranded(model, matrix)
+        answered[predict.stops_without_value(model, matrix).any(axis=1)] = False
         predictions = np.full(len(matrix), None, object)
         predictions[answered] = predict.predict(model, matrix[answered])
     shares = np.full((len(matrix), len(model.classes)), np.nan)
@@ -47,14 +56,6 @@ def model_answers(model: Ensemble, rows: "pd.DataFrame") -> Answers:
         shares[answered] = predict.probabilities(model, matrix[answered])
     errors = dict.fromkeys(np.flatnonzero(~answered).tolist(), "no branch takes it")
     return Answers(predictions, dict(zip(model.classes, shares.T, strict=True)), errors)
-
-
-def _stranded(model: Ensemble, matrix: Array) -> Bools:
-    """The rows that stop at a split which has no answer of its own."""
-    stranded = np.zeros(len(matrix), bool)
-    for tree, ends in zip(model.trees, predict.end_nodes(model, matrix).T, strict=True):
-        stranded |= (ends >= 0) & np.isnan(tree.value[ends, 0])
-    return stranded
 
 
 def plain_rows(rows: "pd.DataFrame") -> list[dict[str, Any]]:
@@ -93,17 +94,20 @@ def predictor_answers(
     for index, row in enumerate(plain_rows(rows)):
         try:
             answers.predictions[index] = functions["predict"](row)
-            shares = functions["predict_proba"](row) if "predict_proba" in functions else None
-            if shares is not None:
-                pairs = (
-                    shares.items()
-                    if isinstance(shares, Mapping)
-                    else zip(classes, shares, strict=True)
-                )
-                for label, share in pairs:
-                    if label not in answers.probabilities:
-                        answers.probabilities[label] = np.full(len(rows), np.nan)
-                    answers.probabilities[label][index] = share
-        except Exception as error:  # Unlike a library, a predictor must take all that we take.
+            for label, share in _predictor_probabilities(functions, classes, row).items():
+                if label not in answers.probabilities:
+                    answers.probabilities[label] = np.full(len(rows), np.nan)
+                answers.probabilities[label][index] = share
+        except Exception as error:  # A predictor must take every row that the model takes.
             answers.errors[index] = repr(error)
     return answers
+
+
+def _predictor_probabilities(
+    functions: Mapping[str, Callable[..., Any]], classes: Sequence[Label], row: dict[str, Any]
+) -> Mapping[Label, float]:
+    """`predict_proba` may be absent, or give a dict, a list in the order of `classes`, or None."""
+    shares = functions["predict_proba"](row) if "predict_proba" in functions else None
+    if shares is None:
+        return {}
+    return shares if isinstance(shares, Mapping) else dict(zip(classes, shares, strict=True))

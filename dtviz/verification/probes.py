@@ -1,16 +1,16 @@
-"""Rows that reach every split of a model and land on and beside each of its edges."""
+"""Rows that reach every split of a model, with values on and beside each threshold."""
 
 import math
 import random
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from dtviz.model import UNSEEN, Ensemble, Feature, Label, Tree
-from dtviz.model.arrays import Floats
+from dtviz.model.arrays import Floats, Ints
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.features import date_moment, date_seconds, time_of_day
 from dtviz.model.precision import ZERO_BAND
@@ -18,16 +18,36 @@ from dtviz.model.precision import ZERO_BAND
 if TYPE_CHECKING:
     import pandas as pd
 
+NO_FEATURE = -1
+
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _DATE_RANGE = date_seconds(datetime(1700, 1, 1)), date_seconds(datetime(2250, 1, 1))
 _DAY_SECONDS = 86_400
+_RANDOM_ROWS = 8
+_MOST_VALUES_AT_A_SPLIT = 40
+_COLUMNS_REDRAWN = 3  # At each step down a tree, so that rows also differ in other trees.
 
 # For each feature on the path to a node, the conditions that a row must meet to get there.
-Path = dict[int, tuple[Condition, ...]]
+_Constraints = dict[int, tuple[Condition, ...]]
+
+
+class Probes(NamedTuple):
+    matrix: Floats  # Encoded rows.
+    tested: Ints  # By row, the feature whose value it puts to a split, or NO_FEATURE.
+
+
+class _ReachedSplit(NamedTuple):
+    row: Floats  # A row that reaches the split.
+    conditions: list[Condition]  # One for each branch.
+    branch_values: list[float]  # For each branch that a row can take, a value that takes it.
 
 
 def probe_matrix(model: Ensemble, seed: int = 0, most_rows: int | None = None) -> Floats:
-    """Encoded probe rows; with `most_rows`, an even sample from them.
+    return make_probes(model, seed, most_rows).matrix
+
+
+def make_probes(model: Ensemble, seed: int, most_rows: int | None) -> Probes:
+    """All probe rows or, with `most_rows`, an even sample from them.
 
     Numbers stay within float32's range, since some libraries refuse any other.
     """
@@ -36,25 +56,27 @@ def probe_matrix(model: Ensemble, seed: int = 0, most_rows: int | None = None) -
     n_splits = sum(tree.n_nodes - tree.n_leaves for tree in model.trees)
     # Every split gives at least two rows, so a sample of the splits is enough.
     share = 1.0 if most_rows is None else most_rows / max(2 * n_splits, 1)
-    blocks = [np.array([[generator.choice(pool) for pool in pools] for _ in range(8)])]
-    blocks.append(np.full((1, len(pools)), np.nan))
+    random_rows = [[generator.choice(pool) for pool in pools] for _ in range(_RANDOM_ROWS)]
+    blank_row = [math.nan] * len(pools)
+    blocks = [(NO_FEATURE, np.array([*random_rows, blank_row]))]
     for tree in model.trees:
-        for row, conditions, ways_on in _arrivals(model, tree, pools, generator):
+        for split in _reachable_splits(model, tree, pools, generator):
             if generator.random() < share:
-                blocks += _variations(model, row, conditions, ways_on)
-    matrix = np.vstack(blocks)
+                blocks += _variations(model, split)
+    matrix = np.vstack([block for _, block in blocks])
+    tested = np.repeat([index for index, _ in blocks], [len(block) for _, block in blocks])
     if most_rows is not None and len(matrix) > most_rows:
-        return matrix[sorted(generator.sample(range(len(matrix)), most_rows))]
-    return matrix
+        kept = sorted(generator.sample(range(len(matrix)), most_rows))
+        return Probes(matrix[kept], tested[kept])
+    return Probes(matrix, tested)
 
 
 def probe_rows(model: Ensemble, matrix: Floats) -> list[dict[str, Any]]:
     """The rows as a user has them: numbers, labels and datetimes by name, with None for missing."""
     names = [feature.name for feature in model.features]
     columns = [_raw_values(each, matrix[:, i]) for i, each in enumerate(model.features)]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)] or [
-        {} for _ in matrix
-    ]
+    rows = zip(*columns, strict=True) if columns else [()] * len(matrix)
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def probe_frame(model: Ensemble, matrix: Floats) -> "pd.DataFrame":
@@ -99,7 +121,7 @@ def _raw_values(feature: Feature, column: Floats) -> list[Any]:
 
 
 def _value_pools(model: Ensemble) -> list[list[float]]:
-    """For each feature, values that matter to some split. They fill the columns off a path."""
+    """For each feature, values that matter to some split. They fill the columns not under test."""
     thresholds: list[set[float]] = [set() for _ in model.features]
     for tree in model.trees:
         nodes = np.isfinite(tree.threshold)
@@ -119,6 +141,7 @@ def _codes(feature: Feature) -> list[float]:
 
 
 def _usable(feature: Feature, values: list[float]) -> list[float]:
+    """The values that every form of a model can take, less those that would mean missing."""
     if feature.kind == "date":  # Every database and language holds whole seconds exactly.
         return [float(round(x)) for x in values if _DATE_RANGE[0] < x < _DATE_RANGE[1]]
     if feature.kind == "time":
@@ -146,7 +169,7 @@ def _edge_values(feature: Feature, condition: Condition) -> list[float]:
     return [*dict.fromkeys(_usable(feature, values)), math.nan]
 
 
-def _meeting(condition: Condition, values: list[float]) -> list[float]:
+def _satisfying(condition: Condition, values: list[float]) -> list[float]:
     operator, codes = condition.operator, set(condition.codes)
 
     def meets(x: float) -> bool:
@@ -159,33 +182,35 @@ def _meeting(condition: Condition, values: list[float]) -> list[float]:
     return list(filter(meets, values))
 
 
-def _arrivals(
+def _reachable_splits(
     model: Ensemble, tree: Tree, pools: list[list[float]], generator: random.Random
-) -> Iterator[tuple[Floats, list[Condition], list[float]]]:
-    """For each split that a row can reach: the row, the conditions, and a value for each branch."""
-    branches = Branches(model, tree)
+) -> Iterator[_ReachedSplit]:
+    """Walk down the tree, changing a row so that it follows each branch that any row can."""
+    branches_at = Branches(model, tree)
     start = np.array([generator.choice(pool) for pool in pools])
     # `options` holds, for each feature on the path, the values found so far that still follow it.
-    pending: list[tuple[int, Floats, Path, dict[int, list[float]]]] = [(0, start, {}, {})]
+    pending: list[tuple[int, Floats, _Constraints, dict[int, list[float]]]] = [(0, start, {}, {})]
     while pending:
         node, row, path, options = pending.pop()
-        ways = branches[node]
-        if not ways:
+        branches = branches_at[node]
+        if not branches:
             continue
-        index = ways[0].condition.feature
+        index = branches[0].condition.feature
         earlier = path.get(index, ())
         candidates = options.get(index, [])
-        if not (earlier and model.is_category[index]):  # Every category has been weighed already.
-            fresh = _edge_values(model.features[index], ways[0].condition)
+        # After one split on a category, the candidates are all the codes that can get here.
+        if not (earlier and model.is_category[index]):
+            fresh = _edge_values(model.features[index], branches[0].condition)
             for condition in earlier:
-                fresh = _meeting(condition, fresh)
+                fresh = _satisfying(condition, fresh)
             candidates = list(dict.fromkeys(candidates + fresh))
-        fits = [_meeting(way.condition, candidates) for way in ways]
-        yield row, [way.condition for way in ways], [fitting[0] for fitting in fits if fitting]
-        for (child, condition), fitting in zip(ways, fits, strict=True):
+        conditions = [branch.condition for branch in branches]
+        by_branch = [_satisfying(condition, candidates) for condition in conditions]
+        yield _ReachedSplit(row, conditions, [values[0] for values in by_branch if values])
+        for (child, condition), fitting in zip(branches, by_branch, strict=True):
             if child >= 0 and fitting and tree.children[child]:
                 following = row.copy()
-                for other in generator.sample(range(len(pools)), min(len(pools), 3)):
+                for other in generator.sample(range(len(pools)), min(len(pools), _COLUMNS_REDRAWN)):
                     if other not in path:
                         following[other] = generator.choice(pools[other])
                 following[index] = generator.choice(fitting)
@@ -206,20 +231,19 @@ def _tightest(condition: Condition, earlier: tuple[Condition, ...]) -> tuple[Con
     return (condition, *(old for old in earlier if not is_implied(old)))
 
 
-def _variations(
-    model: Ensemble, row: Floats, conditions: list[Condition], ways_on: list[float]
-) -> Iterator[Floats]:
-    """The row with each telling value of the split's column, and then of each surrogate's."""
-    row = row.copy()
+def _variations(model: Ensemble, split: _ReachedSplit) -> Iterator[tuple[int, Floats]]:
+    """For the split's feature and then each surrogate's: its index, and a row per edge value."""
+    row, conditions = split.row.copy(), split.conditions
     for tests in zip(*((each, *each.fallbacks) for each in conditions), strict=True):
         index = tests[0].feature
         values = _edge_values(model.features[index], tests[0])
-        if len(values) > 40:  # Of very many categories, try those named here and their neighbours.
+        if len(values) > _MOST_VALUES_AT_A_SPLIT:
+            # Try only the categories named here, their neighbours, an unseen one and a blank.
             named = {code + step for test in tests for code in test.codes for step in (0, 1)}
             values = [x for x in values[:-2] if x in named or x == 0] + values[-2:]
         if index == conditions[0].feature:
-            values = list(dict.fromkeys(values + ways_on))
+            values = list(dict.fromkeys(values + split.branch_values))
         block = np.tile(row, (len(values), 1))
         block[:, index] = values
-        yield block
-        row[index] = np.nan
+        yield index, block
+        row[index] = np.nan  # A surrogate is asked only where all before it are missing.

@@ -21,7 +21,7 @@ class Verification:
     n_rows: int
     n_disagreements: int
     disagreements: tuple[Disagreement, ...]  # The first few.
-    n_skipped: int = 0  # Probes that the source library refuses. They are not among `n_rows`.
+    n_skipped: int = 0  # Probes that the source refuses, so a value in each was replaced.
     notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:

@@ -267,3 +267,15 @@ def test_what_a_sparse_matrix_leaves_out_is_missing():
     matrix = sparse.csr_matrix(dense)
     fitted = estimator("binary").fit(matrix, dense[:, 0] == 0)
     assert dtviz.load(fitted).predict(matrix).tolist() == fitted.predict(matrix).tolist()
+
+
+def test_editing_the_source_of_a_saved_model_changes_no_answer(tmp_path):
+    dense = np.random.default_rng(0).integers(-2, 3, (300, 3)).astype(float)
+    matrix = need_module("scipy.sparse").csr_matrix(dense)
+    fitted = estimator("binary").fit(matrix, dense[:, 0] == 0)
+    assert fitted.predict(matrix).tolist() != fitted.predict(dense).tolist()
+    text = dtviz.load(fitted).export("yaml")
+    assert "source: XGBoost" in text
+    (tmp_path / "model.yaml").write_text(text.replace("source: XGBoost", "source: My own"))
+    model = dtviz.load(tmp_path / "model.yaml")
+    assert model.predict(matrix).tolist() == fitted.predict(matrix).tolist()
