@@ -152,7 +152,7 @@ def main(folder):
             code, file = dedent(code).strip(), f"{name}.png"
             exec(code, variables)
             with Image.open(file) as image:  # A palette keeps the repository small.
-                small = image if image.mode == "P" else image.convert("RGB").quantize()
+                small = image.convert("RGB").quantize()
                 small.save(folder / "images" / file, optimize=True)
                 width = round(image.width * 96 / image.info["dpi"][0])
             page += f"\n## {heading}\n\n{sentence}\n\n```python\n{code}\n```\n\n"

@@ -239,3 +239,11 @@ def test_a_row_on_a_printed_threshold_lights_the_edge_that_includes_it(seed):
         sign, number = edge.answer[0].split()
         lit_nodes = lit(picture_of(model, highlight=[float(number)]))
         assert (node in lit_nodes) == (sign in "≤≥")
+
+
+def test_a_row_between_the_shown_and_the_exact_threshold_gets_a_remark():
+    model = dtviz.load(DecisionTreeClassifier().fit([[1.9], [3.0]], [0, 1]))
+    assert picture_of(model, highlight=[2.45]).cards[0].strong == ("this row: 2.45",)
+    picture = picture_of(model, highlight=[2.44999999])
+    assert picture.edges[1].answer == ("≥ 2.45",) and lit(picture) == [0, 2]
+    assert picture.cards[0].strong[1].startswith("exact cut: 2.4499999")

@@ -1,6 +1,6 @@
 """What each card says about its node, and in which colours."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from dtviz.model import Ensemble, Tree
@@ -35,7 +35,7 @@ class Cards:
         colors: Colors | None,
         recounted: bool = False,
     ) -> None:
-        self._shown, self._theme, self._recounted = shown, theme, recounted
+        self._top, self._theme, self._recounted = shown[0], theme, recounted
         self._spell = value_speller(model)
         self._classifies = bool(model.classes) and model.values_are_answers
         is_mean = model.criterion == "squared_error" and model.values_are_answers and not recounted
@@ -133,15 +133,16 @@ class Cards:
             return stacked_bar(shares, self.class_colors, BAR_LENGTH / sum(shares))
         return self.scale.bar(summary.value[0]) if self.scale and summary.value else ()
 
-    def legend(self) -> list[LegendEntry]:
-        return self._class_legend() + (self.scale.legend() if self.scale else [])
+    def legend(self, ends: Iterable[NodeSummary]) -> list[LegendEntry]:
+        """`ends` are the leaves and the collapsed nodes."""
+        return self._class_legend(ends) + (self.scale.legend() if self.scale else [])
 
-    def _class_legend(self) -> list[LegendEntry]:
-        """Of many classes it lists those that some node predicts, and then the commonest."""
-        predicted = {summary.class_index for summary in self._shown} - {None}
+    def _class_legend(self, ends: Iterable[NodeSummary]) -> list[LegendEntry]:
+        """Of many classes it lists those that `ends` predict, and then the commonest."""
+        predicted = {summary.class_index for summary in ends} - {None}
         if not predicted and not self.has_class_mix:
             return []
-        top, n_classes = self._shown[0], len(self.class_names)
+        top, n_classes = self._top, len(self.class_names)
         shares = top.counts or top.value or [0] * n_classes
         ranked = sorted(
             range(n_classes), key=lambda index: (index not in predicted, -shares[index])
@@ -157,7 +158,7 @@ class Cards:
 
     def guide(self, has_edges: bool) -> str:
         """A line that says how to read the bars and the edges."""
-        top, parts = self._shown[0], []
+        top, parts = self._top, []
         if top.rows is not None:
             parts.append(top.rows_text() + " of the given table" * self._recounted)
         if self.has_class_mix and top.weight is not None and self._classifies:

@@ -6,8 +6,9 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model import LEAF, STOP, Ensemble
-from dtviz.model.arrays import Floats
+from dtviz.model.arrays import Array, Floats
 from dtviz.model.conditions import Branches, Condition
+from dtviz.model.features import value_text
 from dtviz.model.selection import check_node, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities
 from dtviz.wording.conditions import Wording
@@ -20,7 +21,7 @@ from dtviz.writers.diagram.charts import Charts
 from dtviz.writers.diagram.collapsing import expanded_splits
 from dtviz.writers.diagram.edges import Edges
 from dtviz.writers.diagram.highlight import with_path_emphasized
-from dtviz.writers.diagram.labels import printable, shortened, wrapped
+from dtviz.writers.diagram.labels import cell_text, printable, shortened, wrapped
 from dtviz.writers.diagram.node_rows import NodeRows, row_path
 from dtviz.writers.diagram.options import PictureOptions
 from dtviz.writers.diagram.picture import Card, Edge, Picture
@@ -40,14 +41,14 @@ class _Describer:
         self.theme = theme = THEMES[options.theme]
         self.tree, self.criterion = pick_tree(model, options.tree), model.criterion
         self.root = check_node(self.tree, options.root)
-        self.path = self._highlighted_path()
+        self.path, self.row = self._highlighted_path()
         self.data = None
         if options.data is not None:
             self.data = NodeRows(model, self.tree, options.data, options.data_target)
             self.tree, self.criterion = self.data.recount(model, self.tree)
 
         tree, recounted = self.tree, self.data is not None
-        self.expanded = expanded_splits(tree, self.root, options.depth, options.folds, [*self.path])
+        self.expanded = expanded_splits(tree, self.root, options.depth, options.folds, self.path)
         self.nodes = sorted([self.root, *chain.from_iterable(self.expanded.values())])
         self.positions = {node: position for position, node in enumerate(self.nodes)}
         summaries = summarize(model, tree, self.nodes, recounted)
@@ -56,18 +57,19 @@ class _Describer:
         self.cards = Cards(model, tree, summaries, theme, options.colors, recounted)
         self.edges = Edges(self.wording, summaries[0], theme)
 
-    def _highlighted_path(self) -> dict[int, str]:
-        """The nodes from the root of the picture down, each with the row's value there."""
+    def _highlighted_path(self) -> tuple[list[int], Array]:
+        """The nodes from the root of the picture down, and the encoded row."""
         if self.options.highlight is None:
-            return {}
-        path = row_path(self.model, self.tree, self.options.highlight)
+            return [], np.empty(0)
+        path, row = row_path(self.model, self.tree, self.options.highlight)
         if self.root not in path:
             raise DtvizError(f"The row to highlight does not pass through node {self.root}.")
-        return {node: value for node, value in path.items() if node >= self.root}
+        return path[path.index(self.root) :], row
 
     def picture(self) -> Picture:
         children = self.nodes[1:]
         conditions = dict(chain.from_iterable(self.branches[node] for node in self.expanded))
+        ends = [summary for node, summary in self.summaries.items() if node not in self.expanded]
         picture = Picture(
             names=list(map(str, self.nodes)),
             parents=[-1, *(self.positions[node] for node in self.tree.parent[children].tolist())],
@@ -76,7 +78,7 @@ class _Describer:
             highlighted=frozenset(self.positions[node] for node in self.path),
             title=shortened(title_of(self.model, self.options.title), 100),
             notes=self._notes(),
-            legend=self.cards.legend(),
+            legend=self.cards.legend(ends),
             theme=self.theme,
             runs_down=self.options.runs_down,
         )
@@ -92,14 +94,14 @@ class _Describer:
         charts = None
         if self.data and self.with_bars:
             charts = Charts(self.model, self.tree, self.data, self.cards.class_colors, self.theme)
-        cards = []
+        cards, on_path = [], set(self.path)
         for node, feature in zip(self.nodes, features, strict=True):
             card = self._plain_card(node, feature)
             if lines := self._extra_details(node, card, figures):
                 card = card._replace(details=(*card.details, *lines))
             if charts:
                 card = self._with_chart(node, card, charts)
-            if self.path.get(node):
+            if node in on_path and card.kind == "split":
                 card = card._replace(strong=card.strong + self._row_remarks(node))
             cards.append(card)
         return cards
@@ -156,11 +158,15 @@ class _Describer:
 
     def _row_remarks(self, node: int) -> tuple[str, ...]:
         """What a split on the highlighted path says about the row."""
-        lines = (f"this row: {shortened(self.path[node], 26)}",)
-        if node < next(reversed(self.path)):
-            return lines
-        answer = " ".join(self.cards.leaf(self.summaries[node]).heading)
-        return lines + wrapped(f"no branch, so {answer}")
+        condition = self.branches[node][0].condition
+        feature, x = self.model.features[condition.feature], self.row[condition.feature]
+        lines: tuple[str, ...] = (f"this row: {shortened(cell_text(feature, x), 26)}",)
+        if condition.is_comparison and not self.wording.is_true_as_shown(condition, float(x)):
+            lines += (f"exact cut: {value_text(feature, condition.boundary)}",)
+        if node == self.path[-1]:
+            answer = " ".join(self.cards.leaf(self.summaries[node]).heading)
+            lines += wrapped(f"no branch, so {answer}")
+        return lines
 
     def _add_collapsed_branches(self, picture: Picture, node: int) -> None:
         """One card for the branches of a wide split that found no room."""

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning
-from dtviz.model import LEAF, Ensemble, Tree
+from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import entropy_of, gini_of
 from dtviz.tables import Table, encode, read_table, read_truth
 from dtviz.wording.phrases import plural
-from dtviz.writers.diagram.labels import cell_text
 
 
 class NodeRows:
@@ -76,18 +75,14 @@ class NodeRows:
         return replace(blank, counts=counts, impurity=impurity), "entropy" if by_entropy else "gini"
 
 
-def row_path(model: Ensemble, tree: Tree, row: Any) -> dict[int, str]:
-    """The nodes that one row passes, each with the row's value in the column that it asks about."""
+def row_path(model: Ensemble, tree: Tree, row: Any) -> tuple[list[int], Array]:
+    """The nodes that one row passes, and the encoded row."""
     matrix, ends = _walk(model, tree, row)
     if len(ends) != 1:
         raise DtvizError(f"highlight takes one row, not {len(ends):,}.")
     if ends[0] < 0:
         raise DtvizError("The model gives no answer for this row, so it has no path to highlight.")
-    columns = {node: tree.feature[node] for node in tree.path_to(int(ends[0]))}
-    return {
-        node: "" if column == LEAF else cell_text(model.features[column], matrix[0, column])
-        for node, column in columns.items()
-    }
+    return tree.path_to(int(ends[0])), matrix[0]
 
 
 def _walk(model: Ensemble, tree: Tree, source: Any) -> tuple[Array, Ints]:

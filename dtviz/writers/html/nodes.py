@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +63,8 @@ def describe_tree(
     subtitle = [cards.guide(has_edges=tree.n_nodes > 1)]
     if len(model.trees) > 1 or not model.values_are_answers:
         subtitle.insert(0, tree_title(model, index))
-    return {"subtitle": list(filter(None, subtitle)), "legend": cards.legend()}, arrays
+    legend = cards.legend(compress(summaries, tree.feature == LEAF))
+    return {"subtitle": list(filter(None, subtitle)), "legend": legend}, arrays
 
 
 @np.errstate(over="ignore")

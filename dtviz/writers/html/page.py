@@ -50,7 +50,8 @@ def write_html(
         depth = max(int(each.depths.max()) for each in model.trees)
 
     description, arrays = pack(model, colors)
-    description |= {"tree": first, "depth": depth, "theme": theme, "fonts": options.font_families}
+    description |= {"tree": first, "depth": depth, "fonts": options.font_families}
+    description["theme"] = theme or None
     description["themes"] = {name: each._asdict() for name, each in THEMES.items()}
     template, parts = _fixed_parts()
     return template.substitute(
