@@ -11,7 +11,7 @@ from dtviz.wording.phrases import plural
 from dtviz.writers.code.expressions import ExpressionEmitter
 from dtviz.writers.code.inputs import Input
 
-CONSTANT_REMARK = "The prediction is constant, so it reads no inputs."
+CONSTANT_REMARK = "The prediction is constant: it depends on no input."
 
 _WIDTH = 92
 _MOST_LABELS = 6

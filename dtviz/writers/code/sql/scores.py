@@ -27,8 +27,6 @@ class Scores:
         self.code, self.trees, self.model = code, trees, code.model
         self.formulas = Formulas(code)
         self.guards = type_guards(code)
-        always_answers = all(tree.always_answers for tree in self.model.trees)
-        self.can_be_null = bool(self.guards) or not always_answers
 
     def results(self, labels: Sequence[str], proba: bool) -> Results:
         code, model, formulas = self.code, self.model, self.formulas
@@ -47,23 +45,34 @@ class Scores:
 
     def _by_highest(self, scores: dict[str, str], labels: Sequence[str], proba: bool) -> Results:
         formulas, link = self.formulas, self.model.link
-        stages, top = [scores], self._greatest([*scores])
-        if self.can_be_null:  # Most databases pass over a NULL in `greatest`.
-            top = case([*(f"WHEN {s} IS NULL THEN NULL" for s in scores), f"ELSE {top}"])
-        if proba:
-            stages, top = [scores, {"dtviz_top": top}], "dtviz_top"
+        nullable = [score for index, score in enumerate(scores) if self._can_be_null(index)]
+
+        def unless_null(value: str) -> str:
+            """Most databases pass over a NULL in `greatest`."""
+            whens = [f"WHEN {score} IS NULL THEN NULL" for score in nullable]
+            return case([*whens, f"ELSE {value}"]) if whens else value
+
+        greatest = self._greatest([*scores])
         whens = [f"WHEN {score} THEN {label}" for score, label in zip(scores, labels, strict=True)]
-        prediction = case(whens, top)
         if not proba:
-            return Results(stages, prediction, [])
+            return Results([scores], unless_null(case(whens, greatest)), [])
+        top = "dtviz_top"
+        stages, prediction = [scores, {top: unless_null(greatest)}], case(whens, top)
         if link in ("softmax", "normalize"):
             parts = [formulas.exp_below(s, top) if link == "softmax" else s for s in scores]
             stages.append({"dtviz_total": self._sum(parts, str, in_float32=False)})
             return Results(stages, prediction, [formulas.share(p, "dtviz_total") for p in parts])
         shares = [*map(formulas.linked, scores)]
-        if self.can_be_null:
+        if nullable:
             shares = [f"CASE WHEN {top} IS NOT NULL THEN {share} END" for share in shares]
         return Results(stages, prediction, shares)
+
+    def _can_be_null(self, index: int) -> bool:
+        """Only a tree's first score counts, since all of its scores are NULL together."""
+        trees = self.model.trees
+        if self.guards and index == trees[0].output:
+            return True
+        return any(tree.output == index and not tree.always_answers for tree in trees)
 
     def _score(self, index: int) -> str:
         code, model = self.code, self.model
