@@ -4,25 +4,36 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from dtviz import formats, tables, verification
+from dtviz import formats, learn, tables, verification
 from dtviz.explain import Explanation, NodeInfo, all_nodes, explain, one_node
 from dtviz.files import AnyPath, write_file
-from dtviz.learn import Report
 from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
 from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.options import (
+    CodeOptions,
+    FitOptions,
+    PictureOptions,
+    ReadOptions,
+    check_names,
+    documents,
+    gather,
+)
+from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.pictures import Colors
+from dtviz.options.reading import Missing
 from dtviz.saving import render
+from dtviz.writers.diagram import to_graphviz
+from dtviz.writers.html import NotebookView
+from dtviz.writers.rules import rules_frame
 
 if TYPE_CHECKING:
     import graphviz
     import pandas as pd
-
-    from dtviz.learn import Scores
-    from dtviz.tables import ReadOptions
 
 _REPR_NODES = 500
 
@@ -33,7 +44,7 @@ class Model:
     A `table` is a path, a data frame, an array, a list of rows, or one row as a dict.
     """
 
-    def __init__(self, ensemble: Ensemble, report: "Report | None" = None) -> None:
+    def __init__(self, ensemble: Ensemble, report: learn.Report | None = None) -> None:
         self.ensemble = ensemble
         self.report = report
         """What `fit` decided and how good the tree is; None for a loaded model."""
@@ -83,21 +94,58 @@ class Model:
     def _current(self) -> Ensemble:
         return statistics.without_stale_statistics(self.ensemble)
 
-    def predict(self, table: Any, **options: Unpack["ReadOptions"]) -> Array:
+    @documents(ReadOptions)
+    def predict(
+        self,
+        table: Any,
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: int | None = None,
+        sheet: str | int | None = None,
+        decimal: Literal[".", ","] | None = None,
+        date_format: str | None = None,
+        missing: Missing | None = None,
+    ) -> Array:
         """A label or a number for each row. Columns are matched by name."""
-        return predict.predict(self.ensemble, self._encoded(table, options))
+        return predict.predict(self.ensemble, self._encoded(table, gather(ReadOptions, locals())))
 
-    def predict_proba(self, table: Any, **options: Unpack["ReadOptions"]) -> Floats:
+    @documents(ReadOptions)
+    def predict_proba(
+        self,
+        table: Any,
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: int | None = None,
+        sheet: str | int | None = None,
+        decimal: Literal[".", ","] | None = None,
+        date_format: str | None = None,
+        missing: Missing | None = None,
+    ) -> Floats:
         """Rows × classes, in the order of `classes`."""
-        return predict.probabilities(self.ensemble, self._encoded(table, options))
+        matrix = self._encoded(table, gather(ReadOptions, locals()))
+        return predict.probabilities(self.ensemble, matrix)
 
-    def apply(self, table: Any, **options: Unpack["ReadOptions"]) -> Ints:
+    @documents(ReadOptions)
+    def apply(
+        self,
+        table: Any,
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: int | None = None,
+        sheet: str | int | None = None,
+        decimal: Literal[".", ","] | None = None,
+        date_format: str | None = None,
+        missing: Missing | None = None,
+    ) -> Ints:
         """The id of the node in which each row ends; rows × trees for an ensemble.
 
         That is a leaf, or a split that has no branch for the row. It is -1 where the model gives
         the row no answer.
         """
-        ends = predict.end_nodes(self.ensemble, self._encoded(table, options))
+        ends = predict.end_nodes(self.ensemble, self._encoded(table, gather(ReadOptions, locals())))
         return ends[:, 0] if self.n_trees == 1 else ends
 
     def node(self, id: int, tree: int = 0) -> NodeInfo:
@@ -108,9 +156,9 @@ class Model:
         """Every node of one tree, in the order of their ids."""
         return all_nodes(self._current, tree)
 
-    def _encoded(self, table: Any, options: "ReadOptions") -> Array:
+    def _encoded(self, table: Any, options: ReadOptions) -> Array:
         model = self.ensemble
-        return tables.encode(self._dense(table), model.features, model.used_features, **options)
+        return tables.encode(self._dense(table), model.features, model.used_features, options)
 
     def _dense(self, table: Any) -> Any:
         if not (hasattr(table, "tocoo") and self.ensemble.sparse_is_missing):
@@ -120,57 +168,95 @@ class Model:
         return dense
 
     def explain(self, row: Any) -> Explanation:
-        """Why one row gets its prediction."""
+        """Why one row gets its prediction. It is a dict, a Series, a list or a table of one row."""
         return explain(self.ensemble, self._dense(row))
 
-    def score(self, table: Any, target: Any = None, **options: Any) -> "Scores":
+    @documents(ReadOptions)
+    def score(
+        self,
+        table: Any,
+        target: Any = None,
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: int | None = None,
+        sheet: str | int | None = None,
+        decimal: Literal[".", ","] | None = None,
+        date_format: str | None = None,
+        missing: Missing | None = None,
+    ) -> learn.Scores:
         """How well the model predicts `target`, by default the column that it was trained on."""
-        from dtviz.learn import score
+        return learn.score(self.ensemble, self._dense(table), target, gather(ReadOptions, locals()))
 
-        return score(self.ensemble, self._dense(table), target, **options)
+    @documents(FitOptions, ReadOptions)
+    def gains(
+        self,
+        table: Any,
+        target: Any = None,
+        *,
+        node: int = 0,
+        column: str | None = None,
+        **options: Any,
+    ) -> "pd.DataFrame":
+        """Each column's best split at `node`, or with `column` its gain at every threshold.
 
-    def gains(self, table: Any, target: Any = None, **options: Any) -> "pd.DataFrame":
-        """Each column's best split at `node`, or with `column` its gain at every threshold."""
-        from dtviz.learn import gains
-
+        Splits are rated as the fit rated them, unless an option says otherwise.
+        """
         target = self.target if target is None else target
-        if self.report:  # Rate splits as the fit did.
+        if self.report:
             options = {**self.report.split_options, **options}
-        return gains(table, target, model=self.ensemble, **options)
+        return learn.gains(table, target, model=self.ensemble, node=node, column=column, **options)
 
     def merged(self) -> "Model":
         """The tree without the splits whose leaves all predict alike. Probabilities change."""
-        from dtviz.learn import merge_alike
-
-        return Model(merge_alike(self.ensemble))
+        return Model(learn.merge_alike(self.ensemble))
 
     def rules(self, tree: int | None = None) -> "pd.DataFrame":
-        """One row per leaf: its merged conditions, prediction, support and confidence."""
-        from dtviz.writers.rules import rules_frame
+        """One row per leaf: its merged conditions, prediction, support and confidence.
 
+        `tree` picks one member of an ensemble.
+        """
         return rules_frame(self._current, tree)
 
+    @documents(PictureOptions, CodeOptions)
     def export(self, format: str, **options: Any) -> str | bytes:
-        """The model in a format that `dtviz formats` lists: text, or bytes for a binary one."""
+        """The model in a format that `dtviz formats` lists: text, or bytes for a binary one.
+
+        Each format takes the options that apply to it.
+        """
         return render(self.ensemble, formats.named(format, formats.writable()), options)
 
+    @documents(PictureOptions, CodeOptions)
     def save(self, path: AnyPath, format: str | None = None, **options: Any) -> None:
-        """Write a file in the format that its suffix names. A failure leaves the old file whole."""
+        """Write a file in the format that its suffix names. A failure leaves the old file whole.
+
+        Each format takes the options that apply to it.
+        """
         path = Path(path)
         chosen = formats.named(format, formats.writable()) if format else formats.for_output(path)
         write_file(path, render(self.ensemble, chosen, options, path))
 
+    @documents(PictureOptions)
     def to_graphviz(self, **options: Any) -> "graphviz.Digraph":
         """The picture as an object to customise."""
-        from dtviz.writers.diagram import to_graphviz
+        check_names(options, PictureOptions)
+        return to_graphviz(self._current, gather(PictureOptions, options))
 
-        return to_graphviz(self._current, **options)
-
-    def interactive(self, **options: Any) -> object:
-        """The interactive page, to display in a notebook."""
-        from dtviz.writers.html import NotebookView
-
-        return NotebookView(str(self.export("html", **options)))
+    def interactive(
+        self,
+        *,
+        tree: int | None = None,
+        depth: int | None = None,
+        fold: bool | None = None,
+        colors: Colors | None = None,
+        theme: str | None = None,
+        font: str | None = None,
+        title: str | None = None,
+    ) -> NotebookView:
+        """The interactive page, to display in a notebook. The options are those of `save`."""
+        shown = {"tree": tree, "depth": depth, "fold": fold}
+        page = self.export("html", **shown, colors=colors, theme=theme, font=font, title=title)
+        return NotebookView(str(page))
 
     def __str__(self) -> str:
         return str(self.export("text")).removesuffix("\n")
@@ -192,23 +278,53 @@ class Model:
 
 def _unpickle(text: str, report: dict[str, Any] | None) -> Model:
     """Pickles name this function, so it keeps its name and its place."""
-    return _from_json(text, None if report is None else Report.from_plain(report))
+    return _from_json(text, None if report is None else learn.Report.from_plain(report))
 
 
-def _from_json(text: str, report: Report | None) -> Model:
+def _from_json(text: str, report: learn.Report | None) -> Model:
     """The pickles of release 0.1.0 name this one."""
     return Model(read_model(json.loads(text)), report)
 
 
-def fit(table: Any, target: Any, **options: Any) -> Model:
-    """Build a tree that predicts `target`, a column's name or the values themselves.
+@documents(FitOptions, ReadOptions)
+def fit(
+    table: Any,
+    target: Any,
+    *,
+    task: Task = FitOptions.task,
+    criterion: Criterion = FitOptions.criterion,
+    category_splits: CategorySplits = FitOptions.category_splits,
+    discount: bool | None = None,
+    features: Sequence[str] | None = None,
+    ignore: Sequence[str] = FitOptions.ignore,
+    categorical: Sequence[str] = FitOptions.categorical,
+    weights: Any = None,
+    class_weights: ClassWeights | None = None,
+    min_samples_leaf: int | None = None,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+    min_gain: float | None = None,
+    prune: Prune = FitOptions.prune,
+    merge: bool = FitOptions.merge,
+    seed: int = FitOptions.seed,
+    threads: int | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: int | None = None,
+    sheet: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+    date_format: str | None = None,
+    missing: Missing | None = None,
+) -> Model:
+    """Build a tree. `model.report` says what was decided, and how good the tree is.
 
-    The options are those of `dtviz.learn.FitOptions` (`criterion`, `max_depth`, `prune`, ...), and
-    for a file those of `dtviz.tables.ReadOptions`. `model.report` says what was decided.
+    Args:
+        table: A path, a data frame, an array, a dict of columns, or a list of rows.
+        target: The name of the column to predict, or its values.
     """
-    from dtviz.learn import fit_tree
-
-    fitted = fit_tree(table, target, **options)
+    arguments = locals()
+    fitting, reading = gather(FitOptions, arguments), gather(ReadOptions, arguments)
+    fitted = learn.fit_tree(table, target, fitting, reading)
     return Model(fitted.model, fitted.report)
 
 

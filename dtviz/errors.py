@@ -3,6 +3,7 @@
 import difflib
 import importlib
 from collections.abc import Collection, Iterable
+from numbers import Integral
 from types import ModuleType
 
 
@@ -33,6 +34,15 @@ def suggest(name: object, known: Iterable[object]) -> str:
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:
     if value not in tuple(choices):  # A tuple takes a value that cannot be hashed.
         raise DtvizError(f"{option} cannot be {value!r}. {suggest(value, choices)}")
+
+
+def check_whole(option: str, value: object, least: int = 0, most: int | None = None) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= least and (most is None or number <= most):
+            return number
+    allowed = f"{least} or more" if most is None else f"from {least} to {most:,}"
+    raise DtvizError(f"{option} must be a whole number, {allowed}, not {value!r}.")
 
 
 def require(module: str, purpose: str, package: str | None = None) -> ModuleType:

@@ -10,11 +10,12 @@ import numpy as np
 from dtviz.api import Model
 from dtviz.errors import DtvizError, DtvizWarning, listing, require
 from dtviz.learn import fit_tree
-from dtviz.learn.options import CategorySplits, ClassWeights, Criterion, Prune, Task
 from dtviz.learn.target import Target, name_of
 from dtviz.model import Label, statistics
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.predict import class_indices, predict, probabilities
+from dtviz.options import FitOptions, ReadOptions, gather
+from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
 from dtviz.tables import encode, read_column, read_table
 
 require("sklearn", "Using TreeClassifier or TreeRegressor", "scikit-learn")
@@ -86,7 +87,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, target: Target, sample_weight: Any, task: Task) -> None:
         table = read_table(self._checked(X, reset=True))
         weights = None if sample_weight is None else np.asarray(sample_weight)
-        fitted = fit_tree(table, target, weights=weights, task=task, **self.get_params())
+        options = gather(FitOptions, {**self.get_params(), "weights": weights, "task": task})
+        fitted = fit_tree(table, target, options, ReadOptions())
         self.model_ = Model(fitted.model, fitted.report)
         positions = {column: position for position, column in enumerate(table.names)}
         self._positions = np.array([positions[each] for each in self.model_.features], int)

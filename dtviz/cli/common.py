@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dtviz.cli.flags import loading
+from dtviz.cli.flags import (
+    LOAD_FLAGS,
+)
 from dtviz.errors import DtvizError
 
 if TYPE_CHECKING:
@@ -35,10 +37,10 @@ def given(options: Mapping[str, Any], flags: Iterable[click.Parameter] | None = 
 
 
 def load_model(path: str | Path, options: Mapping[str, Any]) -> "Model":
-    """Load a model for a command that has `loading.FLAGS`."""
+    """Load a model for a command that has `LOAD_FLAGS`."""
     from dtviz.api import load
 
-    return load(path, **given(options, loading.FLAGS))
+    return load(path, **given(options, LOAD_FLAGS))
 
 
 def refuse_overwriting(inputs: Iterable[object], outputs: Iterable[str | Path]) -> None:

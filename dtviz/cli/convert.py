@@ -4,10 +4,13 @@ import click
 
 from dtviz.cli import outputs
 from dtviz.cli.common import load_model, with_flags
-from dtviz.cli.flags import loading, tables
+from dtviz.cli.flags import (
+    LOAD_FLAGS,
+    TABLE_FLAGS,
+)
 
 
-@with_flags(outputs.FLAGS, loading.FLAGS, tables.FLAGS)
+@with_flags(outputs.FLAGS, LOAD_FLAGS, TABLE_FLAGS)
 @click.command("convert")
 @click.argument("model")
 def command(model: str, **options: Any) -> None:

@@ -3,12 +3,16 @@ from typing import Any
 
 import click
 
-from dtviz.cli.common import given, load_model, with_flags
-from dtviz.cli.flags import loading, tables
+from dtviz.cli.common import load_model, with_flags
+from dtviz.cli.flags import (
+    LOAD_FLAGS,
+    TABLE_FLAGS,
+)
 from dtviz.errors import DtvizError
+from dtviz.options import ReadOptions, gather
 
 
-@with_flags(tables.FLAGS, loading.FLAGS)
+@with_flags(TABLE_FLAGS, LOAD_FLAGS)
 @click.command("explain")
 @click.argument("model")
 @click.argument("values", nargs=-1, required=True, metavar="TABLE | COLUMN=VALUE...")
@@ -25,14 +29,14 @@ def command(
 
     A column with nothing after its = is missing.
     """
-    from dtviz.explain import explain_row_number
+    from dtviz.explain import explain
 
     is_table = len(values) == 1 and ("=" not in values[0] or os.path.exists(values[0]))
     if not is_table and (row is not None or not all("=" in value for value in values)):
         raise click.UsageError("Give a table and its --row, or values written as COLUMN=VALUE.")
     ensemble = load_model(model, options).ensemble
     source = values[0] if is_table else _typed_row(values)
-    click.echo(explain_row_number(ensemble, source, row, **given(options, tables.FLAGS)).text(tree))
+    click.echo(explain(ensemble, source, row, gather(ReadOptions, options)).text(tree))
 
 
 def _typed_row(pairs: tuple[str, ...]) -> dict[str, str | None]:

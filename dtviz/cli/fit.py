@@ -5,10 +5,13 @@ import click
 
 from dtviz.cli import outputs
 from dtviz.cli.common import given, with_flags
-from dtviz.cli.flags import fitting, tables
+from dtviz.cli.flags import (
+    FIT_FLAGS,
+    TABLE_FLAGS,
+)
 
 
-@with_flags(fitting.FLAGS, outputs.FLAGS, tables.FLAGS)
+@with_flags(FIT_FLAGS, outputs.FLAGS, TABLE_FLAGS)
 @click.command("fit")
 @click.argument("source", metavar="TABLE")
 @click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to predict.")
@@ -28,6 +31,6 @@ def command(source: str, target: str, **options: Any) -> None:
     from dtviz.learn.fitting import DroppedRowsWarning
 
     warnings.simplefilter("ignore", DroppedRowsWarning)  # The report says so.
-    model = fit(source, target, **given(options, [*fitting.FLAGS, *tables.FLAGS]))
+    model = fit(source, target, **given(options, [*FIT_FLAGS, *TABLE_FLAGS]))
     click.echo(f"{model.report}" + ("" if options["output"] else "\n"), err=True)
     wanted.write(model)

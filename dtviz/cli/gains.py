@@ -3,11 +3,15 @@ from typing import Any
 import click
 
 from dtviz.cli.common import given, with_flags
-from dtviz.cli.flags import fitting, loading, tables
+from dtviz.cli.flags import (
+    LOAD_FLAGS,
+    SPLIT_FLAGS,
+    TABLE_FLAGS,
+)
 from dtviz.cli.score import model_and_table
 
 
-@with_flags(fitting.SPLIT_FLAGS, tables.FLAGS, loading.FLAGS)
+@with_flags(SPLIT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
 @click.command("gains")
 @click.argument("paths", nargs=-1, required=True, metavar="[MODEL] TABLE")
 @click.option("-t", "--target", metavar="COLUMN", help="By default, the model's own target.")
@@ -24,7 +28,7 @@ def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
     from dtviz.learn.gains import gains_text
 
     model, table = model_and_table(paths, target, options)
-    of_loading = given(options, loading.FLAGS)
+    of_loading = given(options, LOAD_FLAGS)
     chosen = {name: value for name, value in given(options).items() if name not in of_loading}
     frame = model.gains(table, target, **chosen) if model else gains(table, target, **chosen)
     click.echo(gains_text(frame))

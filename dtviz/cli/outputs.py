@@ -9,13 +9,18 @@ import click
 
 from dtviz import formats
 from dtviz.cli.common import given, print_output, refuse_overwriting
-from dtviz.cli.flags import code, pictures, tables
+from dtviz.cli.flags import (
+    CODE_FLAGS,
+    PICTURE_FLAGS,
+)
 from dtviz.errors import DtvizError
+from dtviz.files import write_file
+from dtviz.options import ReadOptions, gather
 
 if TYPE_CHECKING:
     from dtviz.api import Model
 
-_WRITER_FLAGS = [*pictures.FLAGS, *code.FLAGS]
+_WRITER_FLAGS = [*PICTURE_FLAGS, *CODE_FLAGS]
 FLAGS = [
     click.Option(
         ["-o", "--output"],
@@ -38,7 +43,7 @@ class Outputs:
     def __init__(self, options: Mapping[str, Any], inputs: Iterable[object]) -> None:
         self._paths = [Path(path) for path in options["output"]]
         self._options = given(options, _WRITER_FLAGS)
-        self._read_options = given(options, tables.FLAGS)
+        self._read_options = gather(ReadOptions, options)
         refuse_overwriting([*inputs, self._options.get("data")], self._paths)
         if options["to"] or not self._paths:
             chosen = formats.named(options["to"] or "text", formats.writable())
@@ -52,12 +57,11 @@ class Outputs:
 
     def write(self, model: "Model") -> None:
         """Each format takes the options that apply to it. A refusal leaves no file written."""
-        from dtviz.files import write_file
         from dtviz.saving import render
         from dtviz.tables import read_table
 
         if "data" in self._options:
-            self._options["data"] = read_table(self._options["data"], **self._read_options)
+            self._options["data"] = read_table(self._options["data"], self._read_options)
         contents = []
         for format, path in zip_longest(self._formats, self._paths):
             accepted = formats.writer_options(format)

@@ -6,10 +6,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
-from dtviz.cli.flags import fitting, loading, pictures, tables
+from dtviz.cli.flags import (
+    FIT_FLAGS,
+    LOAD_FLAGS,
+    PICTURE_FLAGS,
+    SPLIT_FLAGS,
+    TABLE_FLAGS,
+)
 from dtviz.cli.flags.lists import list_flag, pairs
 from dtviz.cli.score import model_and_table
 from dtviz.errors import check_choice
+from dtviz.files import replacing
+from dtviz.options.pictures import chosen_dpi
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +25,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 # Without a date, the same plot gives the same bytes.
 _METADATA = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
-_PICTURE_FLAGS = {flag.name: flag for flag in pictures.FLAGS}
+_PICTURE_FLAGS = {flag.name: flag for flag in PICTURE_FLAGS}
 _OUTPUT_FLAGS = [
     click.Option(
         ["-o", "--output"],
@@ -44,7 +52,7 @@ def command() -> None:
     """Plot decision regions, gains, tree sizes or importances."""
 
 
-@with_flags([_AT_FLAG, _PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, tables.FLAGS, loading.FLAGS)
+@with_flags([_AT_FLAG, _PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
 @command.command()
 @click.argument("model")
 @click.argument("table")
@@ -63,7 +71,7 @@ def regions(model: str, table: str, **options: Any) -> None:
         plots.regions(load_model(model, options), table, ax=ax, **_rest(options))
 
 
-@with_flags(_OUTPUT_FLAGS, fitting.SPLIT_FLAGS, tables.FLAGS, loading.FLAGS)
+@with_flags(_OUTPUT_FLAGS, SPLIT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
 @command.command()
 @click.argument("paths", nargs=-1, required=True, metavar="[MODEL] TABLE")
 @_target_flag
@@ -82,7 +90,7 @@ def gains(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
         plots.gains(table, target, ax=ax, model=model, **_rest(options))
 
 
-@with_flags(_OUTPUT_FLAGS, fitting.FLAGS, tables.FLAGS)
+@with_flags(_OUTPUT_FLAGS, FIT_FLAGS, TABLE_FLAGS)
 @command.command()
 @click.argument("table")
 @click.option("-t", "--target", required=True, metavar="COLUMN", help="The column to predict.")
@@ -98,7 +106,7 @@ def sizes(table: str, **options: Any) -> None:
         plots.sizes(table, ax=ax, **_rest(options))
 
 
-@with_flags(_OUTPUT_FLAGS, loading.FLAGS)
+@with_flags(_OUTPUT_FLAGS, LOAD_FLAGS)
 @command.command()
 @click.argument("model")
 def importances(model: str, **options: Any) -> None:
@@ -115,7 +123,7 @@ def importances(model: str, **options: Any) -> None:
 
 def _rest(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the plot itself takes."""
-    taken = given(options, [*_OUTPUT_FLAGS, *loading.FLAGS])
+    taken = given(options, [*_OUTPUT_FLAGS, *LOAD_FLAGS])
     return {name: value for name, value in given(options).items() if name not in taken}
 
 
@@ -129,9 +137,7 @@ def _figure(inputs: Iterable[str], options: dict[str, Any]) -> Iterator["Axes"]:
     import matplotlib
     from matplotlib.figure import Figure
 
-    from dtviz.files import replacing
     from dtviz.plots.style import FIGURE
-    from dtviz.writers.diagram.options import chosen_dpi
 
     dpi = chosen_dpi(options["dpi"])
     figure = Figure(**FIGURE)

@@ -4,9 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
-from dtviz.cli.flags import loading, tables
+from dtviz.cli.common import load_model, refuse_overwriting, with_flags
+from dtviz.cli.flags import (
+    LOAD_FLAGS,
+    TABLE_FLAGS,
+)
 from dtviz.cli.flags.lists import list_flag
+from dtviz.options import ReadOptions, gather
 
 if TYPE_CHECKING:
     from dtviz.tables import Table
@@ -15,7 +19,7 @@ if TYPE_CHECKING:
 _KEEP_FLAG = list_flag("--keep", "A,B", "Copy these columns, such as an id.")
 
 
-@with_flags([_KEEP_FLAG], tables.FLAGS, loading.FLAGS)
+@with_flags([_KEEP_FLAG], TABLE_FLAGS, LOAD_FLAGS)
 @click.command("predict")
 @click.argument("model")
 @click.argument("table", default="-")
@@ -51,7 +55,7 @@ def command(
     ensemble = load_model(model, options).ensemble
     if proba and not ensemble.classes:
         raise click.UsageError("This model predicts numbers, so --proba does not apply.")
-    chunks = read_chunks(table, ensemble.features, **given(options, tables.FLAGS))
+    chunks = read_chunks(table, gather(ReadOptions, options), ensemble.features)
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     answers = predict_chunks(
         ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep or []

@@ -4,13 +4,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dtviz.cli.common import given, load_model, with_flags
-from dtviz.cli.flags import fitting, loading, tables
+from dtviz.cli.flags import (
+    FIT_FLAGS,
+    LOAD_FLAGS,
+    TABLE_FLAGS,
+)
 
 if TYPE_CHECKING:
     from dtviz.api import Model
 
 
-@with_flags(fitting.FLAGS, tables.FLAGS, loading.FLAGS)
+@with_flags(FIT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
 @click.command("score")
 @click.argument("paths", nargs=-1, required=True, metavar="[MODEL] TABLE")
 @click.option("-t", "--target", metavar="COLUMN", help="By default, the model's own target.")
@@ -32,11 +36,11 @@ def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
         scores = cross_validate(table, target, **given(options))
     else:
         _refuse(
-            given(options).keys() - given(options, [*tables.FLAGS, *loading.FLAGS]).keys(),
+            given(options).keys() - given(options, [*TABLE_FLAGS, *LOAD_FLAGS]).keys(),
             "applies to fitting. Leave it out to score the model, "
             "or leave the model out to cross-validate.",
         )
-        scores = model.score(table, target, **given(options, tables.FLAGS))
+        scores = model.score(table, target, **given(options, TABLE_FLAGS))
     click.echo(scores)
 
 
@@ -50,7 +54,7 @@ def model_and_table(
         raise click.UsageError("Give a model and a table, or a table and its --target.")
     if len(paths) == 2:
         return load_model(paths[0], options), paths[1]
-    _refuse(given(options, loading.FLAGS), "applies to a model. Give one before the table.")
+    _refuse(given(options, LOAD_FLAGS), "applies to a model. Give one before the table.")
     return None, paths[0]
 
 

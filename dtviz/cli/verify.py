@@ -5,7 +5,9 @@ import click
 
 from dtviz import formats
 from dtviz.cli.common import given, load_model, print_output, with_flags
-from dtviz.cli.flags import loading
+from dtviz.cli.flags import (
+    LOAD_FLAGS,
+)
 
 _FLAGS = [
     click.Option(["--max-rows"], type=int, help="Probe with a sample of at most this many rows."),
@@ -14,7 +16,7 @@ _FLAGS = [
 ]
 
 
-@with_flags(_FLAGS, loading.FLAGS)
+@with_flags(_FLAGS, LOAD_FLAGS)
 @click.command("verify")
 @click.argument("model")
 @click.argument("other")

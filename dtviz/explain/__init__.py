@@ -1,6 +1,6 @@
 """Look inside a model: its nodes, the path of a row, and what each column adds on the way."""
 
-from dtviz.explain.explanation import Explanation, explain, explain_row_number
+from dtviz.explain.explanation import Explanation, explain
 from dtviz.explain.nodes import NodeInfo, all_nodes, one_node
 from dtviz.explain.paths import Path, Step
 
@@ -11,6 +11,5 @@ __all__ = [
     "Step",
     "all_nodes",
     "explain",
-    "explain_row_number",
     "one_node",
 ]

@@ -1,81 +1,57 @@
 """Explain the prediction for one row."""
 
-from collections.abc import Iterator, Sized
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError
+from dtviz.errors import DtvizError, check_whole
 from dtviz.explain.contributions import SaabasContributions, leaf_weights
 from dtviz.explain.paths import ExplainedRow, Path, Step, describe_path
-from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Label, Tree, predict
+from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Feature, Label, Tree, predict
 from dtviz.model.arrays import Floats
 from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
-from dtviz.model.selection import check_whole, pick_tree
+from dtviz.model.selection import pick_tree
 from dtviz.model.statistics import without_stale_statistics
-from dtviz.tables import Encoder, ReadOptions, Table, encode, read_chunks, read_table
+from dtviz.options.reading import UNAIDED, ReadOptions
+from dtviz.tables import Encoder, read_chunks
 from dtviz.wording.outcomes import outcome_texts, tree_title, value_speller
 from dtviz.wording.phrases import count_text, known, number_text, one_line, percent_text, plural
 
 _MOST_COLUMNS_PRINTED = 20
 
 
-def explain(model: Ensemble, row: Any) -> "Explanation":
-    """`row` is a dict, a Series, a list of values in the model's order, or a table of one row."""
-    if isinstance(row, Iterator):  # Such as an open file, which cannot be read twice.
-        row = read_table(row)
-    matrix = encode(row, model.features, model.used_features)
-    if len(matrix) != 1:
-        raise DtvizError(f"explain takes one row, such as table.iloc[0], not {len(matrix):,}.")
-    encoded = matrix[0].astype(np.float64)
-    if not _inexact_codes(model, encoded):
-        return Explanation(model, encoded, {})
-    is_flat = isinstance(row, list | tuple | np.ndarray) and (
-        isinstance(row[0], str | bytes) or not isinstance(row[0], Sized)
-    )
-    return _explain_in(model, next(read_chunks([row] if is_flat else row)), encoded)
-
-
-def explain_row_number(
-    model: Ensemble, source: Any, number: int | None, **options: Unpack[ReadOptions]
+def explain(
+    model: Ensemble, table: Any, number: int | None = None, options: ReadOptions = UNAIDED
 ) -> "Explanation":
     """Explain a table's row, counting from 1, or else its only row. Reading ends there."""
     position = 0 if number is None else check_whole("row", number, 1) - 1
-    n_rows = 0
-    for chunk in read_chunks(source, **options):
+    encoder, n_rows = Encoder(model.features, model.used_features), 0
+    for chunk in read_chunks(table, options, model.features):
         if number is None and chunk.n_rows > 1:
-            raise DtvizError("The table has several rows. Choose one with --row, counting from 1.")
-        if position < n_rows + chunk.n_rows:
-            table = chunk.take([position - n_rows])
-            encoded = Encoder(model.features, model.used_features).encode(table)[0]
-            return _explain_in(model, table, encoded)
+            raise DtvizError(
+                "The table has several rows. Give one row, such as table.iloc[0], or in the shell "
+                "choose one with --row, counting from 1."
+            )
+        # The other rows are encoded too, since they may show how the table writes its dates.
+        matrix, row = encoder.encode(chunk), position - n_rows
+        if row < chunk.n_rows:
+            encoder.warn()
+            cells = {
+                index: column.cell(row)
+                for index, column in encoder.columns(chunk).items()
+                if _hides_its_cell(model.features[index], matrix[row, index])
+            }
+            return Explanation(model, matrix[row], cells)
         n_rows += chunk.n_rows
     raise DtvizError(f"There is no row {position + 1:,}. The table has {plural(n_rows, 'row')}.")
 
 
-def _inexact_codes(model: Ensemble, encoded: Floats) -> list[int]:
-    """The features whose code does not tell what the cell held: it is unseen, or was rounded."""
-    return [
-        index
-        for index in model.used_features
-        if (feature := model.features[index]).kind == "category"
-        and (encoded[index] == UNSEEN or (feature.rounding != "none" and encoded[index] >= 0))
-    ]
-
-
-def _explain_in(model: Ensemble, table: Table, encoded: Floats) -> "Explanation":
-    """`table` has one row, which `encoded` is the encoding of."""
-    cells: dict[int, Label] = {}
-    for index in _inexact_codes(model, encoded):
-        column = (table.find(model.features[index].name) or table.columns[index]).as_categories()
-        if aliases := column.feature.aliases:  # The cell as it was, with any spaces around it.
-            cells[index] = aliases[0][0]
-        elif (code := column.values[0]) >= 0:
-            cells[index] = column.categories[code]
-    return Explanation(model, encoded, cells)
+def _hides_its_cell(feature: Feature, code: float) -> bool:
+    """Whether a category's code does not tell what the cell held: it is unseen, or was rounded."""
+    return feature.kind == "category" and (code == UNSEEN or feature.rounding != "none")
 
 
 class _Prepared:
@@ -114,7 +90,7 @@ class Explanation:
     probability for a tree or a forest, and the value before the link for a boosted model.
     """
 
-    def __init__(self, model: Ensemble, encoded: Floats, cells: dict[int, Label]) -> None:
+    def __init__(self, model: Ensemble, encoded: Floats, cells: dict[int, Label | None]) -> None:
         self._prepared = _prepared(model)
         self._model = model = self._prepared.model
         self._row = ExplainedRow(model, encoded.tolist(), cells)

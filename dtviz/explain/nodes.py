@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from dtviz.errors import check_whole
 from dtviz.model import LEAF, Ensemble, Label, Tree
 from dtviz.model.ensemble import node_prediction
-from dtviz.model.selection import check_whole, pick_tree
+from dtviz.model.selection import pick_tree
 from dtviz.wording.phrases import known
 from dtviz.wording.rules import paths, rule_text
 

@@ -32,7 +32,7 @@ class ExplainedRow(NamedTuple):
 
     model: Ensemble
     encoded: list[float]
-    cells: dict[int, Label]  # By feature, as given, where the category's code does not tell.
+    cells: dict[int, Label | None]  # By feature, as given, where the category's code does not tell.
 
     def value(self, index: int) -> Label | None:
         feature, x = self.model.features[index], self.encoded[index]

@@ -4,13 +4,11 @@ from dtviz.learn.collapsing import merge_alike
 from dtviz.learn.fitting import Fit, fit_tree, size_curve
 from dtviz.learn.gains import gains
 from dtviz.learn.impurity import entropy, gini, information_gain
-from dtviz.learn.options import FitOptions
 from dtviz.learn.report import Report
 from dtviz.learn.scoring import Scores, cross_validate, score
 
 __all__ = [
     "Fit",
-    "FitOptions",
     "Report",
     "Scores",
     "cross_validate",

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from dtviz.errors import DtvizError, listing
 from dtviz.learn.identifiers import identifies_rows
-from dtviz.learn.options import FitOptions
 from dtviz.learn.target import Target, have_same_cells
 from dtviz.model import Label
+from dtviz.options import FitOptions
 from dtviz.tables import Column, Table
 
 EQUALS_TARGET = "it equals the target"

@@ -8,7 +8,6 @@ import numpy as np
 
 from dtviz.errors import DtvizError, suggest
 from dtviz.learn.columns import choose_columns
-from dtviz.learn.options import ClassWeights, FitOptions, is_amount
 from dtviz.learn.target import (
     LARGEST,
     check_scale,
@@ -21,6 +20,8 @@ from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.features import label_text
+from dtviz.options import FitOptions, ReadOptions
+from dtviz.options.fitting import ClassWeights, is_amount
 from dtviz.tables import Column, read_table
 
 
@@ -72,10 +73,10 @@ class Decisions:
 
 
 def prepare_dataset(
-    source: Any, given: Any, options: FitOptions, reading: Mapping[str, Any]
+    source: Any, given: Any, options: FitOptions, reading: ReadOptions
 ) -> tuple[Dataset, Decisions]:
-    """`given` is the target's name or its values, and `reading` holds the `ReadOptions`."""
-    table = read_table(source, categorical=options.categorical, **reading)
+    """`given` is the target's name or its values."""
+    table = read_table(source, reading, options.categorical)
     target = read_target(table, given)
     y = target.column
     weights = None if options.weights is None else column_of(table, options.weights, "weights")

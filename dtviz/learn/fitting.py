@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from dtviz.errors import DtvizError, DtvizWarning
@@ -11,7 +11,6 @@ from dtviz.learn.assembly import as_model
 from dtviz.learn.collapsing import merge_alike
 from dtviz.learn.dataset import Dataset, Decisions, prepare_dataset
 from dtviz.learn.growing import Grower
-from dtviz.learn.options import FitOptions, parse_options
 from dtviz.learn.pruning import (
     Curve,
     prune_at,
@@ -24,6 +23,7 @@ from dtviz.learn.report import Report
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
 from dtviz.model.ensemble import without_unused_schema
+from dtviz.options import FitOptions, ReadOptions, documents, fit_options
 from dtviz.wording.phrases import plural
 
 if TYPE_CHECKING:
@@ -40,12 +40,22 @@ class Fit:
     report: Report
 
 
-def fit_tree(table: Any, target: Any, **keywords: Any) -> Fit:
-    options, reading = parse_options(keywords)
+def fit_tree(table: Any, target: Any, options: FitOptions, reading: ReadOptions) -> Fit:
     dataset, decisions = prepare_dataset(table, target, options, reading)
     warn_of_dropped_rows(decisions.rows_without_target)
-    model, curve = train(dataset, options.resolved(dataset.n_rows))
+    model, curve = train(dataset, resolved(options, dataset.n_rows))
     return Fit(without_unused_schema(model), _report(dataset, options, decisions, model, curve))
+
+
+def resolved(options: FitOptions, n_rows: int) -> FitOptions:
+    """The options for a table of this size, with no "auto" left in how to grow and prune."""
+    limits = (options.max_depth, options.max_leaves, options.min_samples_leaf, options.min_gain)
+    unlimited = options.prune == "auto" and all(limit is None for limit in limits)
+    defaults: dict[str, Any] = {"prune": "none", "category_splits": "multiway"}
+    if n_rows >= tuning.FEWEST_ROWS_TO_PRUNE and (unlimited or options.prune == "cv"):
+        defaults = {"prune": "cv", "category_splits": "grouped", "discount": True}
+    unset = [name for name in defaults if getattr(options, name) in ("auto", None)]
+    return replace(options, **{name: defaults[name] for name in unset})
 
 
 def warn_of_dropped_rows(count: int) -> None:
@@ -79,7 +89,8 @@ def _fold_counts(dataset: Dataset) -> tuple[int, int]:
     return min(tuning.FOLDS, n_rows), tuning.REPEATS if is_middling else 1
 
 
-def size_curve(table: Any, target: Any, **keywords: Any) -> "pd.DataFrame":
+@documents(FitOptions, ReadOptions)
+def size_curve(table: Any, target: Any, **options: Any) -> "pd.DataFrame":
     """The training and cross-validated score of each size that pruning passes through.
 
     One row per size, with `leaves`, `training`, `held_out`, `standard_error` and `chosen`.
@@ -87,9 +98,9 @@ def size_curve(table: Any, target: Any, **keywords: Any) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    options, reading = parse_options(keywords | {"prune": "cv"})
-    dataset, _ = prepare_dataset(table, target, options, reading)
-    _, curve = train(dataset, options.resolved(dataset.n_rows))
+    fitting, reading = fit_options(options | {"prune": "cv"})
+    dataset, _ = prepare_dataset(table, target, fitting, reading)
+    _, curve = train(dataset, resolved(fitting, dataset.n_rows))
     if curve is None:
         raise DtvizError("Cross-validation needs at least 2 rows.")
     names = ("leaves", "training", "held_out", "standard_error")
@@ -108,9 +119,9 @@ def _report(
 ) -> Report:
     tree = model.trees[0]
     losses = training_losses(dataset, tree)
-    depth, resolved = int(tree.depths.max()), options.resolved(dataset.n_rows)
+    depth, settled = int(tree.depths.max()), resolved(options, dataset.n_rows)
     names = ("category_splits", "discount", "min_samples_leaf", "class_weights")
-    split_options = {name: getattr(resolved, name) for name in names}
+    split_options = {name: getattr(settled, name) for name in names}
     split_options["weights"] = options.weights if isinstance(options.weights, str) else None
     return Report(
         task="classification" if dataset.classes else "regression",

@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.errors import DtvizError, DtvizWarning, check_whole
 from dtviz.learn.assembly import CandidateSplit
 from dtviz.learn.dataset import Dataset, prepare_dataset
+from dtviz.learn.fitting import resolved
 from dtviz.learn.growing import Grower
 from dtviz.learn.kernels import NodeStats
-from dtviz.learn.options import parse_options, read_options
 from dtviz.learn.report import left_out_lines
-from dtviz.learn.scoring import frame_text, read_for, target_column
+from dtviz.learn.scoring import frame_text, target_column
 from dtviz.learn.workspace import power_of_two_scale
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Bools
 from dtviz.model.features import exact_text, time_text, value_text
 from dtviz.model.predict import end_nodes
-from dtviz.model.selection import check_whole
-from dtviz.tables import Table, encode, read_table
+from dtviz.options import FitOptions, ReadOptions, documents, fit_options, gather
+from dtviz.tables import Table, encode, read_for, read_table
 from dtviz.wording.conditions import categories_text
 from dtviz.wording.outcomes import impurity_name
 from dtviz.wording.phrases import one_line, plural
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
 
 
+@documents(FitOptions, ReadOptions)
 def gains(
     table: Any,
     target: Any = None,
@@ -37,16 +38,16 @@ def gains(
     model: Ensemble | None = None,
     node: int = 0,
     column: str | None = None,
-    **keywords: Any,
+    **options: Any,
 ) -> "pd.DataFrame":
     """Each column's best split and its gain or, with `column`, that one's gain at each threshold.
 
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
     The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
     """
-    reading = read_options(keywords)
-    table = read_table(table, **reading) if model is None else read_for(model, table, reading)
-    given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
+    reading = gather(ReadOptions, options)
+    table = read_table(table, reading) if model is None else read_for(model, table, reading)
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if model is not None:
         target_column(model, table, target)
         target = model.target if target is None else target
@@ -56,9 +57,9 @@ def gains(
     if column is not None:
         column = table.column(column).name
         given |= {"features": [column], "ignore": None}
-    options, reading = parse_options({"prune": "none"} | given)
-    dataset, decisions = prepare_dataset(table, target, options, reading)
-    options = options.resolved(dataset.n_rows)
+    fitting, reading = fit_options({"prune": "none"} | given)
+    dataset, decisions = prepare_dataset(table, target, fitting, reading)
+    fitting = resolved(fitting, dataset.n_rows)
     if model is not None:
         rows = np.flatnonzero(_reaches(model, table, node)[decisions.kept])
         if not len(rows):
@@ -68,7 +69,7 @@ def gains(
             message = "The tree was built with weights. Give them again to see the same gains."
             warnings.warn(message, DtvizWarning, 3)
         dataset = dataset.take(rows)
-    with Grower(dataset, options).running() as grower:
+    with Grower(dataset, fitting).running() as grower:
         root = grower.root()
         frame = _by_column(grower, root) if column is None else _by_threshold(grower, root)
     frame.attrs = {

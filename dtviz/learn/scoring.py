@@ -1,17 +1,15 @@
 """How good a model is on a table, and how good a way of fitting is on rows that it never saw."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, DtvizWarning, listing
+from dtviz.errors import DtvizError, DtvizWarning, check_whole, listing
 from dtviz.learn.dataset import prepare_dataset
-from dtviz.learn.fitting import train, warn_of_dropped_rows
-from dtviz.learn.options import parse_options
+from dtviz.learn.fitting import resolved, train, warn_of_dropped_rows
 from dtviz.learn.progress import progress
 from dtviz.learn.pruning import stratified_folds
 from dtviz.learn.report import left_out_lines
@@ -21,8 +19,8 @@ from dtviz.model import UNSEEN, Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import label_text
 from dtviz.model.predict import class_indices, predict
-from dtviz.model.selection import check_whole
-from dtviz.tables import Column, ReadOptions, Table, encode, read_table
+from dtviz.options import FitOptions, ReadOptions, documents, fit_options
+from dtviz.tables import Column, Table, encode, read_for
 from dtviz.wording.phrases import number_text, one_line, plural
 
 if TYPE_CHECKING:
@@ -89,9 +87,7 @@ class Scores:
         return "\n".join(lines)
 
 
-def score(
-    model: Ensemble, table: Any, target: Any = None, **options: Unpack[ReadOptions]
-) -> Scores:
+def score(model: Ensemble, table: Any, target: Any, options: ReadOptions) -> Scores:
     """Compare a model's predictions with a table's target, by default the one it was fitted to."""
     table = read_for(model, table, options)
     answers = target_column(model, table, target)
@@ -112,22 +108,26 @@ def score(
     return _compare(method, actual, predicted, classes)
 
 
+@documents(FitOptions, ReadOptions)
 def cross_validate(
-    table: Any, target: Any, folds: int = 5, repeats: int = 1, **keywords: Any
+    table: Any, target: Any, folds: int = 5, repeats: int = 1, **options: Any
 ) -> Scores:
-    """Score each row by a tree fitted, and pruned, without it. Folds are stratified by class."""
+    """Score each row by a tree fitted, and pruned, without it. Folds are stratified by class.
+
+    The rows are divided into `folds`, and that is done `repeats` times.
+    """
     check_whole("folds", folds, 2)
     check_whole("repeats", repeats, 1)
-    options, reading = parse_options(keywords)
-    dataset, decisions = prepare_dataset(table, target, options, reading)
+    fitting, reading = fit_options(options)
+    dataset, decisions = prepare_dataset(table, target, fitting, reading)
     warn_of_dropped_rows(decisions.rows_without_target)
     if folds > dataset.n_rows:
         raise DtvizError(f"{folds} folds need as many rows, and there are {dataset.n_rows}.")
-    options = options.resolved(dataset.n_rows)
+    fitting = resolved(fitting, dataset.n_rows)
     pairs = []
     with progress("Cross-validating", folds * repeats) as advance:
-        for held_out in stratified_folds(dataset, folds, repeats, options.seed):
-            model, _ = train(dataset.take(np.flatnonzero(~held_out)), options)
+        for held_out in stratified_folds(dataset, folds, repeats, fitting.seed):
+            model, _ = train(dataset.take(np.flatnonzero(~held_out)), fitting)
             rows = np.flatnonzero(held_out)
             predicted = _predict(model, dataset.encoded(rows, model.used_features))
             pairs.append((dataset.targets[rows], predicted))
@@ -141,14 +141,6 @@ def cross_validate(
     by_fold = [np.mean(a == p) if dataset.classes else _rmse(a - p) for a, p in pairs]
     pooled = _compare(method, actual, predicted, dataset.classes)
     return replace(pooled, rows=dataset.n_rows, fold_scores=tuple(map(float, by_fold)))
-
-
-def read_for(model: Ensemble, source: Any, options: Mapping[str, Any]) -> Table:
-    """Read a table that holds a model's target, by default with the `missing` of its training."""
-    reading = dict(options)
-    if reading.get("missing") is None:
-        reading["missing"] = model.missing_marks
-    return read_table(source, **reading)
 
 
 def target_column(model: Ensemble, table: Table, target: Any) -> Column:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, suggest
-from dtviz.learn.options import FitOptions
 from dtviz.model import Label
 from dtviz.model.arrays import Array, Bools
+from dtviz.options import FitOptions
 from dtviz.tables import Column, Table, read_column
 from dtviz.wording.phrases import plural
 

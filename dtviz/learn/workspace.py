@@ -8,10 +8,10 @@ import numpy as np
 from dtviz.learn import kernels, tuning
 from dtviz.learn.dataset import Dataset
 from dtviz.learn.kernels import MAX_BRANCHES, Data, Workspace
-from dtviz.learn.options import FitOptions
 from dtviz.limits import MAX_DEPTH, check_limit
 from dtviz.model import Feature
 from dtviz.model.arrays import Array
+from dtviz.options import FitOptions
 
 MAX_ROWS = kernels.ROW_MASK
 MAX_HISTOGRAM_CELLS = 10_000_000  # Categories of one column × classes.

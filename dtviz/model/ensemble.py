@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from dtviz.errors import check_choice
 from dtviz.limits import MAX_CLASSES, MAX_FEATURES, MAX_NODES, check_limit
 from dtviz.model.arrays import Bools, Floats, Ints
-from dtviz.model.features import Feature, Label, Notation, Precision, check_distinct, plain_labels
+from dtviz.model.features import Feature, Label, Precision, check_distinct, plain_labels
 from dtviz.model.precision import float64_boundary
 from dtviz.model.tree import Split, Tree
 from dtviz.model.validation import check_shape, check_splits, check_values, expect
@@ -174,9 +174,8 @@ def without_unused_schema(model: Ensemble) -> Ensemble:
     They may be personal, as e-mail addresses are, and no prediction needs them.
     """
     used = set(model.used_features)
-    blank: dict[str, Any] = {"categories": (), "aliases": (), "missing_values": ()}
     features = tuple(
-        feature if index in used else replace(feature, notation=Notation(), **blank)
+        feature if index in used else feature.without_values()
         for index, feature in enumerate(model.features)
     )
     return model if features == model.features else replace(model, features=features)

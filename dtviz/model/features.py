@@ -8,7 +8,7 @@ its position in `Feature.categories` or `UNSEEN`, and a missing value of any kin
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal, NamedTuple, get_args
 
@@ -92,6 +92,19 @@ class Feature:
             check_distinct(spellings, f"categories, aliases and missing values of {self.name!r}")
             for category in {category for _, category in self.aliases} - set(self.categories):
                 raise DtvizError(f"An alias stands for {category!r}, which {self.name!r} lacks.")
+
+    def without_values(self) -> "Feature":
+        """Only the name and the type. The categories' own type still shows, as ONNX needs it."""
+        types = set(map(type, self.categories))
+        takes_codes = self.rounding == "none" and types and types <= {int, float}
+        return replace(
+            self,
+            categories=self.categories if types == {bool} else (),
+            rounding="down" if takes_codes else self.rounding,
+            aliases=(),
+            missing_values=(),
+            notation=Notation(),
+        )
 
     @property
     def missing_numbers(self) -> tuple[float, ...]:

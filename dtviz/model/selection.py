@@ -1,19 +1,8 @@
 """Check the options that pick a part of a model: `tree`, `root` and `depth`."""
 
-from numbers import Integral
-
-from dtviz.errors import DtvizError
+from dtviz.errors import check_whole
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.tree import Tree
-
-
-def check_whole(option: str, value: object, least: int = 0, most: int | None = None) -> int:
-    if isinstance(value, Integral) and not isinstance(value, bool):
-        number = int(value)
-        if number >= least and (most is None or number <= most):
-            return number
-    allowed = f"{least} or more" if most is None else f"from {least} to {most:,}"
-    raise DtvizError(f"{option} must be a whole number, {allowed}, not {value!r}.")
 
 
 def pick_tree(model: Ensemble, tree: int | None) -> Tree:

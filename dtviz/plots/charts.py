@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from dtviz import learn
 from dtviz.errors import DtvizError
-from dtviz.learn.options import read_options
 from dtviz.model.statistics import ranked_importances
+from dtviz.options import FitOptions, ReadOptions, documents, gather
 from dtviz.plots.style import (
     GREY,
     LINE,
@@ -22,7 +22,7 @@ from dtviz.plots.style import (
     show_times,
     titled_axes,
 )
-from dtviz.tables import read_table
+from dtviz.tables import read_for, read_table
 from dtviz.wording.phrases import number_text, percent_text, plural
 from dtviz.writers.diagram.labels import shortened
 
@@ -31,6 +31,7 @@ _MOST_BARS = 20
 _GAIN_NAMES = {"gini": "fall in Gini impurity", "squared_error": "fall in variance"}
 
 
+@documents(FitOptions, ReadOptions)
 def gains(
     table: Any,
     target: Any,
@@ -44,11 +45,11 @@ def gains(
     """A column's gain at every threshold, with the builder's cut marked.
 
     `column` is by default the best one that has thresholds. The rows are those that reach `node`
-    of `model`, and the options are those of `dtviz.gains`.
+    of `model`.
     """
-    table = read_table(table, **read_options(options))
-    given: dict[str, Any] = {**options, "node": node}
-    given["model"] = None if model is None else ensemble_of(model)
+    model, reading = None if model is None else ensemble_of(model), gather(ReadOptions, options)
+    table = read_table(table, reading) if model is None else read_for(model, table, reading)
+    given: dict[str, Any] = {**options, "model": model, "node": node}
     only: dict[str, Any] = (
         {} if column is None else {"features": [table.column(column).name], "ignore": None}
     )
@@ -93,6 +94,7 @@ def gains(
     return ax
 
 
+@documents(FitOptions, ReadOptions)
 def sizes(table: Any, target: Any, *, ax: Axes | None = None, **options: Any) -> Axes:
     """The held-out and training score of each size of tree, with the size that pruning keeps."""
     curve = learn.size_curve(table, target, **options)

@@ -11,10 +11,11 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Floats, Ints
 from dtviz.model.features import label_text
+from dtviz.options.pictures import Colors
 from dtviz.plots.partition import Partition
 from dtviz.plots.style import GREY, add_legend, as_plain_text
 from dtviz.plots.variables import Variable
-from dtviz.writers.colors import Colors, class_colors, scale_stops
+from dtviz.writers.colors import class_colors, scale_stops
 from dtviz.writers.diagram.labels import shortened
 
 _MARKERS = "os^Dv<>ph"

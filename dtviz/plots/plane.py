@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,19 +10,21 @@ from matplotlib.axes import Axes
 from dtviz.errors import DtvizError, suggest
 from dtviz.model import LEAF, Ensemble, Feature, statistics
 from dtviz.model.arrays import Ints
+from dtviz.options import ReadOptions, check_names, documents, gather
+from dtviz.options.pictures import Colors
 from dtviz.plots.painting import RegionPainter
 from dtviz.plots.partition import MOST_CUTS, ensemble_grid, tree_rectangles
 from dtviz.plots.style import ensemble_of, titled_axes
 from dtviz.plots.variables import Variable
-from dtviz.tables import ReadOptions, Table, encode, read_table, read_truth
+from dtviz.tables import Table, encode, read_table, read_truth
 from dtviz.wording.phrases import plural
-from dtviz.writers.colors import Colors
 from dtviz.writers.diagram.labels import cell_text, shortened
 
 _MOST_POINTS = 20_000
 _MOST_NAMED = 4
 
 
+@documents(ReadOptions)
 def regions(
     model: Any,
     table: Any,
@@ -33,7 +35,7 @@ def regions(
     target: Any = None,
     at: Mapping[str, Any] | None = None,
     colors: Colors | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Any,
 ) -> Axes:
     """What the model predicts over two columns, by default its most important ones.
 
@@ -41,7 +43,8 @@ def regions(
     rows take, and an ensemble is asked at the table's median or commonest value. The points have
     the colour of `target`, by default the column that the model was trained on.
     """
-    model, table = ensemble_of(model), read_table(table, **options)
+    check_names(options, ReadOptions)
+    model, table = ensemble_of(model), read_table(table, gather(ReadOptions, options))
     if not table.n_rows:
         raise DtvizError("The table has no rows.")
     known = read_truth(model, table, target, "target")

@@ -6,9 +6,8 @@ applies a model's features and infers nothing. docs/architecture.md has the step
 
 from dtviz.tables.column import Column
 from dtviz.tables.encoding import Encoder, encode
-from dtviz.tables.options import ReadOptions
 from dtviz.tables.predictions import predict_chunks
-from dtviz.tables.reading import read_chunks, read_column, read_table
+from dtviz.tables.reading import read_chunks, read_column, read_for, read_table
 from dtviz.tables.table import Table
 from dtviz.tables.truth import read_truth
 from dtviz.tables.writing import write_batches
@@ -16,12 +15,12 @@ from dtviz.tables.writing import write_batches
 __all__ = [
     "Column",
     "Encoder",
-    "ReadOptions",
     "Table",
     "encode",
     "predict_chunks",
     "read_chunks",
     "read_column",
+    "read_for",
     "read_table",
     "read_truth",
     "write_batches",

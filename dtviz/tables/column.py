@@ -11,6 +11,7 @@ from dtviz.model.features import Feature, Kind, Label
 from dtviz.tables.cells import drop_unused
 from dtviz.tables.inference import Inference, are_whole
 from dtviz.tables.source import RawColumn, Reading
+from dtviz.tables.words import label_of, plain_cell
 
 
 class Column:
@@ -68,6 +69,13 @@ class Column:
             return int(np.count_nonzero(np.bincount(self.values + 1)[1:]))
         ordered = np.sort(self.values[~np.isnan(self.values)])
         return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (len(ordered) > 0)
+
+    def cell(self, row: int) -> Label | None:
+        """One row's cell as its source holds it, with no type decided."""
+        coded = self.raw.cells.take(np.array([row])).coded
+        cell = [*coded.distinct, None][coded.codes[0]]
+        plain = cell if isinstance(cell, str) else plain_cell(cell)
+        return None if plain is None else label_of(plain)
 
     def as_categories(self) -> "Column":
         """The same cells as labels, as a classifier's target is read."""

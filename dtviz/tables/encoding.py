@@ -5,19 +5,19 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.features import Feature, Notation
+from dtviz.options.reading import UNAIDED, ReadOptions
 from dtviz.tables.column import Column
 from dtviz.tables.dates import read_moments
 from dtviz.tables.matching import Matcher
-from dtviz.tables.memory import is_cell, is_instance
+from dtviz.tables.memory import is_instance
 from dtviz.tables.numbers import TableMark, check_percentages, read_numbers, suggested_mark
-from dtviz.tables.options import ReadOptions
 from dtviz.tables.reading import read_chunks
 from dtviz.tables.source import Marks, RawColumn
 from dtviz.tables.table import Table
@@ -28,31 +28,14 @@ _MADE_UP_NAME = re.compile(r"(?:x|f|Column_|feature_|)(\d+)")
 
 
 def encode(
-    source: Any, features: Sequence[Feature], needed: Iterable[int], **options: Unpack[ReadOptions]
+    given: Any, features: Sequence[Feature], needed: Iterable[int], options: ReadOptions = UNAIDED
 ) -> Array:
     """A matrix with one column per feature. Only the `needed` columns mean anything."""
     encoder = Encoder(features, needed)
-    source = _as_rows(source, features)
-    has_options = any(value is not None for value in options.values())
-    if not has_options and (matrix := encoder.as_it_is(source)) is not None:
+    if options.missing is None and (matrix := encoder.as_it_is(given)) is not None:
         return matrix
-    parts = [matrix for _, matrix in encoder.encode_all(read_chunks(source, features, **options))]
+    parts = [matrix for _, matrix in encoder.encode_all(read_chunks(given, options, features))]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-def _as_rows(source: Any, features: Sequence[Feature]) -> Any:
-    """A flat list is one row or, for a model of one feature, one column."""
-    is_column = len(features) == 1
-    if isinstance(source, np.ndarray) and source.ndim == 1 and not source.dtype.names:
-        if all(map(is_cell, source[:1])):
-            return source[:, None] if is_column else source[None]
-    elif isinstance(source, list | tuple) and source and is_cell(source[0]):
-        if hasattr(source, "_asdict"):
-            return source._asdict()
-        return [[cell] for cell in source] if is_column else [source]
-    elif is_instance(source, "pandas", "Series") and is_column and source.name == features[0].name:
-        return source.to_frame()
-    return source
 
 
 class Encoder:
@@ -66,21 +49,24 @@ class Encoder:
         self._matchers = {at: Matcher(f) for at, f in self._needed.items() if f.kind == "category"}
         self._so_far: dict[int, Notation] = {}  # What earlier chunks showed, which binds the rest.
 
-    def as_it_is(self, source: Any) -> Array | None:
+    def as_it_is(self, given: Any) -> Array | None:
         """A matrix of floats that needs no change, and so no copy."""
         for feature in self._needed.values():
             if feature.kind != "number" or feature.missing_numbers or feature.notation.ceiling:
                 return None
-        if is_instance(source, "pandas", "DataFrame") and source.columns.tolist() == self._names:
-            is_floats = any(set(source.dtypes) == {dtype} for dtype in _FLOATS)
-            source = source.to_numpy() if is_floats else None
-        is_matrix = type(source) is np.ndarray and source.shape[1:] == (len(self._names),)
-        return source if is_matrix and self._has_order and source.dtype in _FLOATS else None
+        if is_instance(given, "pandas", "DataFrame") and given.columns.tolist() == self._names:
+            is_floats = any(set(given.dtypes) == {dtype} for dtype in _FLOATS)
+            given = given.to_numpy() if is_floats else None
+        is_matrix = type(given) is np.ndarray and given.shape[1:] == (len(self._names),)
+        return given if is_matrix and self._has_order and given.dtype in _FLOATS else None
 
     def encode_all(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Floats]]:
         """Each chunk with its matrix. Warnings about the whole table come after the last."""
         for chunk in chunks:
             yield chunk, self.encode(chunk)
+        self.warn()
+
+    def warn(self) -> None:
         for matcher in self._matchers.values():
             matcher.warn()
 
@@ -111,7 +97,10 @@ class Encoder:
             reading = read_moments(raw, feature.kind, marks, required, feature.notation.date_format)
         else:
             if so_far.decimal:
-                source = replace(raw.source, options=replace(options, decimal=so_far.decimal))
+                source = replace(
+                    raw.source,
+                    options=replace(options, decimal="," if so_far.decimal == "," else "."),
+                )
                 raw = replace(raw, source=source)
             reading = read_numbers(raw, marks, table_mark, feature.notation)
             check_percentages(raw, reading, feature.notation)

@@ -79,7 +79,7 @@ class Matcher:
                 "exports will take it for a new category."
             )
         for message in messages:
-            warnings.warn(message, DtvizWarning, stacklevel=5)
+            warnings.warn(message, DtvizWarning, stacklevel=7)
 
     def _code(self, cell: object, source: Source, marks: Marks) -> float:
         plain = plain_cell(cell)

@@ -2,60 +2,57 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.model import Feature
+from dtviz.model import Ensemble, Feature
+from dtviz.options.reading import UNAIDED, ReadOptions
 from dtviz.tables.column import Column
 from dtviz.tables.files import is_file, read_file
 from dtviz.tables.memory import cells_of, is_cell, is_instance, table_in_memory
-from dtviz.tables.options import ReadOptions, table_options
 from dtviz.tables.source import Source
 from dtviz.tables.summaries import without_summaries
 from dtviz.tables.table import Table, make_table
 
 
 def read_table(
-    given: Any,
-    *,
-    columns: Iterable[object] | None = None,
-    categorical: Iterable[object] = (),
-    **options: Unpack[ReadOptions],
+    given: Any, options: ReadOptions = UNAIDED, categorical: Iterable[object] = ()
 ) -> Table:
     """Read a file or a table in memory. Each column is typed when it is first used.
 
-    `columns` keeps only those named, in that order. `categorical` names columns to be read as
-    categories whatever they hold.
+    `categorical` names columns to be read as categories whatever they hold.
     """
-    (table,) = _tables(given, Source(table_options(options)))
+    (table,) = _tables(given, Source(options))
     if not table.columns:
         raise DtvizError("The table has no columns.")
-    labelled = {table.column(name) for name in _names(categorical)}
-    chosen = table.columns if columns is None else [table.column(name) for name in _names(columns)]
-    if columns is None and len(set(table.names)) < len(table.names):
+    if len(set(table.names)) < len(table.names):
         for name in table.names:
             table.column(name)  # Refuses a name that two columns share.
-    if columns is None and not labelled:
-        return table
-    typed = (column.as_categories() if column in labelled else column for column in chosen)
-    return replace(table, columns=tuple(typed))
+    labelled = {table.column(name) for name in categorical}
+    columns = (column.as_categories() if column in labelled else column for column in table.columns)
+    return replace(table, columns=tuple(columns))
+
+
+def read_for(model: Ensemble, given: Any, options: ReadOptions = UNAIDED) -> Table:
+    """Read a table that holds a model's target, by default with the `missing` of its training."""
+    if options.missing is None:
+        options = replace(options, missing=model.missing_marks)
+    return read_table(given, options)
 
 
 def read_chunks(
-    given: Any, features: Sequence[Feature] = (), **options: Unpack[ReadOptions]
+    given: Any, options: ReadOptions = UNAIDED, features: Sequence[Feature] = ()
 ) -> Iterator[Table]:
-    """A table to predict for, in pieces that fit in memory; always at least one.
+    """A table for a model of these `features` to predict, in one or more pieces that fit in memory.
 
     An empty row between others is kept, so that the answers line up with the rows of the file.
     """
-    return _tables(given, Source(table_options(options), for_prediction=True), features)
+    return _tables(_as_rows(given, features), Source(options, for_prediction=True), features)
 
 
-def read_column(
-    values: Any, name: str, *, categorical: bool = False, beside: Table | None = None
-) -> Column:
+def read_column(values: Any, name: str, beside: Table | None = None) -> Column:
     """Read a target or weights that come apart from their table, and share its options."""
     if len(getattr(values, "shape", ())) == 2 and values.shape[1] == 1:
         is_frame = is_instance(values, "pandas", "DataFrame")
@@ -63,8 +60,7 @@ def read_column(
     if is_cell(values) and not hasattr(values, "__array__"):
         raise DtvizError(f"{name!r} must be a list or an array of values, not {values!r:.60}.")
     source = Source(beside.source.options, notes=beside.source.notes) if beside else Source()
-    (column,) = make_table([name], [cells_of(values)], source).columns
-    return column.as_categories() if categorical else column
+    return make_table([name], [cells_of(values)], source).columns[0]
 
 
 def _tables(given: Any, source: Source, features: Sequence[Feature] = ()) -> Iterator[Table]:
@@ -79,5 +75,16 @@ def _tables(given: Any, source: Source, features: Sequence[Feature] = ()) -> Ite
         yield table_in_memory(given, source)
 
 
-def _names(names: Iterable[object] | None) -> Iterable[object]:
-    return () if names is None else [names] if isinstance(names, str) else names
+def _as_rows(given: Any, features: Sequence[Feature]) -> Any:
+    """A flat list is one row or, for a model of one feature, one column."""
+    is_column = len(features) == 1
+    if isinstance(given, np.ndarray) and given.ndim == 1 and not given.dtype.names:
+        if all(map(is_cell, given[:1])):
+            return given[:, None] if is_column else given[None]
+    elif isinstance(given, list | tuple) and given and is_cell(given[0]):
+        if hasattr(given, "_asdict"):
+            return given._asdict()
+        return [[cell] for cell in given] if is_column else [given]
+    elif is_instance(given, "pandas", "Series") and is_column and given.name == features[0].name:
+        return given.to_frame()
+    return given

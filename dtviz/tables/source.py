@@ -10,8 +10,8 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model.arrays import Array, Ints
 from dtviz.model.features import Kind, Label, Notation
+from dtviz.options.reading import UNAIDED, ReadOptions
 from dtviz.tables.cells import Cells
-from dtviz.tables.options import TableOptions
 from dtviz.tables.words import MISSING_WORDS, clean, spelled_value
 
 RowNumbers = range | Ints
@@ -19,7 +19,7 @@ RowNumbers = range | Ints
 
 @dataclass(frozen=True)
 class Source:
-    options: TableOptions = field(default_factory=TableOptions)
+    options: ReadOptions = UNAIDED
     # The table is read in chunks, and its answers must line up with its rows.
     for_prediction: bool = False
     row_wording: str = "row {} (counting from 0)"
@@ -44,7 +44,7 @@ class Source:
 class Marks:
     """The values that the user or a model has declared to mean missing."""
 
-    def __init__(self, options: TableOptions, stored: Iterable[Label] = ()) -> None:
+    def __init__(self, options: ReadOptions, stored: Iterable[Label] = ()) -> None:
         texts = [clean(mark) for mark in options.missing_marks]
         # The shell gives -999 as text, and a frame may hold it as text, so a mark is both.
         values = [value for value in map(spelled_value, texts) if value is not None]

@@ -4,14 +4,14 @@ import colorsys
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dtviz.errors import DtvizError, suggest
 from dtviz.model import Label
 from dtviz.model.features import label_text
+from dtviz.options.pictures import Colors
 
 # What users may give: colours for some classes, or a list in class order or from low to high.
-Colors = Mapping[Any, str] | Sequence[str]
 
 
 class Theme(NamedTuple):

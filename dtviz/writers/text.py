@@ -2,10 +2,11 @@
 
 from itertools import pairwise
 
+from dtviz.errors import check_whole
 from dtviz.model import Ensemble, Tree
 from dtviz.model.conditions import Branches
 from dtviz.model.features import label_text
-from dtviz.model.selection import check_node, check_whole, chosen_trees
+from dtviz.model.selection import check_node, chosen_trees
 from dtviz.wording.conditions import Wording, conjunction
 from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
 from dtviz.wording.phrases import one_line, plural

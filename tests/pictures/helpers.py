@@ -8,8 +8,8 @@ import pandas as pd
 import dtviz
 from dtviz.model import Ensemble, Feature
 from dtviz.model.build import Node, tree_from_nodes
+from dtviz.options.pictures import PictureOptions
 from dtviz.writers.diagram.describing import describe
-from dtviz.writers.diagram.options import PictureOptions
 from tests.support import EXAMPLES, need_program
 
 PENGUINS = EXAMPLES / "penguins.csv"

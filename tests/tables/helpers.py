@@ -3,8 +3,13 @@
 import math
 from dataclasses import replace
 
+from dtviz import tables
 from dtviz.model.features import Notation
-from dtviz.tables import read_table
+from dtviz.options import ReadOptions
+
+
+def read_table(source, categorical=(), **options):
+    return tables.read_table(source, ReadOptions(**options), categorical)
 
 
 def cells(column):

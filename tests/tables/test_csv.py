@@ -12,8 +12,8 @@ import pytest
 
 from dtviz import limits
 from dtviz.errors import DtvizError
-from dtviz.tables import delimited, read_chunks, read_table
-from tests.tables.helpers import cells, contents, saved
+from dtviz.tables import delimited, read_chunks
+from tests.tables.helpers import cells, contents, read_table, saved
 
 CLEAN = """city,price,count,member,label
 Zürich,1234.5,12000,true,yes
@@ -141,7 +141,6 @@ def test_layouts_and_options(content, options, expected, tmp_path):
 def test_bad_options_are_named(tmp_path):
     path = saved(tmp_path, CLEAN.encode("cp1252"))
     for options, message in [
-        ({"encodng": "x"}, "Did you mean 'encoding'"),
         ({"encoding": "klingon"}, "no encoding 'klingon'"),
         ({"encoding": "utf-8"}, "not utf-8 throughout"),
         ({"delimiter": "ab"}, "one character"),

@@ -10,10 +10,12 @@ import pytest
 
 import dtviz
 from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.explain import explain
 from dtviz.model import UNSEEN, Feature
 from dtviz.model.features import Notation
-from dtviz.tables import encode, read_table
+from dtviz.tables import encode
 from tests.support import EXAMPLES
+from tests.tables.helpers import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::dtviz.errors.DtvizWarning")
 
@@ -181,3 +183,9 @@ def test_missing_marks_reach_the_target(tmp_path):
             model = dtviz.load(tmp_path / "tree.yaml")
             scores = model.score(rows, target)
         assert (model.features, scores.rows, scores.rmse) == (["x"], 5, 0)
+
+
+def test_a_row_is_explained_as_it_is_predicted(tmp_path):
+    model = fitted(["01/02/2024", "13/01/2024", "01/03/2024", "13/03/2024"], tmp_path)
+    month_first = ["03/01/2024", "01/13/2024"]
+    assert explain(model.ensemble, table(month_first), 1).prediction == "high"

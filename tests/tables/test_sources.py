@@ -11,9 +11,9 @@ import pytest
 
 import dtviz
 from dtviz.errors import DtvizError
-from dtviz.tables import read_column, read_table
+from dtviz.tables import read_column
 from tests.support import need_module, public_file
-from tests.tables.helpers import cells, contents, saved
+from tests.tables.helpers import cells, contents, read_table, saved
 
 pd, pl, pa = need_module("pandas"), need_module("polars"), need_module("pyarrow")
 openpyxl = need_module("openpyxl")

@@ -9,8 +9,8 @@ import pytest
 
 from dtviz import limits
 from dtviz.errors import DtvizError
-from dtviz.tables import read_column, read_table
-from tests.tables.helpers import cells
+from dtviz.tables import read_column
+from tests.tables.helpers import cells, read_table
 
 
 def file_column(texts, **options):
@@ -163,10 +163,8 @@ def test_categorical_gives_plain_labels():
     ]:
         read = cells(file_column(texts, categorical=["a"]))
         assert list(map(repr, read)) == list(map(repr, expected))
-    assert (
-        repr(read_column(np.array([2.0, np.nan, 1]), "a", categorical=True).categories) == "(1, 2)"
-    )
-    assert read_column(["1", "0"], "a", categorical=True).categories == ("0", "1")
+    assert repr(read_column(np.array([2.0, np.nan, 1]), "a").as_categories().categories) == "(1, 2)"
+    assert read_column(["1", "0"], "a").as_categories().categories == ("0", "1")
 
 
 def test_complete():

@@ -16,7 +16,7 @@ def _by_column(items: list[str]) -> dict[str, dict[str, str]]:
     return names
 
 
-FLAGS = [
+LOAD_FLAGS = [
     click.Option(
         ["--format"],
         metavar="FORMAT",

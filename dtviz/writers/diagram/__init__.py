@@ -5,13 +5,12 @@ programs to lay out. For the finished formats, `painting` lays it out and paints
 that of `svg`, or that of `xdot`, which `rendering` has Graphviz turn into a bitmap or a PDF.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from dtviz.errors import check_choice
 from dtviz.model import Ensemble
+from dtviz.options.pictures import PictureOptions
 from dtviz.writers.diagram import dot, mermaid, rendering, svg
 from dtviz.writers.diagram.describing import describe
-from dtviz.writers.diagram.options import PictureOptions
 
 if TYPE_CHECKING:
     import graphviz
@@ -41,13 +40,10 @@ def write_mermaid(model: Ensemble, options: PictureOptions) -> str:
     return mermaid.flowchart(describe(model, options, with_bars=False))
 
 
-def to_graphviz(model: Ensemble, **keywords: Any) -> "graphviz.Digraph":
+def to_graphviz(model: Ensemble, options: PictureOptions) -> "graphviz.Digraph":
     """The graph of `write_dot`. Its nodes are named by their numbers in the tree."""
     import graphviz
 
-    for name in keywords:
-        check_choice("An option of to_graphviz", name, PictureOptions.__annotations__)
-    options = PictureOptions(**keywords)
     picture = describe(model, options)
     defaults = {f"{kind}_attr": pairs for kind, pairs in dot.defaults(picture, options).items()}
     return graphviz.Digraph("tree", body=dot.statements(picture), **defaults)

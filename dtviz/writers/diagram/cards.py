@@ -5,10 +5,11 @@ from functools import cache
 
 from dtviz.model import Ensemble, Tree
 from dtviz.model.features import label_text
+from dtviz.options.pictures import Colors
 from dtviz.wording.outcomes import value_speller
 from dtviz.wording.phrases import count_text, percent_text, plural
 from dtviz.wording.summaries import NodeSummary
-from dtviz.writers.colors import Colors, Theme, class_colors, mix
+from dtviz.writers.colors import Theme, class_colors, mix
 from dtviz.writers.diagram.labels import printable, shortened, wrapped
 from dtviz.writers.diagram.picture import BAR_LENGTH, Bar, Card, LegendEntry, Style, stacked_bar
 from dtviz.writers.diagram.scale import ValueScale

@@ -11,6 +11,7 @@ from dtviz.model.conditions import Branches, Condition
 from dtviz.model.features import value_text
 from dtviz.model.selection import check_node, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities
+from dtviz.options.pictures import PictureOptions
 from dtviz.wording.conditions import Wording
 from dtviz.wording.outcomes import impurity_name, missing_value_remarks, tree_title
 from dtviz.wording.phrases import known, number_text
@@ -23,7 +24,6 @@ from dtviz.writers.diagram.edges import Edges
 from dtviz.writers.diagram.highlight import with_path_emphasized
 from dtviz.writers.diagram.labels import cell_text, printable, shortened, wrapped
 from dtviz.writers.diagram.node_rows import NodeRows, row_path
-from dtviz.writers.diagram.options import PictureOptions
 from dtviz.writers.diagram.picture import Card, Edge, Picture
 
 _MOST_EMPTY_BRANCHES = 6  # At one split. More than these share a card.

@@ -6,8 +6,8 @@ Cards, bars and charts are all tables in Graphviz's HTML-like labels.
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
+from dtviz.options.pictures import PictureOptions, chosen_dpi
 from dtviz.writers.diagram.labels import wrapped
-from dtviz.writers.diagram.options import PictureOptions, chosen_dpi
 from dtviz.writers.diagram.picture import (
     BAR_LENGTH,
     DETAIL,

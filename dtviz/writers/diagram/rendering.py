@@ -6,10 +6,10 @@ import struct
 import warnings
 
 from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.options.pictures import PictureOptions, chosen_dpi
 from dtviz.writers.diagram import engine
 from dtviz.writers.diagram.canvas import Size
 from dtviz.writers.diagram.fonts import Fonts
-from dtviz.writers.diagram.options import PictureOptions, chosen_dpi
 from dtviz.writers.diagram.painting import paint
 from dtviz.writers.diagram.picture import Picture
 from dtviz.writers.diagram.xdot import XdotCanvas

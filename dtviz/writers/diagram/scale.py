@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from dtviz.model import Ensemble, Tree
+from dtviz.options.pictures import Colors
 from dtviz.wording.outcomes import value_speller
 from dtviz.writers.colors import (
     DIVERGING,
-    Colors,
     Theme,
     class_colors,
     mix,

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
 
+from dtviz.options.pictures import PictureOptions
 from dtviz.writers.diagram.canvas import Anchor, BoxRole, Point, Size
 from dtviz.writers.diagram.fonts import Fonts
-from dtviz.writers.diagram.options import PictureOptions
 from dtviz.writers.diagram.painting import paint
 from dtviz.writers.diagram.picture import Font, Picture, Style
 

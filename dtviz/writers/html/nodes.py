@@ -11,12 +11,13 @@ from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.conditions import Branches, Condition
 from dtviz.model.statistics import node_gains, node_impurities
+from dtviz.options.pictures import Colors
 from dtviz.wording.conditions import Answer, Wording
 from dtviz.wording.outcomes import tree_title
 from dtviz.wording.rules import paths
 from dtviz.wording.summaries import NodeSummary, summarize
 from dtviz.wording.thresholds import shown_thresholds
-from dtviz.writers.colors import THEMES, Colors
+from dtviz.writers.colors import THEMES
 from dtviz.writers.diagram.cards import Cards
 from dtviz.writers.diagram.labels import display_width
 from dtviz.writers.diagram.picture import BAR_LENGTH, Bar

@@ -11,10 +11,10 @@ from string import Template
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble
 from dtviz.model.selection import pick_tree
-from dtviz.writers.colors import THEMES, Colors
+from dtviz.options.pictures import Colors, PictureOptions
+from dtviz.writers.colors import THEMES
 from dtviz.writers.diagram.cards import title_of
 from dtviz.writers.diagram.labels import printable
-from dtviz.writers.diagram.options import PictureOptions
 from dtviz.writers.html.payload import pack
 
 MAX_PAGE_NODES = 3_000_000

@@ -12,8 +12,9 @@ from dtviz.model.arrays import Array
 from dtviz.model.binary import BinaryForest, binary_forest
 from dtviz.model.features import label_text
 from dtviz.model.precision import ZERO_BAND
+from dtviz.options.pictures import Colors
 from dtviz.wording.outcomes import combination_text, impurity_name, missing_value_remarks
-from dtviz.writers.colors import Colors, class_colors
+from dtviz.writers.colors import class_colors
 from dtviz.writers.diagram.labels import printable
 from dtviz.writers.html.nodes import NamedArrays, describe_tree
 

@@ -79,7 +79,7 @@ class Inputs:
     def _number(self, feature: Feature) -> str:
         """The input with NaN for its missing values, rounded as the model rounds it."""
         graph, value = self._graph, feature.name
-        for mark in () if feature.kind in _UNITS else feature.missing_numbers:
+        for mark in feature.missing_numbers:
             is_mark = graph.apply("Equal", value, graph.constant(mark))
             value = graph.apply("Where", is_mark, graph.constant(np.nan), value)
         if feature.kind != "category":

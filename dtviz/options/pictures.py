@@ -1,13 +1,15 @@
 """The options of pictures. docs/pictures.md explains them to users."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from dtviz.errors import DtvizError, check_choice
-from dtviz.model.selection import check_whole
-from dtviz.writers.colors import THEMES, Colors
+from dtviz.errors import DtvizError, check_choice, check_whole
+from dtviz.options.declaration import option
+
+Colors = Mapping[Any, str] | Sequence[str]
 
 DEFAULT_DPI = 144
 # Whether each direction runs down the page. Graphviz's names for them will do too.
@@ -20,26 +22,38 @@ _FONT = re.compile(r"[\w .,+-]{1,200}")
 class PictureOptions:
     """None also means the default. What depends on the model is checked against it later."""
 
-    tree: int | None = None  # The first, by default.
-    root: int | None = None
-    depth: int | None = None
-    fold: bool | None = None  # By default, a big tree is folded unless `depth` is given.
-    direction: str = "down"
-    theme: str = "light"
-    colors: Colors | None = None
-    title: str | None = None
-    data: Any = None
-    data_target: Any = None
-    highlight: Any = None
-    impurity: bool = False
-    gain: bool = False
-    node_ids: bool = False
-    empty_branches: bool = False
-    font: str | None = None
-    dpi: float | None = None  # A bitmap then has DEFAULT_DPI, and DOT leaves it to Graphviz.
+    tree: int | None = option(None, "Show this tree of an ensemble, counting from 0.", "N")
+    root: int | None = option(None, "Show the subtree of this node.", "NODE")
+    depth: int | None = option(None, "Show only so many levels of splits.", "N")
+    fold: bool | None = option(
+        None, "Fold the less travelled branches of a big picture, or draw every node."
+    )
+    direction: str = option("down", "The way that the tree grows: down or right.", "down|right")
+    theme: str = option("light", "The picture's background: light or dark.", "light|dark")
+    colors: Colors | None = option(
+        None,
+        "Colours for some classes, or a list: in class order, or from low to high values.",
+        "CLASS=COLOR,...",
+    )
+    title: str | None = option(None, "The picture's heading.")
+    data: Any = option(
+        None, "Count this table's rows in the picture, and chart each split's column.", "FILE"
+    )
+    data_target: Any = option(
+        None, "The column of data that holds the true answers, if the model names none.", "COLUMN"
+    )
+    highlight: Any = option(None, "Light up the path of this row.", "COLUMN=VALUE,...")
+    impurity: bool = option(False, "Show each node's impurity.")
+    gain: bool = option(False, "Show each split's gain.")
+    node_ids: bool = option(False, "Show each node's number.")
+    empty_branches: bool = option(
+        False, "Also draw, dashed, the categories that no training row took."
+    )
+    font: str | None = option(None, "The picture's font.", "FAMILY")
+    dpi: float | None = option(None, f"Pixels per inch. A PNG or JPEG has {DEFAULT_DPI}.", "N")
 
     def __post_init__(self) -> None:
-        for name, choices in ("direction", _RUNS_DOWN), ("theme", THEMES):
+        for name, choices in ("direction", _RUNS_DOWN), ("theme", ("light", "dark")):
             object.__setattr__(self, name, getattr(self, name) or getattr(PictureOptions, name))
             check_choice(name, getattr(self, name), choices)
         if self.depth is not None:

@@ -1,0 +1,57 @@
+"""Make flags from the options that Python takes, so that each has one name and one help text."""
+
+from collections.abc import Callable
+from dataclasses import Field, fields
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from dtviz.cli.flags.lists import list_flag, pairs, pairs_or_list
+from dtviz.options import CodeOptions, FitOptions, PictureOptions, ReadOptions
+
+
+def _class_weights(items: list[str]) -> str | dict[str, float]:
+    if items == ["balanced"]:
+        return "balanced"
+    return {label: float(weight) for label, weight in pairs(items).items()}
+
+
+def _word_or_number(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+# The options that take several items, and what makes their value of those.
+_LISTS: dict[str, Callable[[list[str]], Any]] = {
+    **dict.fromkeys(["features", "ignore", "categorical", "missing"], list),
+    "class_weights": _class_weights,
+    "colors": pairs_or_list,
+    "highlight": pairs,
+}
+_PARSERS = {"prune": _word_or_number, "sheet": str}
+
+
+def _flag(option: Field[Any]) -> click.Option:
+    """A flag that is not given is None, so that the option's own default applies."""
+    word = option.name.replace("_", "-")
+    help, metavar = option.metadata["help"], option.metadata["metavar"]
+    if option.name in _LISTS:
+        return list_flag(f"--{word}", metavar, help, _LISTS[option.name])
+    types = (option.type, *get_args(option.type))
+    if bool in types:
+        name = f"--{word}" if option.default is False else f"--{word}/--no-{word}"
+        return click.Option([name], is_flag=True, default=None, help=help)
+    choices = [click.Choice(get_args(each)) for each in types if get_origin(each) is Literal]
+    numbers = [each for each in types if each in (int, float)]
+    parser = _PARSERS.get(option.name) or [*choices, *numbers, str][0]
+    return click.Option([f"--{word}"], type=parser, metavar=metavar, help=help)
+
+
+TABLE_FLAGS = [_flag(option) for option in fields(ReadOptions)]
+PICTURE_FLAGS = [_flag(option) for option in fields(PictureOptions)]
+CODE_FLAGS = [_flag(option) for option in fields(CodeOptions)]
+FIT_FLAGS = [_flag(option) for option in fields(FitOptions)]
+# Those that decide how a split is rated, which are declared before the limits on a tree's size.
+SPLIT_FLAGS = FIT_FLAGS[: [flag.name for flag in FIT_FLAGS].index("max_depth")]

@@ -1,0 +1,97 @@
+"""The options of a fit, their defaults and their checks."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal, get_args
+
+from dtviz.errors import DtvizError, check_choice, check_whole
+from dtviz.options.declaration import check_names, gather, option
+from dtviz.options.reading import ReadOptions
+
+Task = Literal["auto", "classification", "regression"]
+Criterion = Literal["auto", "gini", "entropy", "gain_ratio", "squared_error"]
+CategorySplits = Literal["auto", "multiway", "binary", "grouped"]
+Prune = Literal["auto", "none", "cv"] | float
+ClassWeights = Literal["balanced"] | Mapping[Any, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    """How to build a tree. `dtviz.fit` and the estimators list these as keywords."""
+
+    task: Task = option("auto", "By default, text and a few whole numbers are classes.")
+    criterion: Criterion = option("auto", "By default gini, or squared_error for regression.")
+    category_splits: CategorySplits = option(
+        "auto", "A branch per category, a branch per group of similar ones, or two sets."
+    )
+    discount: bool | None = option(
+        None,
+        "Subtract from each column's gain what noise would gain with as many possible "
+        "splits. By default, this is on with cross-validation.",
+    )
+    features: Sequence[str] | None = option(
+        None, "Learn from these columns only, even if they look like identifiers.", "A,B"
+    )
+    ignore: Sequence[str] = option((), "Leave these columns out.", "A,B")
+    categorical: Sequence[str] = option((), "Treat these columns' numbers as categories.", "A,B")
+    weights: Any = option(
+        None, "The column of the rows' weights, or in Python a number for each row.", "COLUMN"
+    )
+    class_weights: ClassWeights | None = option(
+        None, "A weight for each class, or 'balanced' to even them out.", "balanced|CLASS=N,..."
+    )
+    min_samples_leaf: int | None = option(None, "The fewest rows in a leaf.")
+    max_depth: int | None = option(None, "The most splits on any path.")
+    max_leaves: int | None = option(None, "Make the best splits first, up to this many leaves.")
+    min_gain: float | None = option(None, "The least gain for which a node is split.")
+    prune: Prune = option(
+        "auto",
+        "'cv' chooses the size by cross-validation, and a number is a penalty per leaf. "
+        "'auto' is 'cv', or 'none' with a limit on size or under 100 rows.",
+        "auto|none|cv|ALPHA",
+    )
+    merge: bool = option(False, "Merge the splits whose leaves all give the same prediction.")
+    seed: int = option(0, "Shuffles the rows before they are divided into folds.")
+    threads: int | None = option(None, "By default, there is one for each core.")
+
+    def __post_init__(self) -> None:
+        if self.features is not None:
+            object.__setattr__(self, "features", _as_names(self.features))
+        object.__setattr__(self, "ignore", _as_names(self.ignore))
+        object.__setattr__(self, "categorical", _as_names(self.categorical))
+        check_choice("task", self.task, get_args(Task))
+        check_choice("criterion", self.criterion, get_args(Criterion))
+        check_choice("category_splits", self.category_splits, get_args(CategorySplits))
+        check_choice("discount", self.discount, (None, False, True))
+        check_choice("merge", self.merge, (False, True))
+        lowest = {"max_depth": 0, "max_leaves": 1, "min_samples_leaf": 1, "seed": 0, "threads": 1}
+        for name, least in lowest.items():
+            if (value := getattr(self, name)) is not None:
+                check_whole(name, value, least)
+        if self.min_gain is not None and not is_amount(self.min_gain):
+            raise DtvizError(f"min_gain must be a number, 0 or more, not {self.min_gain!r}.")
+        if not is_amount(self.prune) and self.prune not in ("auto", "none", "cv"):
+            raise DtvizError(
+                f"prune cannot be {self.prune!r}. Give 'auto', 'none', 'cv' or an alpha, 0 or more."
+            )
+
+
+def _as_names(given: Any) -> tuple[str, ...]:
+    """One name or several, as a tuple."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return () if given is None else (str(given),)
+    names = map(str, given)
+    # The order of a set changes from run to run, and the model must not.
+    return tuple(sorted(names) if isinstance(given, set | frozenset) else names)
+
+
+def fit_options(keywords: Mapping[str, Any]) -> tuple[FitOptions, ReadOptions]:
+    """Sort the `**options` of a function that takes those of `dtviz.fit`."""
+    check_names(keywords, FitOptions, ReadOptions)
+    return gather(FitOptions, keywords), gather(ReadOptions, keywords)
+
+
+def is_amount(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf
