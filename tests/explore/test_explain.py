@@ -196,7 +196,7 @@ def test_the_command_takes_a_row_number_or_values(run):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ([PENGUINS], "Choose one with --row"),
+        ([PENGUINS], "choose one with --row"),
         ([PENGUINS, "--row", 345], "no row 345. The table has 344 rows"),
         ([PENGUINS, "--row", 0], "1 or more"),
         (["island=Dream"], "no column 'flipper_length_mm'. It has 'island'. Give a blank"),

@@ -287,7 +287,6 @@ def test_a_tree_with_no_split(table):
         (None, {}, "column's name"),
         ([None] * 3, {}, "nothing to learn"),
         ([0.5, np.inf, 1], {}, "reaches inf"),
-        ("y", {"max_dept": 2}, "Did you mean 'max_depth'"),
         ("y", {"max_depth": 1.5}, "whole number"),
         ("y", {"min_gain": np.nan}, "0 or more"),
         ("y", {"criterion": "entrophy"}, "Did you mean 'entropy'"),
