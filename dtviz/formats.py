@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args, get_type_hints
+from typing import Any, Literal, NamedTuple, get_type_hints
 
 from dtviz.errors import DtvizError, suggest
 
@@ -138,10 +138,5 @@ def writer_options(format: Format) -> tuple[str, ...]:
     """A writer's options: the fields of its dataclass, or else the keywords that it takes."""
     if declared := options_class(format):
         return tuple(field.name for field in fields(declared))
-    names: list[str] = []
-    for name, parameter in inspect.signature(writer(format)).parameters.items():
-        if parameter.kind is parameter.KEYWORD_ONLY:
-            names.append(name)
-        elif parameter.kind is parameter.VAR_KEYWORD:
-            names += get_args(get_type_hints(writer(format))[name])[0].__annotations__
-    return tuple(names)
+    parameters = inspect.signature(writer(format)).parameters.values()
+    return tuple(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)

@@ -141,7 +141,7 @@ def trained_cases():
 
 
 def small_cases():
-    return [*random_cases(), *edge_cases()]
+    return [*random_cases(), *schema_cases(), *edge_cases()]
 
 
 @cache

@@ -148,9 +148,13 @@ def _as_trained(features):
         replace(text, aliases=aliases, missing_values=("", "N/A"), tolerant=True),
         replace(flag, tolerant=True),
         replace(code, missing_values=(-1,), tolerant=True),
-        Feature("start time", "time"),
-        *rest,
+        Feature("start time", "time", missing_values=(86340.0,)),  # 23:59
+        *(_with_last_day(each) if each.kind == "date" else each for each in rest),
     ]
+
+
+def _with_last_day(feature):
+    return replace(feature, missing_values=("NA", 253402214400.0))  # 9999-12-31
 
 
 def _classes(rng, awkward):

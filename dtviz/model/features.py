@@ -27,6 +27,7 @@ DECIMAL_MARKS = ".,"
 THOUSANDS_MARKS = ".,'’ \u00a0\u2009\u202f"
 UNITS = "%$€£¥₹₩₽"
 _EPOCH = datetime(1970, 1, 1)
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # Of the years 1 to 9999.
 _KINDS, _PRECISIONS, _ROUNDINGS = get_args(Kind), get_args(Precision), get_args(Rounding)
 
 
@@ -66,7 +67,8 @@ class Feature:
     by_name: bool = False
     # Other text that stood for a category in training, with that category: ("Male", "male").
     aliases: tuple[tuple[str, Label], ...] = ()
-    # What else meant a missing value in training, as it was written: "NA", -999.
+    # What else meant a missing value in training, as it was written: "NA", -999. A date or a time
+    # is also here in its encoded form, to match the same moment however it arrives.
     missing_values: tuple[Label, ...] = ()
     notation: Notation = field(default_factory=Notation)
     # The library also matches a spelling that training never saw, such as "MALE", and warns that
@@ -173,8 +175,14 @@ def time_seconds(moment: time) -> float:
     return date_seconds(datetime.combine(_EPOCH, moment, UTC))
 
 
+def readable_mark(feature: Feature, mark: Label) -> Label:
+    """One of `missing_values`, with an encoded date or time written out."""
+    is_encoded = feature.kind in ("date", "time") and not isinstance(mark, str)
+    return value_text(feature, float(mark)) if is_encoded else mark
+
+
 def value_text(feature: Feature, value: float) -> str:
     """An encoded number, date or time in full."""
-    if feature.kind == "number" or not math.isfinite(value):
+    if feature.kind == "number" or not _FIRST_SECOND <= value <= _LAST_SECOND:
         return exact_text(value)
     return date_text(value) if feature.kind == "date" else time_text(value)

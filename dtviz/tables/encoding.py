@@ -32,7 +32,7 @@ def encode(
 ) -> Array:
     """A matrix with one column per feature. Only the `needed` columns mean anything."""
     encoder = Encoder(features, needed)
-    if options.missing is None and (matrix := encoder.as_it_is(given)) is not None:
+    if options.missing is None and (matrix := encoder.ready_matrix(given)) is not None:
         return matrix
     parts = [matrix for _, matrix in encoder.encode_all(read_chunks(given, options, features))]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
@@ -49,7 +49,7 @@ class Encoder:
         self._matchers = {at: Matcher(f) for at, f in self._needed.items() if f.kind == "category"}
         self._so_far: dict[int, Notation] = {}  # What earlier chunks showed, which binds the rest.
 
-    def as_it_is(self, given: Any) -> Array | None:
+    def ready_matrix(self, given: Any) -> Array | None:
         """A matrix of floats that needs no change, and so no copy."""
         for feature in self._needed.values():
             if feature.kind != "number" or feature.missing_numbers or feature.notation.ceiling:
@@ -95,13 +95,12 @@ class Encoder:
         if feature.kind == "date" or feature.kind == "time":
             required = options.date_format or so_far.date_format
             reading = read_moments(raw, feature.kind, marks, required, feature.notation.date_format)
+            is_mark = np.isin(reading.values, feature.missing_numbers)
+            reading = reading._replace(values=np.where(is_mark, np.nan, reading.values))
         else:
             if so_far.decimal:
-                source = replace(
-                    raw.source,
-                    options=replace(options, decimal="," if so_far.decimal == "," else "."),
-                )
-                raw = replace(raw, source=source)
+                options = replace(options, decimal="," if so_far.decimal == "," else ".")
+                raw = replace(raw, source=replace(raw.source, options=options))
             reading = read_numbers(raw, marks, table_mark, feature.notation)
             check_percentages(raw, reading, feature.notation)
         if not (so_far.decimal or so_far.date_format):

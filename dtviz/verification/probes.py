@@ -107,12 +107,13 @@ def unseen_category(feature: Feature) -> Label | None:
 
 def _raw_values(feature: Feature, column: Floats) -> list[Any]:
     """Decode a column. A value that the schema spells in several ways takes each way in turn."""
-    is_text = any(isinstance(category, str) for category in feature.categories)
-    marks = [mark for mark in feature.missing_values if isinstance(mark, str) == is_text]
-    blanks = cycle([None, *marks] if feature.kind in ("number", "category") else [None])
     if feature.kind != "category":
         decode = {"number": float, "date": date_moment, "time": time_of_day}[feature.kind]
-        return [next(blanks) if math.isnan(x) else decode(x) for x in column.tolist()]
+        nulls = cycle([None, *map(decode, feature.missing_numbers)])
+        return [next(nulls) if math.isnan(x) else decode(x) for x in column.tolist()]
+    is_text = any(isinstance(category, str) for category in feature.categories)
+    marks = [mark for mark in feature.missing_values if isinstance(mark, str) == is_text]
+    blanks = cycle([None, *marks])
     spellings = {label: [label] for label in [*feature.categories, unseen_category(feature)]}
     for text, category in feature.aliases if is_text else ():
         spellings[category].append(text)

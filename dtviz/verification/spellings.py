@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from dtviz.model import Ensemble, Feature, Label
+from dtviz.model.features import readable_mark
 from dtviz.verification.probes import NO_FEATURE, Probes, probe_frame
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def _spellings(feature: Feature, with_near_misses: bool) -> dict[float | None, l
     """The other ways to write each category, by its code, and a missing value, under None."""
     codes = {category: code for code, category in enumerate(feature.categories)}
     spellings: dict[float | None, list[Label]] = {code: [] for code in codes.values()}
-    spellings[None] = list(feature.missing_values)
+    spellings[None] = [readable_mark(feature, mark) for mark in feature.missing_values]
     for text, category in feature.aliases:
         spellings[codes[category]].append(text)
     texts = [category for category in codes if isinstance(category, str)]

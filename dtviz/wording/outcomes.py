@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble, node_classes
-from dtviz.model.features import Feature, Label, label_text
+from dtviz.model.features import Feature, Label, label_text, readable_mark
 from dtviz.model.tree import Tree
 from dtviz.wording.phrases import number_text, plural, series
 from dtviz.wording.quoting import category_text, name_text
@@ -61,8 +61,8 @@ def missing_value_remarks(model: Ensemble) -> list[str]:
     for feature in (model.features[index] for index in model.used_features):
         marks = [mark for mark in feature.missing_values if _looks_like_data(feature, mark)]
         if marks:
-            names = names_by_marks.setdefault(tuple(map(category_text, marks)), [])
-            names.append(name_text(feature.name))
+            texts = tuple(category_text(readable_mark(feature, mark)) for mark in marks)
+            names_by_marks.setdefault(texts, []).append(name_text(feature.name))
     return [
         f"{series(marks, 'and')} {'count' if len(marks) > 1 else 'counts'} as missing in "
         f"{series(names, 'and')}."
@@ -73,9 +73,8 @@ def missing_value_remarks(model: Ensemble) -> list[str]:
 def _looks_like_data(feature: Feature, mark: Label) -> bool:
     if not isinstance(mark, str):
         return True
-    if feature.kind != "category":
-        return any(map(str.isdigit, mark))
-    return any(map(str.isalnum, mark)) and mark.strip().lower() not in _PLAINLY_MISSING
+    is_word = any(map(str.isalnum, mark)) and mark.strip().lower() not in _PLAINLY_MISSING
+    return is_word and feature.kind == "category"
 
 
 def combination_text(model: Ensemble) -> str:

@@ -14,7 +14,7 @@ from dtviz.model.build import Node, tree_from_nodes
 from dtviz.writers import code
 from tests.code import models
 from tests.code.languages import ERROR, RUNNERS
-from tests.conformance import big_cases, schema_cases, small_cases, trained_cases
+from tests.conformance import big_cases, small_cases, trained_cases
 from tests.random_models import chain_model
 from tests.support import ROOT, need_program
 
@@ -33,7 +33,7 @@ def predictions(language, cases, folder):
 
 @each_language
 def test_agrees_with_the_model(language, tmp_path):
-    cases = [*small_cases(), *schema_cases(), *trained_cases()]
+    cases = [*small_cases(), *trained_cases()]
     conforms(language, [*cases, *models.name_cases(), *models.constant_cases()], tmp_path)
 
 

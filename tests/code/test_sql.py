@@ -16,7 +16,7 @@ from dtviz.writers.code import write_sql
 from dtviz.writers.code.sql.dialects import SQLite
 from tests.code import models
 from tests.code.databases import DOUBLE, connect
-from tests.conformance import big_cases, schema_cases, small_cases, trained_cases
+from tests.conformance import big_cases, small_cases, trained_cases
 from tests.random_models import bushy_model, chain_model
 
 
@@ -47,7 +47,7 @@ def conforms(database, cases):
 
 
 def test_the_expression_and_the_query_agree_with_the_model(database):
-    cases = [*small_cases(), *schema_cases(), *trained_cases()]
+    cases = [*small_cases(), *trained_cases()]
     cases += [*models.name_cases(), *models.constant_cases()]
     if database.dialect == "spark":  # It has no way to write such a column's name.
         cases = [without_variables(case) for case in cases]

@@ -12,7 +12,7 @@ from tests.conformance import Case, big_cases, schema_cases, small_cases
 from tests.exchange.engines import check_model, run_jpmml, run_pypmml
 from tests.random_models import chain_model, random_model
 
-CASES = [*small_cases(), *schema_cases()]
+CASES = small_cases()
 
 
 def tolerance(model):

@@ -4,7 +4,7 @@ import csv
 import io
 import pickle
 import random
-from datetime import time
+from datetime import date, time
 
 import pytest
 
@@ -49,10 +49,17 @@ def test_missing_marks_are_remembered(tmp_path):
         assert model.predict(source).tolist() == ["high", "low"]
 
 
-def test_a_date_that_means_missing_does_so_in_any_type(tmp_path):
-    days = ["9999-12-31", "2020-01-01", "2024-01-01", "2024-06-01"]
-    model = fitted(days, tmp_path, missing="9999-12-31")
-    for day in ("9999-12-31", "12/31/9999"):
+@pytest.mark.parametrize(
+    "days",
+    [
+        ["9999-12-31", "2020-01-01", "2024-01-01", "2024-06-01"],
+        ["31/12/9999", "13/01/2020", "13/01/2024", "13/06/2024"],
+    ],
+)
+def test_a_date_that_means_missing_does_so_in_any_type(days, tmp_path):
+    model = fitted(days, tmp_path, missing=days[0])
+    assert "9999-12-31 counts as missing in x." in str(model)
+    for day in ("9999-12-31", "12/31/9999", date(9999, 12, 31)):
         assert model.predict({"x": day}).tolist() == ["low"]
 
 
@@ -185,7 +192,7 @@ def test_missing_marks_reach_the_target(tmp_path):
         assert (model.features, scores.rows, scores.rmse) == (["x"], 5, 0)
 
 
-def test_a_row_is_explained_as_it_is_predicted(tmp_path):
+def test_a_row_is_explained_ready_matrix_predicted(tmp_path):
     model = fitted(["01/02/2024", "13/01/2024", "01/03/2024", "13/03/2024"], tmp_path)
     month_first = ["03/01/2024", "01/13/2024"]
     assert explain(model.ensemble, table(month_first), 1).prediction == "high"

@@ -290,6 +290,8 @@ def _missing_value(text: str, data_type: str) -> Label:
         return text == "true"
     if data_type != "string":
         with suppress(ValueError):
+            if data_type in _KINDS:
+                return typed(text, data_type)
             if math.isfinite(number := float(text)):
                 return int(number) if number.is_integer() else number
     return text

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dtviz.errors import listing
 from dtviz.model import Ensemble, Label
 from dtviz.model.checksum import checksum
+from dtviz.model.features import readable_mark
 from dtviz.version import VERSION
 from dtviz.wording.phrases import plural
 from dtviz.writers.code.expressions import ExpressionEmitter
@@ -70,7 +71,8 @@ def _describe(code: ExpressionEmitter, name: str, column: Input) -> str:
         "mixed": f"text or number: {categories}",
     }[column.type]
     if column.marks:
-        text += f"; missing if {listing(column.marks, _MOST_LABELS)}"
+        marks = dict.fromkeys(readable_mark(column.feature, mark) for mark in column.marks)
+        text += f"; missing if {listing(marks, _MOST_LABELS)}"
     own_name = column.feature.name
     return text if own_name.lower() in name.lower() else f"{own_name!r}, {text}"
 

@@ -10,7 +10,7 @@ import numpy as np
 from dtviz.model import Ensemble, Feature
 from dtviz.model.arrays import Array
 from dtviz.model.binary import BinaryForest, binary_forest
-from dtviz.model.features import label_text
+from dtviz.model.features import label_text, readable_mark
 from dtviz.model.precision import ZERO_BAND
 from dtviz.options.pictures import Colors
 from dtviz.wording.outcomes import combination_text, impurity_name, missing_value_remarks
@@ -40,9 +40,8 @@ class _Packer:
             if array is not None:
                 array = _narrowed(array)
                 places[name] = array.dtype.name.title(), len(self.block), array.size
-                self.block += array.tobytes() + bytes(
-                    -array.nbytes % 8
-                )  # A typed array must be aligned.
+                padding = bytes(-array.nbytes % 8)  # A typed array must be aligned.
+                self.block += array.tobytes() + padding
         return places
 
 
@@ -55,16 +54,15 @@ def _narrowed(array: Array) -> Array:
 def _form_field(index: int, feature: Feature) -> dict[str, Any]:
     """What "Try a row" needs to read a value as the feature does."""
     codes = {category: code for code, category in enumerate(feature.categories)}
+    marks = [readable_mark(feature, mark) for mark in feature.missing_values]
     return {
         "index": index,
         "name": printable(feature.name),
         "kind": feature.kind,
         "categories": [printable(label_text(category)) for category in feature.categories],
         "aliases": [(printable(text), codes[category]) for text, category in feature.aliases],
-        "missingTexts": [
-            printable(label_text(mark)) for mark in feature.missing_values if mark != ""
-        ],
-        "missingNumbers": feature.missing_numbers if feature.kind == "number" else (),
+        "missingTexts": [printable(label_text(mark)) for mark in marks if mark != ""],
+        "missingNumbers": feature.missing_numbers,
     }
 
 

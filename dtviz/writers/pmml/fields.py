@@ -61,7 +61,7 @@ class Fields:
             if data_type == "boolean":  # pypmml rejects the file if such a Value is not a boolean.
                 values[:0] = _each("Extension", feature.missing_values, name="missing")
             else:
-                values += _each("Value", feature.missing_values, property="missing")
+                values += _each("Value", _missing_marks(feature), property="missing")
             fields += element(
                 "DataField", values, name=feature.name, optype=optype, dataType=data_type
             )
@@ -266,6 +266,15 @@ def _compound(operator: str, parts: list[str]) -> str:
     if len(parts) == 1:
         return parts[0]
     return f'<CompoundPredicate booleanOperator="{operator}">{"".join(parts)}</CompoundPredicate>'
+
+
+def _missing_marks(feature: Feature) -> Iterable[Label]:
+    if feature.kind not in ("date", "time"):
+        return feature.missing_values
+    return dict.fromkeys(
+        mark if isinstance(mark, str) else _moment_text(feature, _moment(mark))
+        for mark in feature.missing_values
+    )
 
 
 def _moment(seconds: float) -> datetime:
