@@ -14,8 +14,10 @@ import numpy as np
 from dtviz.jit import map_in_threads
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.tables.cells import SAMPLE_SIZE, ArrayCells, Cells, CodedCells, PlainNumbers, list_cells
+from dtviz.tables.words import clean
 
 _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+_ROWS_PER_TASK = 30_000  # Fewer are not worth handing to a thread.
 
 
 def arrow_cells(column: Any) -> Cells:
@@ -76,6 +78,9 @@ class TextCells(Cells):
         indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer])
         return TextCells(self.text.take(indices))
 
+    def to_list(self) -> list[Any]:
+        return [text and clean(text) for text in self.text.to_pylist()]
+
     def _encode(self) -> CodedCells:
         return _coded(self.text.dictionary_encode())
 
@@ -83,16 +88,21 @@ class TextCells(Cells):
         import pyarrow.compute as pc
 
         in_null = re.search(pattern, "") is not None
-        found = pc.match_substring_regex(self.text, pattern).cast("int8")
-        return _to_numpy(found, np.int8, in_null).astype(bool)
+
+        def search_part(text: Any) -> Array:
+            found = pc.match_substring_regex(text, pattern).cast("int8")
+            return _to_numpy(found, np.int8, in_null)
+
+        return np.concatenate(map_in_threads(search_part, self._parts())).astype(bool)
+
+    def may_have_letters(self) -> bool:
+        contents = (np.frombuffer(chunk.buffers()[2], np.uint8) for chunk in self.text.chunks)
+        return any(content.max(initial=0) >= ord("A") for content in contents)
 
     def plain_numbers(self, mark: str) -> PlainNumbers | None:
-        import pyarrow as pa
-
-        chunks = [pa.chunked_array([chunk]) for chunk in self.text.chunks]
-        parts = map_in_threads(lambda chunk: _plain_numbers(chunk, mark), chunks)
+        parts = map_in_threads(lambda text: _plain_numbers(text, mark), self._parts())
         read = [part for part in parts if part is not None]
-        if not read or len(read) < len(parts):
+        if len(read) < len(parts):
             return None
         leftovers = dict.fromkeys(text for part in read for text in part.leftovers)
         return PlainNumbers(np.concatenate([part.values for part in read]), list(leftovers))
@@ -106,6 +116,11 @@ class TextCells(Cells):
             except pa.ArrowInvalid:
                 continue
         return None
+
+    def _parts(self) -> list[Any]:
+        """One or more slices of equal length, for threads to work on."""
+        size = len(self) // max(len(self) // _ROWS_PER_TASK, 1) + 1
+        return [self.text[start : start + size] for start in range(0, len(self) or 1, size)]
 
 
 def _plain_numbers(cells: Any, mark: str) -> PlainNumbers | None:
@@ -146,13 +161,13 @@ def _floats(column: Any) -> Floats:
 
 
 def _to_numpy(column: Any, dtype: Any, null: Any) -> Array:
-    parts = []
-    for chunk in filter(len, column.chunks):
-        validity, data = chunk.buffers()
-        end = chunk.offset + len(chunk)
-        values = np.frombuffer(data, dtype, end)[chunk.offset :]
-        if chunk.null_count:
-            valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=end, bitorder="little")
-            values = np.where(valid[chunk.offset :], values, null)
-        parts.append(values)
-    return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
+    if not len(column):
+        return np.empty(0, dtype)
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    validity, data = array.buffers()
+    end = array.offset + len(array)
+    values: Array = np.frombuffer(data, dtype, end)[array.offset :]
+    if not array.null_count:
+        return values
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=end, bitorder="little")
+    return np.where(valid[array.offset :], values, null)

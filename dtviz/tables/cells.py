@@ -59,6 +59,10 @@ class Cells(ABC):
         found = np.array([re.search(pattern, text) is not None for text in texts])
         return found[self.coded.codes]
 
+    def may_have_letters(self) -> bool:
+        """False only where a search for words is sure to find none."""
+        return True
+
     def plain_numbers(self, mark: str) -> PlainNumbers | None:
         """All cells at once, if they are as a program writes them. An empty `mark` allows none."""
         return None

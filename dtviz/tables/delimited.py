@@ -154,7 +154,7 @@ def _blocks(
     width, number = len(header.names), header.n_above + 1
     for text, is_last in pieces:
         columns = _parse(text, width, delimiter) if _may_be_regular(text, delimiter) else None
-        if columns is None:
+        if columns is None or _has_empty_lines(text, columns):
             rows = _rows(text, number, delimiter)
             text, numbers = _rewritten(rows, number, is_last, header, source)
             columns = _parse(text, width, ",", whole=True)
@@ -173,9 +173,14 @@ def _joined(blocks: list[Block]) -> Block:
 
 
 def _may_be_regular(text: str, delimiter: str) -> bool:
-    if delimiter == _SPACES or not delimiter.isascii() or text[:1] == "\n" or "\n\n" in text:
+    if delimiter == _SPACES or not delimiter.isascii():
         return False
     return '"' not in text or not (text.count('"') % 2 or f'{delimiter} "' in text)
+
+
+def _has_empty_lines(text: str, columns: list[TextCells]) -> bool:
+    """Arrow reads one as a row of nulls, so text with a full column need not be searched."""
+    return all(cells.text.null_count for cells in columns) and (text[0] == "\n" or "\n\n" in text)
 
 
 def _parse(text: str, width: int, delimiter: str, whole: bool = False) -> list[TextCells] | None:

@@ -83,6 +83,8 @@ class _Grid:
         """The candidates for totals and for averages. They leave the text after a label blank."""
         totals, averages, by_group = _NO_ROWS, _NO_ROWS, []
         for at, cells in enumerate(self.columns[:_LABEL_COLUMNS]):
+            if not cells.may_have_letters():
+                continue
             rows = np.flatnonzero(cells.search(_LABEL.format(f"{_TOTAL_WORDS}|{_AVERAGE_WORDS}")))
             rows = self.blank_from(at + 1, rows)
             labels, above = cells.take(rows), cells.take(np.maximum(rows - 1, 0))
