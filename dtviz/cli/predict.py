@@ -55,7 +55,8 @@ def command(
     ensemble = load_model(model, options).ensemble
     if proba and not ensemble.classes:
         raise click.UsageError("This model predicts numbers, so --proba does not apply.")
-    chunks = read_chunks(table, gather(ReadOptions, options), ensemble.features)
+    read_options = gather(ReadOptions, options)
+    chunks = read_chunks(table, read_options, ensemble.features, ensemble.used_features)
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     answers = predict_chunks(
         ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep or []

@@ -29,7 +29,7 @@ def explain(
     """Explain a table's row, counting from 1, or else its only row. Reading ends there."""
     position = 0 if number is None else check_whole("row", number, 1) - 1
     encoder, n_rows = Encoder(model.features, model.used_features), 0
-    for chunk in read_chunks(table, options, model.features):
+    for chunk in read_chunks(table, options, model.features, model.used_features):
         if number is None and chunk.n_rows > 1:
             raise DtvizError(
                 "The table has several rows. Give one row, such as table.iloc[0], or in the shell "

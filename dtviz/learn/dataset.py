@@ -70,6 +70,7 @@ class Decisions:
     rows_without_target: int
     rows_without_weight: int
     notes: tuple[str, ...]
+    quoted_columns: Mapping[str, str]  # For each note that quotes categories, their column.
 
 
 def prepare_dataset(
@@ -125,7 +126,9 @@ def prepare_dataset(
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
     notes = (*table.notes, *notes)  # Typing a column may add a note, so this comes last.
-    return dataset, Decisions(reason, left_out, kept, *n_dropped, notes)
+    return dataset, Decisions(
+        reason, left_out, kept, *n_dropped, notes, table.source.quoted_columns
+    )
 
 
 def _narrowed(values: Array) -> Array:

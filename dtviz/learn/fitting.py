@@ -123,6 +123,9 @@ def _report(
     names = ("category_splits", "discount", "min_samples_leaf", "class_weights")
     split_options = {name: getattr(settled, name) for name in names}
     split_options["weights"] = options.weights if isinstance(options.weights, str) else None
+    unused = {feature.name for feature in model.features}
+    unused -= {model.features[index].name for index in model.used_features}
+    notes = (note for note in decisions.notes if decisions.quoted_columns.get(note) not in unused)
     return Report(
         task="classification" if dataset.classes else "regression",
         task_reason=decisions.task_reason,
@@ -132,7 +135,7 @@ def _report(
         left_out=decisions.left_out,
         rows_without_target=decisions.rows_without_target,
         rows_without_weight=decisions.rows_without_weight,
-        notes=decisions.notes,
+        notes=tuple(notes),
         leaves=tree.n_leaves,
         depth=depth,
         size_reason=_size_reason(options, dataset.n_rows, depth, curve),

@@ -92,9 +92,10 @@ def _cells(column: Column, rows: slice) -> Array:
 def infer_task(target: Column, options: FitOptions) -> tuple[str, str]:
     """The task, "classification" or "regression", and the reason for it."""
     name = repr(target.name)
-    if target.kind in ("date", "time"):
+    if target.kind in ("date", "time") and options.task != "classification":
         raise DtvizError(
-            f"The target {name} holds {target.kind}s. Turn them into numbers or categories."
+            f"The target {name} holds {target.kind}s. Turn them into numbers, or set task to "
+            "classification to take each for a class."
         )
     reasons = {}
     if target.kind == "category":

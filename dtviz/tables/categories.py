@@ -174,7 +174,8 @@ def _in_one_case(raw: RawColumn, labels: Labels) -> Labels:
     if changed := [text for text, spelling in spellings.items() if text != spelling]:
         raw.source.note(
             f"In {raw.name!r}, letter case is ignored: {changed[0]!r} is read as "
-            f"{spellings[changed[0]]!r}."
+            f"{spellings[changed[0]]!r}.",
+            quoting=raw.name,
         )
     return [spellings.get(label, label) for label in labels]
 
@@ -197,6 +198,7 @@ def _note_near_twins(raw: RawColumn, categories: list[Label]) -> None:
         ):
             raw.source.note(
                 f"In {raw.name!r}, {twin!r} and {label!r} are separate categories. "
-                "If they mean the same, spell them the same."
+                "If they mean the same, spell them the same.",
+                quoting=raw.name,
             )
             return

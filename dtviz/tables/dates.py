@@ -186,6 +186,8 @@ def _by_order(texts: list[str], kind: Temporal, orders: list[str]) -> dict[str, 
         if kind == "time":
             seconds = np.round(seconds % _DAY_SECONDS, 6)
         del counts[_ISO]
+        for form in [form for form in counts if "%B" in form]:  # May is also a short name.
+            counts[form] += counts.pop(form.replace("%B", "%b"), 0)
         readings[order] = seconds, max(counts, key=counts.__getitem__, default="")
     return readings
 

@@ -40,7 +40,7 @@ def read_delimited(text: TextIO, source: Source) -> Iterator[Table]:
     first = first.removeprefix("\ufeff")
     n_lines = HEAD_ROWS + (source.options.header or 0)
     lines = [line[0] for line in islice(re.finditer(r".*\n|.+", first), n_lines)]
-    delimiter = _delimiter(lines, source.options.delimiter)
+    delimiter = _delimiter(lines, source)
     source = replace(source, row_wording="row {}", is_untyped=True, delimiter=delimiter)
 
     reader = _reader(lines, delimiter)
@@ -87,8 +87,8 @@ def _reader(lines: Iterable[str], delimiter: str, skip_spaces: bool = True) -> A
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=skip_spaces)
 
 
-def _delimiter(lines: list[str], given: str | None) -> str:
-    if given is not None:
+def _delimiter(lines: list[str], source: Source) -> str:
+    if (given := source.options.delimiter) is not None:
         given = {"tab": "\t", "\\t": "\t", "space": _SPACES}.get(given, given)
         if len(given) != 1 or given in '"\r\n':
             raise DtvizError(f"delimiter must be one character, 'tab' or 'space', not {given!r}.")
@@ -99,7 +99,8 @@ def _delimiter(lines: list[str], given: str | None) -> str:
     scores = {mark: _agreement(lines, mark) for mark in _DELIMITERS if mark in text}
     best = max(scores, key=scores.__getitem__, default=",")
     n_rows, width = scores.get(best, (0, 0))
-    n_spaced, spaced_width = _agreement(lines, _SPACES)
+    is_one_name = any(feature.name == text.partition("\n")[0].strip() for feature in source.inputs)
+    n_spaced, spaced_width = (0, 0) if is_one_name else _agreement(lines, _SPACES)
     # Spaces also occur inside cells, so they part them only where no other sign could.
     others_are_rare = 2 * n_rows <= n_spaced or not re.search(r"[;|]|\D,|,\D", text)
     if n_spaced > n_rows and others_are_rare:
@@ -231,14 +232,25 @@ def _rows(text: str, first_number: int, delimiter: str) -> list[list[str]]:
     raise DtvizError(f"Row {first_number + len(rows)} {cause}.")
 
 
+def _start_of_footnotes(rows: list[list[str]], width: int) -> int:
+    """At the bottom, lines with no delimiter are footnotes, unless the table has but one column.
+
+    They start at an empty line or at a phrase. A lone number or word is a row that lost its cells.
+    """
+    start = len(rows)
+    while start and len(rows[start - 1]) < min(width, 2):
+        start -= 1
+    while start < len(rows) and re.fullmatch(r"[-+]?[\w.]+", "".join(rows[start]).strip()):
+        start += 1
+    return start
+
+
 def _rewritten(
     rows: list[list[str]], first_number: int, is_last: bool, header: Header, source: Source
 ) -> tuple[str, Ints]:
     """Regular CSV of the lines that are rows, and their numbers."""
-    width, end = len(header.names), len(rows)
-    # At the bottom, a line with no delimiter is a footnote, unless the table has but one column.
-    while is_last and end and len(rows[end - 1]) < min(width, 2):
-        end -= 1
+    width = len(header.names)
+    end = _start_of_footnotes(rows, width) if is_last else len(rows)
     for number, row in enumerate(rows[end:], first_number + end):
         if filled(row):
             source.report_skipped(f"Row {number} is skipped, as a footnote: {row[0]!r:.60}")

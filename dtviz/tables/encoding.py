@@ -28,13 +28,14 @@ _MADE_UP_NAME = re.compile(r"(?:x|f|Column_|feature_|)(\d+)")
 
 
 def encode(
-    given: Any, features: Sequence[Feature], needed: Iterable[int], options: ReadOptions = UNAIDED
+    given: Any, features: Sequence[Feature], needed: Sequence[int], options: ReadOptions = UNAIDED
 ) -> Array:
     """A matrix with one column per feature. Only the `needed` columns mean anything."""
     encoder = Encoder(features, needed)
     if options.missing is None and (matrix := encoder.ready_matrix(given)) is not None:
         return matrix
-    parts = [matrix for _, matrix in encoder.encode_all(read_chunks(given, options, features))]
+    chunks = read_chunks(given, options, features, needed)
+    parts = [matrix for _, matrix in encoder.encode_all(chunks)]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 

@@ -113,7 +113,7 @@ def _is_series(row: Row) -> bool:
         return False
     steps = {second - first for first, second in pairwise(numbers)}
     if numbers[0] == 0:
-        return steps <= {1} and len(numbers) == len(filled(row))
+        return steps <= {1} and len(numbers) >= min(3, len(filled(row)))
     is_even = len(steps) == 1 or 4 * len(steps) < len(numbers)  # A year or two may be lacking.
     return numbers[0] >= 100 and is_even and min(steps, default=0) > 0
 

@@ -55,7 +55,13 @@ class Inference:
         if raw.cells.kind == "date":
             return read_moments(raw, "date", marks, None)
         reading = None if raw.cells.kind else self._read_quantities(raw, marks)
-        return reading or self.read_categories(raw, keep_text=False)
+        if reading is None:
+            return self.read_categories(raw, keep_text=False)
+        # A column of integers takes its table's decimal comma, for the fractions that may come.
+        is_bare = reading.kind == "number" and not reading.notation.decimal
+        if is_bare and raw.source.delimiter == ";" and self.table_mark() == ",":
+            return reading._replace(notation=reading.notation._replace(decimal=","))
+        return reading
 
     def read_categories(self, raw: RawColumn, keep_text: bool) -> Reading:
         return read_categories(raw, keep_text, self.table_mark, self._stands_for_gaps)
@@ -95,9 +101,12 @@ class Inference:
         glance = map(plain_cell, coded.distinct[:: len(coded.distinct) // _GLANCE + 1])
         some = [cell for cell in glance if not marks.is_missing(cell)]
         has_dates = _dates_among(some, date_format)
-        if some and all(has_shape_of("time", cell) for cell in some):
-            with suppress(DtvizError):  # Scores and durations such as 45:10 look alike.
+        if 2 * sum(has_shape_of("time", cell) for cell in some) > len(some):
+            try:
                 return read_moments(raw, "time", marks, None)
+            except DtvizError as error:  # Scores and durations such as 45:10 look alike.
+                raw.source.note(f"{error} The column is read as categories.")
+                return None
         if len(some) > _FEW and all(map(resembles_date, some)) and not has_dates:
             cause = f"is a date in an unknown form. {HOW_TO_DATE} Or {_WAYS_OUT}"
             raise raw.refusal(coded.plain.index(some[0]), cause)

@@ -139,7 +139,8 @@ def _is_footer(
     ]
     if any(2 * sum(familiar) > len(familiar) for familiar in verdicts):
         return False
-    if len(lines[0]) == 1 or all(2 * len(line) <= width for line in lines):
+    is_sparse = all(2 * len(line) <= width for line in lines)
+    if len(lines[0]) == 1 or (is_sparse and not any(map(any, verdicts))):
         return True
     if any(verdicts):
         raise DtvizError(

@@ -1,12 +1,13 @@
 """Read a column as numbers."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from dtviz.errors import listing
+from dtviz.errors import DtvizWarning, listing
 from dtviz.model.arrays import Floats
 from dtviz.model.features import DECIMAL_MARKS, THOUSANDS_MARKS, UNITS, Notation
 from dtviz.tables.source import Marks, RawColumn, Reading
@@ -164,6 +165,11 @@ def _reading(
 
 def check_percentages(raw: RawColumn, reading: Reading, trained: Notation) -> None:
     """Refuse 10 and 20 where training had 10% and 20%, rather than take them for 1,000%."""
+    if reading.notation.unit == "%" and trained.unit != "%":
+        message = (
+            f"In {raw.name!r}, 50% is read as 0.5. Training had no % there, so check the scale."
+        )
+        warnings.warn(message, DtvizWarning, stacklevel=2)
     if trained.ceiling and not reading.notation.unit:
         too_large = np.abs(reading.values) > trained.ceiling
         if 2 * np.count_nonzero(too_large) > np.count_nonzero(np.abs(reading.values) > 0):

@@ -43,13 +43,14 @@ def read_for(model: Ensemble, given: Any, options: ReadOptions = UNAIDED) -> Tab
 
 
 def read_chunks(
-    given: Any, options: ReadOptions = UNAIDED, features: Sequence[Feature] = ()
+    given: Any, options: ReadOptions, features: Sequence[Feature], needed: Iterable[int]
 ) -> Iterator[Table]:
     """A table for a model of these `features` to predict, in one or more pieces that fit in memory.
 
     An empty row between others is kept, so that the answers line up with the rows of the file.
     """
-    return _tables(_as_rows(given, features), Source(options, for_prediction=True), features)
+    source = Source(options, for_prediction=True, inputs=tuple(features[at] for at in needed))
+    return _tables(_as_rows(given, features), source)
 
 
 def read_column(values: Any, name: str, beside: Table | None = None) -> Column:
@@ -63,14 +64,13 @@ def read_column(values: Any, name: str, beside: Table | None = None) -> Column:
     return make_table([name], [cells_of(values)], source).columns[0]
 
 
-def _tables(given: Any, source: Source, features: Sequence[Feature] = ()) -> Iterator[Table]:
+def _tables(given: Any, source: Source) -> Iterator[Table]:
     if isinstance(given, Table):
         yield given
     elif is_file(given):
-        categories = {category for feature in features for category in feature.categories}
         for table in read_file(given, source):
             may_have_totals = table.source.is_untyped and table.is_whole
-            yield without_summaries(table, categories) if may_have_totals else table
+            yield without_summaries(table) if may_have_totals else table
     else:
         yield table_in_memory(given, source)
 

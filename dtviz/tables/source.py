@@ -9,7 +9,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model.arrays import Array, Ints
-from dtviz.model.features import Kind, Label, Notation
+from dtviz.model.features import Feature, Kind, Label, Notation
 from dtviz.options.reading import UNAIDED, ReadOptions
 from dtviz.tables.cells import Cells
 from dtviz.tables.words import MISSING_WORDS, clean, spelled_value
@@ -22,16 +22,21 @@ class Source:
     options: ReadOptions = UNAIDED
     # The table is read in chunks, and its answers must line up with its rows.
     for_prediction: bool = False
+    inputs: tuple[Feature, ...] = ()  # To predict: the features that the model's splits use.
     row_wording: str = "row {} (counting from 0)"
     is_untyped: bool = False  # Text files and sheets show 4 and "4" alike, and have no null.
     is_records: bool = False  # Rows came as dicts, whose order of keys means nothing.
     delimiter: str | None = None
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)  # What reading decided, for the user.
+    # For each note that quotes categories, their column. A model must not keep an unused one's.
+    quoted_columns: dict[str, str] = field(default_factory=dict)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, quoting: str | None = None) -> None:
         if text not in self.notes:
             self.notes.append(text)
+        if quoting is not None:
+            self.quoted_columns[text] = quoting
 
     def report_skipped(self, text: str) -> None:
         """A fit has a report for its notes. A prediction has none, and its caller counts rows."""

@@ -4,15 +4,16 @@ A label only makes a row a candidate, since Total is also a brand and Average a 
 must never be lost, so wherever the evidence is thin the row stays.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from dtviz.errors import DtvizError, listing
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.tables.cells import SAMPLE_SIZE, Cells
+from dtviz.tables.column import Column
 from dtviz.tables.table import Table
 from dtviz.tables.words import MISSING_WORDS, is_number, parse_number
 
@@ -20,10 +21,13 @@ Summary = Literal["total", "average", "unlabelled"]
 
 _TOTAL_WORDS = "(sub-?|grand )?totals?|sum|summe|gesamt|razem|итого|合计|总计|小计|合計|小計|합계"
 _AVERAGE_WORDS = "average|avg|mean|mittelwert|平均"
+_STATISTIC_WORDS = r"min(imum)?|max(imum)?|median|count|st(d|dev|andard deviation)|sd"
 _LABEL = r"(?i)(^|\s)({})($|[\s:.])"
+_WHOLE_LABEL = r"(?i)^\s*({})[\s:.]*$"
 _BLANK = r"^\s*-*\s*$"
 _LABEL_COLUMNS = 3  # A label stands in one of the first few columns.
 _TELLING_CELLS = 15  # Enough to tell a column of numbers from one of text.
+_MOST_STATISTICS = 10  # Rows such as Max and Min under a total.
 _MOST_SUBTOTALS = 30  # That a higher subtotal is taken to span. A grand total spans them all.
 # How many numbers must go into a match before it is more than chance.
 _FEWEST_TERMS = {"total": 3, "average": 3, "unlabelled": 5}
@@ -31,20 +35,10 @@ _TOLERANCE = 1e-4  # Relative. The terms may have been rounded for display.
 _NO_ROWS = np.empty(0, int)
 
 
-def without_summaries(table: Table, categories: Collection[object] = ()) -> Table:
-    """A label that is among a model's `categories` is always data."""
+def without_summaries(table: Table) -> Table:
     if table.n_rows < 3:
         return table
-    grid = _Grid([column.raw.cells for column in table.columns])
-    totals, averages = grid.labelled_rows(categories)
-    candidates = np.union1d(totals, averages)
-    found = np.union1d(
-        grid.proven("total", totals, candidates), grid.proven("average", averages, candidates)
-    )
-    if not table.source.for_prediction:
-        bare = np.setdiff1d(grid.rows_without_text(), found)
-        found = np.union1d(found, grid.proven("unlabelled", bare, np.union1d(found, bare)))
-        found = np.union1d(found, _last_row_total(table, grid, found, totals))
+    found = _to_predict(table) if table.source.for_prediction else _to_fit(table)
     if not len(found):
         return table
     numbers = listing(np.asarray(table.row_numbers)[found].tolist())
@@ -52,32 +46,76 @@ def without_summaries(table: Table, categories: Collection[object] = ()) -> Tabl
     return table.without_rows(found)
 
 
-def _last_row_total(table: Table, grid: "_Grid", found: Ints, totals: Ints) -> Ints:
-    """The last row, if it is a total under any label or none."""
+def _to_predict(table: Table) -> Ints:
+    """Only the model's inputs are evidence, and a label among their categories is data."""
+    inputs = table.source.inputs
+    grid = _Grid(table, {table.find(feature.name) for feature in inputs})
+    totals, averages = grid.labelled_rows({x for feature in inputs for x in feature.categories})
+    # A row of data is often the mean of a few others, so averages count only beside totals.
+    return grid.proven_labelled(totals, averages) if len(totals) else _NO_ROWS
+
+
+def _to_fit(table: Table) -> Ints:
+    grid = _Grid(table, set(table.columns))
+    totals, averages = grid.labelled_rows(())
+    found = grid.proven_labelled(totals, averages)
+    bare = np.setdiff1d(grid.rows_without_text(), found)
+    found = np.union1d(found, grid.proven("unlabelled", bare, np.union1d(found, bare)))
+    if len(found):
+        below = np.arange(found[-1] + 1, min(found[-1] + _MOST_STATISTICS, table.n_rows))
+        is_statistic = grid.has_label(below, _WHOLE_LABEL.format(_STATISTIC_WORDS))
+        found = np.union1d(found, below[np.logical_and.accumulate(is_statistic)])
+    return np.union1d(found, _last_row_total(table, grid, found))
+
+
+def _last_row_total(table: Table, grid: "_Grid", found: Ints) -> Ints:
+    """The last row, if it is a total under any label or none, or one that has gone stale."""
     last = np.array([table.n_rows - 1])
-    if last[0] in found or not len(grid.blank_from(1, last)):
+    if last[0] in found:
         return _NO_ROWS
+    total = _WHOLE_LABEL.format(_TOTAL_WORDS)
+    is_labelled = bool(grid.has_label(last, total)[0])
+    if is_labelled:  # A label that recurs is a category, as the brand Total is.
+        is_labelled = not grid.has_label(np.arange(last[0]), total).any()
+    has_other_text = not len(grid.blank_from(1, last))
+    if has_other_text and not is_labelled:
+        return _NO_ROWS
+    excluded = np.union1d(found, last)
+    is_sum = grid.may_end_in_sum() and len(grid.proven("unlabelled", last, excluded)) > 0
     has_gaps = any(cells.take(last).search(_BLANK)[0] for cells in grid.columns)
-    if has_gaps and totals.tolist() == [last[0]]:  # It may have gone stale when rows were removed.
+    if not has_other_text and sum([is_labelled, is_sum, has_gaps]) >= 2:
         return last
-    if not (
-        grid.may_end_in_sum() and len(grid.proven("unlabelled", last, np.union1d(found, last)))
-    ):
-        return _NO_ROWS
-    if not has_gaps and last[0] not in totals:
+    if is_sum or (is_labelled and grid.ends_in_largest()):
+        finding = "is the sum of" if is_sum else "looks like a total of"
         raise DtvizError(
-            f"Row {table.row_numbers[-1]} is the sum of the rows above it. If it is a total, "
+            f"Row {table.row_numbers[-1]} {finding} the rows above it. If it is a total, "
             "remove it. If it is data, move it up."
         )
-    return last
+    return _NO_ROWS
 
 
 class _Grid:
-    def __init__(self, columns: Sequence[Cells]) -> None:
-        self.columns, self._n_rows = columns, len(columns[0])
-        is_numeric = [_is_numeric(cells) for cells in columns]
-        self._numeric = [cells for at, cells in enumerate(columns) if is_numeric[at]]
-        self._text_positions = [at for at in range(len(columns)) if not is_numeric[at]]
+    """A table's cells. Only the numbers in the `evidence` columns are added up."""
+
+    def __init__(self, table: Table, evidence: Collection[Column | None]) -> None:
+        self.columns, self._n_rows = [column.raw.cells for column in table.columns], table.n_rows
+        is_numeric = [_is_numeric(cells) for cells in self.columns]
+        self._text_positions = [at for at, numeric in enumerate(is_numeric) if not numeric]
+        self._numeric = [
+            column.raw.cells
+            for column, numeric in zip(table.columns, is_numeric, strict=True)
+            if numeric and column in evidence
+        ]
+
+    def has_label(self, rows: Ints, pattern: str) -> Bools:
+        found = [cells.take(rows).search(pattern) for cells in self.columns[:_LABEL_COLUMNS]]
+        return np.asarray(np.any(found, axis=0))
+
+    def proven_labelled(self, totals: Ints, averages: Ints) -> Ints:
+        candidates = np.union1d(totals, averages)
+        return np.union1d(
+            self.proven("total", totals, candidates), self.proven("average", averages, candidates)
+        )
 
     def labelled_rows(self, categories: Collection[object]) -> tuple[Ints, Ints]:
         """The candidates for totals and for averages. They leave the text after a label blank."""
@@ -118,6 +156,12 @@ class _Grid:
         rows = np.append(np.arange(min(SAMPLE_SIZE, self._n_rows - 1)), self._n_rows - 1)
         samples = (_numbers(cells.take(rows)) for cells in self._numeric)
         return not any(not (x < 0).any() and x[-1] < 0.99 * np.nansum(x[:-1]) for x in samples)
+
+    def ends_in_largest(self) -> bool:
+        """Whether most of the last row's numbers are above all others, as a stale total's are."""
+        columns = map(_numbers, self._numeric)
+        n_largest = sum(bool(x[-1] > np.nan_to_num(x[:-1]).max()) for x in columns)
+        return 2 * n_largest > len(self._numeric)
 
     @np.errstate(all="ignore")
     def proven(self, summary: Summary, rows: Ints, excluded: Ints) -> Ints:

@@ -17,7 +17,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.files import AnyPath, replacing
-from dtviz.model.features import check_distinct
+from dtviz.model.features import UNITS, check_distinct
 from dtviz.tables.cells import ArrayCells, Cells
 from dtviz.tables.column import Column
 from dtviz.tables.words import is_number
@@ -28,6 +28,7 @@ _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _ONLY_SIGNS = re.compile(r"[+\-/]+|[=@]")
 # A spreadsheet may split at any of these, depending on its locale.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_MORE_THAN_A_NUMBER = re.compile(rf"^\s*\+|[eE]\d|[{UNITS}]")
 _EXCEL_ROWS, _EXCEL_DIGITS = 1_048_576, 15
 
 
@@ -84,12 +85,17 @@ def _write_gzipped(batches: Iterator[Batch], file: IO[bytes]) -> None:
 
 
 def _excel_column(column: Column) -> list[Any]:
-    """A text file's column of numbers becomes numbers. Codes such as 007 stay text."""
+    """A text file's column of numbers becomes numbers. It stays text where a number would lose
+    something, as with 007, +4479, 1E5, $5, or the versions 1.1 and 1.10.
+    """
     cells = _spread(column.raw.cells, _excel_cell)
     with suppress(DtvizError):  # A column that is neither numbers nor categories stays as it is.
         if column.raw.source.delimiter and column.kind == "number":
             numbers = column.values
-            if not (np.abs(numbers) >= 10**_EXCEL_DIGITS).any():
+            written = {cell for cell, x in zip(cells, numbers.tolist(), strict=True) if x == x}
+            is_bare = not any(_MORE_THAN_A_NUMBER.search(str(cell)) for cell in written)
+            is_short = not (np.abs(numbers) >= 10**_EXCEL_DIGITS).any()
+            if is_bare and is_short and len(written) == column.n_distinct:
                 pairs = zip(cells, numbers.tolist(), strict=True)
                 return [cell if math.isnan(number) else number for cell, number in pairs]
     return cells

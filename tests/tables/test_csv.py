@@ -12,6 +12,7 @@ import pytest
 
 from dtviz import limits
 from dtviz.errors import DtvizError
+from dtviz.options import ReadOptions
 from dtviz.tables import delimited, read_chunks
 from tests.tables.helpers import cells, contents, read_table, saved
 
@@ -160,7 +161,7 @@ def test_what_the_csv_module_writes_comes_back_across_blocks(seed, tmp_path, sma
         csv.writer(file, delimiter=",;\t|"[seed]).writerows([("x", "word"), *rows])
     table = read_table(tmp_path / "t.csv")
     assert list(zip(*map(cells, table.columns), strict=True)) == rows
-    chunks = list(read_chunks(tmp_path / "t.csv"))
+    chunks = list(read_chunks(tmp_path / "t.csv", ReadOptions(), (), ()))
     assert len(chunks) > 2
     joined = np.concatenate([chunk.column("x").values for chunk in chunks])
     np.testing.assert_array_equal(joined, table.column("x").values)

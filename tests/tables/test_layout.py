@@ -28,6 +28,7 @@ TWINS = {
     "total after a gap": f"{CLEAN},,,\nTOTAL:{TOTAL},,,\nSource: our books,,,\n",
     "total with an average in it": f"{CLEAN}Total,-,3.0,674.75\n",
     "total that no longer adds up": f"{CLEAN}Total,,99,9999\n",
+    "total and other statistics": f"{CLEAN}Total{TOTAL}Max,,5,210\nMin,,1,40\n",
     "unlabelled sum": CLEAN + TOTAL,
     "label in another language": f"{CLEAN}Totale{TOTAL}",
     "legend": f"{CLEAN},,,\nLegend,,,\nshop,a walk-in store,,\nkiosk,a stand,,\n",
@@ -59,8 +60,9 @@ def test_what_is_skipped_is_named():
     "text",
     [
         "brand,litres\nShell,10\nBP,15\nEsso,30\nTotal,20\n",
-        "brand,litres\nShell,10\nShell,10\nTotal,20\n",
-        "brand,litres,paid\nShell,10,cash\nBP,15,card\nEsso,30,cash\nTotal,55,card\n",
+        "brand,litres\nTotal,10\nShell,10\nTotal,20\n",
+        "brand,litres,paid\nShell,10,cash\nBP,15,card\nTotal,25,card\nEsso,30,cash\n",
+        "film,genre,stars\nUp,kids,4\nJaws,horror,3\nHeat,crime,2\nTotal Recall,,3\n",
         "film,stars\nHeat,4\nTotal Recall,3\nAlien,2\nUp,3\n",
         "quality,price\nGood,9\nPoor,1\nAverage,5\nGood,8\nAverage,4\nPoor,2\nAverage,6\n",
         "a,b,y\n0,0,0\n0,1,0\n1,0,1\n1,1,1\n",
@@ -76,6 +78,13 @@ def test_rows_that_only_resemble_a_summary_are_data(text):
     ("text", "message"),
     [
         ("x,y\n1,10\n2,25\n4,30\n7,65\n", "Row 5 is the sum of the rows above"),
+        (f"{CLEAN}Total,All,18,674.75\n", "Row 8 is the sum of the rows above"),
+        ("shop,n,y\nA,1,10.5\nB,2,12\nA,4,11\nTotal,7,35\n", "Row 5 looks like a total"),
+        (
+            "kg,hue,cm,y\n1,red,4,a\n2,red,5,a\n3,red,6,a\n,,,\n,pink,,b\n,blue,,b\n",
+            "Row 6 follows",
+        ),
+        ("x,note\n1,a\n9\n8\n", "Row 3 has 1 cell"),
         ("r,y\nN,a\nS,b\nN,b\nS,a\n\nN,North\nS,South\n", "Row 7 follows an empty row"),
     ],
 )
@@ -102,9 +111,22 @@ def test_a_first_row_of_data_is_not_taken_for_names(text, target):
     assert len(set(model.predict(io.StringIO(text), header=0))) == 2
 
 
-@pytest.mark.parametrize("names", ["0,1,2", "2019,2020,2021", "id,7,9", "x,2019,2020"])
+@pytest.mark.parametrize(
+    "names", ["0,1,2", "0,1,2,label", "2019,2020,2021", "id,7,9", "x,2019,2020"]
+)
 def test_numbers_may_be_names(names):
-    assert read_table(io.StringIO(f"{names}\n5,6,1\n7,8,3\n")).names == tuple(names.split(","))
+    end = ",a\n" if names.endswith("label") else "\n"
+    table = read_table(io.StringIO(f"{names}\n5,6,1{end}7,8,3{end}"))
+    assert table.names == tuple(names.split(","))
+
+
+@pytest.mark.parametrize(
+    "cells", [["Data analyst", "Bus driver", "Nurse"], ["2024-01-01 10:00", "2024-06-01 10:00"]]
+)
+def test_a_lone_input_is_not_cut_at_its_spaces(cells):
+    labels = list("abc")[: len(cells)]
+    model = dtviz.fit({"the input": cells}, labels)
+    assert model.predict(io.StringIO("\n".join(["the input", *cells]))).tolist() == labels
 
 
 def test_spaces_inside_cells_part_nothing():
@@ -127,10 +149,14 @@ def test_spaces_inside_cells_part_nothing():
         ("brand,litres\nShell,20\n,\nTotal,\n", 3),
         ("name,brand,litres\nAnn,Shell,20\n,,\nBob Smith,,\n", 3),
         ("brand,litres\nShell,10\nShell,20\nShell,30\n,60\n", 4),
+        ("rating,litres,n\nGood,4,10\nPoor,2,6\nAverage,3,8\n", 3),
+        ("name,litres,n\nCrest,2,4\nAim,3,6\nColgate Total,5,10\nZ,9,1\n", 4),
     ],
 )
 def test_every_row_that_may_be_data_gets_an_answer(text, n_rows):
     model = dtviz.fit({"brand": ["Shell", "Total"] * 2, "litres": [1, 1, 1, 9]}, list("abac"))
+    if "brand" not in text:
+        model = dtviz.fit({"litres": [1, 9]}, list("ab"))
     assert len(model.predict(io.StringIO(text))) == n_rows
 
 

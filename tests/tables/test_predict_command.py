@@ -173,9 +173,13 @@ def test_memory_does_not_grow_with_the_file(ending, model_file, tmp_path):
 
 def test_kept_numbers_are_numbers_in_a_workbook_and_codes_stay_text(model_file, tmp_path):
     frame = pd.read_csv(PENGUINS)[:2].assign(zip=["007", "123"], card=["1234567890123456789", "1"])
-    frame.assign(n=["NA", "1.5"]).to_csv(tmp_path / "in.csv", index=False)
+    texts = {"phone": ("+4479", "+1415"), "code": ("1E5", "2E3"), "version": ("1.10", "1.1")}
+    frame.assign(n=["NA", "1.5"], fee=["$5", "$7"], **texts).to_csv(
+        tmp_path / "in.csv", index=False
+    )
     run(model_file, tmp_path / "in.csv", "--keep-all", "-o", tmp_path / "out.xlsx")
     names, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
     written = dict(zip(names, zip(*rows, strict=True), strict=True))
     assert (written["bill_length_mm"], written["n"]) == ((39.1, 39.5), ("NA", 1.5))
     assert (written["zip"], written["card"]) == (("007", "123"), ("1234567890123456789", "1"))
+    assert texts.items() <= written.items() and written["fee"] == ("$5", "$7")

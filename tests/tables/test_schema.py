@@ -196,3 +196,35 @@ def test_a_row_is_explained_ready_matrix_predicted(tmp_path):
     model = fitted(["01/02/2024", "13/01/2024", "01/03/2024", "13/03/2024"], tmp_path)
     month_first = ["03/01/2024", "01/13/2024"]
     assert explain(model.ensemble, table(month_first), 1).prediction == "high"
+
+
+def test_percentages_where_training_had_none_get_a_warning(tmp_path):
+    with pytest.warns(DtvizWarning, match="50% is read as 0.5"):
+        fitted([10, 70], tmp_path).predict(table(["10%", "70%"]))
+
+
+def test_integers_remember_their_tables_decimal_comma():
+    model = dtviz.fit(table([1, 2, 800, 900], ";", z=["0,5"] * 4, y=list("aabb")), "y")
+    assert model.predict(table(["1,234"], ";", z=["0,5"])).tolist() == ["a"]
+
+
+def test_may_does_not_hide_that_months_are_written_in_full():
+    days = ["May 5, 2024", "May 6, 2024", "June 5, 2024"]
+    assert read_table(table(days)).columns[0].feature.notation.date_format == "%B %d, %Y"
+
+
+def test_a_stray_word_among_times_is_reported():
+    read = read_table(table(["8:00", "9:30", "closed", "15:10"]))
+    assert read.columns[0].kind == "category"
+    assert "'closed' is not a time of day" in read.notes[0]
+
+
+def test_times_can_be_classes():
+    model = dtviz.fit(table([1, 2], y=["8:00", "14:00"]), "y", task="classification")
+    assert model.predict({"x": [1, 2]}).tolist() == ["8:00", "14:00"]
+
+
+def test_a_report_quotes_nothing_from_an_unused_column():
+    mail = ["ann@x.com", "Ann@x.com", "bob@x.com", "bob@x.com"] * 2
+    model = dtviz.fit(table(range(8), mail=mail, y=list("aaaabbbb")), "y", features=["x", "mail"])
+    assert b"@x.com" not in pickle.dumps(model)

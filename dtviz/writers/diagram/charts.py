@@ -95,9 +95,10 @@ class Charts:
         if math.isfinite(boundary):
             sized_bars.insert(bins.n_low, self._marker(_HEIGHT))
             mark = _tick(width * bins.n_low, threshold, length)._replace(font=THRESHOLD)
-            ticks = sorted(
-                [mark, *(t for t in ticks if t.end <= mark.start or t.start >= mark.end)]
-            )
+            clear = [t for t in ticks if t.end <= mark.start or t.start >= mark.end]
+            # Where it would hide both ends, as a date does, the edges below show the threshold.
+            if clear or len(ticks) < 2 or ticks[0].end > ticks[1].start:
+                ticks = sorted([mark, *clear])
         if n_missing := int(np.isnan(values).sum()):
             text = f"{n_missing:,} missing"
             gap = math.ceil(len(text) * _DIGIT_WIDTH - _MISSING_BAR_WIDTH) // 2 + 3
