@@ -323,8 +323,8 @@ def fit(
         target: The name of the column to predict, or its values.
     """
     arguments = locals()
-    fitting, reading = gather(FitOptions, arguments), gather(ReadOptions, arguments)
-    fitted = learn.fit_tree(table, target, fitting, reading)
+    fitting, read_options = gather(FitOptions, arguments), gather(ReadOptions, arguments)
+    fitted = learn.fit_tree(table, target, fitting, read_options)
     return Model(fitted.model, fitted.report)
 
 

@@ -15,7 +15,7 @@ from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
 from dtviz.model.selection import pick_tree
 from dtviz.model.statistics import without_stale_statistics
-from dtviz.options.reading import UNAIDED, ReadOptions
+from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
 from dtviz.tables import Encoder, read_chunks
 from dtviz.wording.outcomes import outcome_texts, tree_title, value_speller
 from dtviz.wording.phrases import count_text, known, number_text, one_line, percent_text, plural
@@ -24,7 +24,10 @@ _MOST_COLUMNS_PRINTED = 20
 
 
 def explain(
-    model: Ensemble, table: Any, number: int | None = None, options: ReadOptions = UNAIDED
+    model: Ensemble,
+    table: Any,
+    number: int | None = None,
+    options: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> "Explanation":
     """Explain a table's row, counting from 1, or else its only row. Reading ends there."""
     position = 0 if number is None else check_whole("row", number, 1) - 1

@@ -69,6 +69,7 @@ def assemble(dataset: Dataset, records: Records, kernels: Any, data: Data, count
     splits = _thresholds(dataset, nodes, feature)
     missing = _missing_routes(parent, statistics.get("weight", statistics["rows"]), nodes)
     del nodes
+    # `other` stays STOP: a category that a split never saw gets the prediction of the split's node.
     return make_tree(
         parent, feature=feature, missing=missing, groups=groups, **splits, **statistics
     )
@@ -86,9 +87,9 @@ def decode_split(dataset: Dataset, feature: int, records: Records) -> CandidateS
 
 def column_thresholds(dataset: Dataset, feature: int, low_rows: Ints, high_rows: Ints) -> Floats:
     """The thresholds that a tree would store between these rows' values of one feature."""
-    values, is_moment = dataset.columns[feature], dataset.features[feature].kind != "number"
+    values, is_date_or_time = dataset.columns[feature], dataset.features[feature].kind != "number"
     low, high = values[low_rows].astype(float), values[high_rows].astype(float)
-    return thresholds_between(low, high, np.full(len(low), is_moment))
+    return thresholds_between(low, high, np.full(len(low), is_date_or_time))
 
 
 def _preorder_key(start: Ints, depth: Ints) -> Ints:
@@ -143,15 +144,15 @@ def _thresholds(dataset: Dataset, nodes: Array, feature: Ints) -> dict[str, Any]
     starts = np.searchsorted(feature[at], np.arange(len(kinds))).tolist()
     rows = nodes[at, LOW_ROW : HIGH_ROW + 1]
     neighbours = np.empty(rows.shape)
-    for column, (start, end) in enumerate(pairwise(starts)):
+    for index, (start, end) in enumerate(pairwise(starts)):
         if end > start:
-            neighbours[start:end] = dataset.columns[column][rows[start:end]]
+            neighbours[start:end] = dataset.columns[index][rows[start:end]]
     threshold = np.full(len(nodes), np.nan)
-    is_moment = np.isin(kinds, ("date", "time"))[feature]
+    is_date_or_time = np.isin(kinds, ("date", "time"))[feature]
     for start in range(0, len(at), _BLOCK):
         block, (low, high) = at[start : start + _BLOCK], neighbours[start : start + _BLOCK].T
-        threshold[block] = thresholds_between(low, high, is_moment[block])
-    return {"threshold": threshold, "strict": is_moment & (threshold < np.inf)}
+        threshold[block] = thresholds_between(low, high, is_date_or_time[block])
+    return {"threshold": threshold, "strict": is_date_or_time & (threshold < np.inf)}
 
 
 def _missing_routes(parent: Ints, weights: Array, nodes: Array) -> Ints:
@@ -169,12 +170,12 @@ def _missing_routes(parent: Ints, weights: Array, nodes: Array) -> Ints:
     return routes
 
 
-def _groups(nodes: Array, routes: Array) -> dict[int, Groups]:
-    """By node that splits on categories: the categories of each branch."""
-    keys = _preorder_key(routes[:, ROUTE_START], routes[:, ROUTE_DEPTH])
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))  # A node's routes are written together.
+def _groups(nodes: Array, records: Array) -> dict[int, Groups]:
+    """By node that splits on categories: the categories of each branch, from `Records.routes`."""
+    keys = _preorder_key(records[:, ROUTE_START], records[:, ROUTE_DEPTH])
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))  # A node's records are written together.
     at = np.searchsorted(_preorder_key(nodes[:, START], nodes[:, DEPTH]), keys[starts])
-    pairs = np.ascontiguousarray(routes[:, CATEGORY : BRANCH + 1]).tobytes()  # Eight bytes each.
+    pairs = np.ascontiguousarray(records[:, CATEGORY : BRANCH + 1]).tobytes()  # Eight bytes each.
     spans = pairwise([*(starts * 8).tolist(), len(pairs)])
     groups: dict[int, Groups] = {}
     known: dict[tuple[bytes, int], Groups] = {}  # Large trees repeat a few groupings many times.

@@ -74,10 +74,10 @@ class Decisions:
 
 
 def prepare_dataset(
-    source: Any, given: Any, options: FitOptions, reading: ReadOptions
+    source: Any, given: Any, options: FitOptions, read_options: ReadOptions
 ) -> tuple[Dataset, Decisions]:
     """`given` is the target's name or its values."""
-    table = read_table(source, reading, options.categorical)
+    table = read_table(source, read_options, options.categorical)
     target = read_target(table, given)
     y = target.column
     weights = None if options.weights is None else column_of(table, options.weights, "weights")

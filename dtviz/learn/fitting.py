@@ -40,15 +40,19 @@ class Fit:
     report: Report
 
 
-def fit_tree(table: Any, target: Any, options: FitOptions, reading: ReadOptions) -> Fit:
-    dataset, decisions = prepare_dataset(table, target, options, reading)
+def fit_tree(table: Any, target: Any, options: FitOptions, read_options: ReadOptions) -> Fit:
+    dataset, decisions = prepare_dataset(table, target, options, read_options)
     warn_of_dropped_rows(decisions.rows_without_target)
     model, curve = train(dataset, resolved(options, dataset.n_rows))
     return Fit(without_unused_schema(model), _report(dataset, options, decisions, model, curve))
 
 
 def resolved(options: FitOptions, n_rows: int) -> FitOptions:
-    """The options for a table of this size, with no "auto" left in how to grow and prune."""
+    """The options for a table of this size, with no "auto" left in how to grow and prune.
+
+    Cross-validation also turns on grouped categories and `discount`, which subtracts from each gain
+    what a column of noise would gain. A size limit or a small table turns off all three.
+    """
     limits = (options.max_depth, options.max_leaves, options.min_samples_leaf, options.min_gain)
     unlimited = options.prune == "auto" and all(limit is None for limit in limits)
     defaults: dict[str, Any] = {"prune": "none", "category_splits": "multiway"}
@@ -98,8 +102,8 @@ def size_curve(table: Any, target: Any, **options: Any) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fitting, reading = fit_options(options | {"prune": "cv"})
-    dataset, _ = prepare_dataset(table, target, fitting, reading)
+    fitting, read_options = fit_options(options | {"prune": "cv"})
+    dataset, _ = prepare_dataset(table, target, fitting, read_options)
     _, curve = train(dataset, resolved(fitting, dataset.n_rows))
     if curve is None:
         raise DtvizError("Cross-validation needs at least 2 rows.")

@@ -45,8 +45,10 @@ def gains(
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
     The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
     """
-    reading = gather(ReadOptions, options)
-    table = read_table(table, reading) if model is None else read_for(model, table, reading)
+    read_options = gather(ReadOptions, options)
+    table = (
+        read_table(table, read_options) if model is None else read_for(model, table, read_options)
+    )
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if model is not None:
         target_column(model, table, target)
@@ -57,8 +59,8 @@ def gains(
     if column is not None:
         column = table.column(column).name
         given |= {"features": [column], "ignore": None}
-    fitting, reading = fit_options({"prune": "none"} | given)
-    dataset, decisions = prepare_dataset(table, target, fitting, reading)
+    fitting, read_options = fit_options({"prune": "none"} | given)
+    dataset, decisions = prepare_dataset(table, target, fitting, read_options)
     fitting = resolved(fitting, dataset.n_rows)
     if model is not None:
         rows = np.flatnonzero(_reaches(model, table, node)[decisions.kept])

@@ -64,7 +64,7 @@ class Cuts(NamedTuple):
 
 
 class Grower:
-    """Sorts a dataset's columns once, and then grows trees on any subsets of its rows."""
+    """Ranks a dataset's columns once, and then grows trees on any subsets of its rows."""
 
     def __init__(self, dataset: Dataset, options: FitOptions, n_trees: int = 1) -> None:
         self.dataset = dataset
@@ -75,11 +75,11 @@ class Grower:
         self._n_columns = len(dataset.columns)
         levels = min(self._data.max_depth, math.log2(self._max_leaves or dataset.n_rows) + 1)
         self._kernels = _KERNELS.pick(self._keys.size * levels * n_trees * _PLAIN_SECONDS_PER_KEY)
-        self._plain = self._kernels is kernels
-        threaded = not self._plain and self._keys.size >= _KEYS_WORTH_THREADS
+        self._is_interpreted = self._kernels is kernels
+        threaded = not self._is_interpreted and self._keys.size >= _KEYS_WORTH_THREADS
         n_threads = min(thread_count(options.threads), _MOST_THREADS) if threaded else 1
         self._workspaces = [new_workspace(dataset) for _ in range(n_threads)]
-        if self._plain:
+        if self._is_interpreted:
             self._data, self._workspaces = as_plain(self._data), [as_plain(self._workspaces[0])]
         self._work = self._workspaces[0]
         # Each thread that shares a large node fills scratch as large as a few columns, so their
@@ -106,7 +106,10 @@ class Grower:
             yield self
 
     def grow(self, held_out: Bools | None = None, last: bool = False) -> Tree:
-        """A tree of the rows that are not held out. The `last` frees the keys, to save memory."""
+        """A tree of the rows that are not held out.
+
+        With `last`, the sorted columns are freed to save memory, so the Grower cannot be reused.
+        """
         n_rows = self._presort(held_out)
         self._records, self._n_rows = Records([], []), n_rows
         if self._max_leaves is None:
@@ -114,7 +117,7 @@ class Grower:
         else:
             self._grow_best_first(n_rows, self._max_leaves)
         rows: Any = self._keys[-1, :n_rows].copy() if last else self._keys[-1, :n_rows]
-        data = self._data._replace(keys=rows.data if self._plain else rows, stride=0)
+        data = self._data._replace(keys=rows.data if self._is_interpreted else rows, stride=0)
         counts = self._work.counts
         if last:
             del self._keys, self._data, self._workspaces, self._work
@@ -165,8 +168,10 @@ class Grower:
         if held_out is None:
             return n_rows
         np.asarray(self._data.branch)[:] = held_out
-        # This is a split above the root, so its depth is too low for `partition` to skip a column.
-        self._partition(NodeStats(0, n_rows, -2, 2, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0), 2)
+        # Partition as if a split sent the held-out rows to its second branch. `partition` skips
+        # its work just above the depth limit, which a depth of -2 never is.
+        unused = dict.fromkeys(NodeStats._fields[4:], 0.0)
+        self._partition(NodeStats(start=0, end=n_rows, depth=-2, max_branches=2, **unused), 2)
         return n_rows - int(np.count_nonzero(held_out))
 
     def _node_stats(self, span: Span) -> NodeStats:

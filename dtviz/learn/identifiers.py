@@ -33,7 +33,7 @@ def identifies_rows(column: Column, is_first: bool, is_alone: bool) -> str | Non
             return f"{n_distinct:,} different values in {n_present:,} rows"
         return None
     if named_so:
-        unique = column.whole and column.n_distinct > 0.95 * len(values)
+        unique = column.is_integer and column.n_distinct > 0.95 * len(values)
         # A measure such as "price index" may happen to be whole and all different.
         if unique and (_counts_rows(column) or not column.name.lower().endswith("index")):
             return "it numbers the rows"
@@ -44,7 +44,7 @@ def identifies_rows(column: Column, is_first: bool, is_alone: bool) -> str | Non
 def _counts_rows(column: Column) -> bool:
     """Whether the values are 1, 2, 3… or 0, 1, 2…, perhaps shuffled or with a few rows gone."""
     values = column.values
-    if not column.whole or not 0 <= values.min() <= 1 or values.max() > 1.1 * len(values):
+    if not column.is_integer or not 0 <= values.min() <= 1 or values.max() > 1.1 * len(values):
         return False
     in_order = bool((np.diff(values) > 0).all())
     return in_order or (len(values) >= 100 and column.n_distinct == len(values))

@@ -114,9 +114,10 @@ def _sum_over_kept(alphas: Floats, amounts: Floats, candidates: Floats) -> Float
 
 
 def _held_out_losses(dataset: Dataset, tree: Tree, rows: Ints, scale: float) -> Floats:
-    """By node: how its split changes the weighted sums of the rows' losses and of their squares.
+    """A 2 × (nodes + 1) array of weighted sums over the held-out `rows`.
 
-    A last column holds the sums for the root alone.
+    In the first row, entry i is how keeping the split of node i changes the loss, and the last
+    entry is the loss of the unsplit root. The second row is the same for squared losses.
     """
     model = as_model(dataset, tree)
     parts = np.array_split(rows, len(rows) * len(model.features) // _CELLS_AT_A_TIME + 1)
@@ -140,9 +141,12 @@ def _held_out_losses(dataset: Dataset, tree: Tree, rows: Ints, scale: float) -> 
 
 
 def _choose_size(
-    losses: Floats, errors: Floats, leaves: Ints, n_rows: float, by_classes: bool
+    losses: Floats, standard_errors: Floats, leaves: Ints, n_rows: float, by_classes: bool
 ) -> int:
-    """The position of the size with the lowest penalised loss. `tuning` explains the penalties."""
+    """The position of the size with the lowest penalised loss.
+
+    This is not the one-standard-error rule. `tuning` explains the penalties.
+    """
     least_loss = max(losses.min(), losses[0] * 1e-12)
     per_leaf = (tuning.ERRORS_PER_LEAF if by_classes else least_loss) / n_rows
     first = np.searchsorted(leaves, leaves / tuning.SMOOTHING_RATIO)
@@ -152,8 +156,8 @@ def _choose_size(
     factor = leaves**tuning.SIZE_PENALTY_EXPONENT
     smoothed, penalised = np.array([smoothed, losses]) * factor + per_leaf * leaves
     best, cautious = penalised.argmin(), penalised[: smoothed.argmin() + 1].argmin()
-    leads_clearly = penalised[best] + tuning.CLEAR_LEAD_ERRORS * errors[best] < penalised[cautious]
-    return int(best if leads_clearly else cautious)
+    margin = tuning.CLEAR_LEAD_STANDARD_ERRORS * standard_errors[best]
+    return int(best if penalised[best] + margin < penalised[cautious] else cautious)
 
 
 def _effective_rows(dataset: Dataset) -> float:

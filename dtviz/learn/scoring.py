@@ -118,8 +118,8 @@ def cross_validate(
     """
     check_whole("folds", folds, 2)
     check_whole("repeats", repeats, 1)
-    fitting, reading = fit_options(options)
-    dataset, decisions = prepare_dataset(table, target, fitting, reading)
+    fitting, read_options = fit_options(options)
+    dataset, decisions = prepare_dataset(table, target, fitting, read_options)
     warn_of_dropped_rows(decisions.rows_without_target)
     if folds > dataset.n_rows:
         raise DtvizError(f"{folds} folds need as many rows, and there are {dataset.n_rows}.")

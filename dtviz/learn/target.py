@@ -122,7 +122,7 @@ def infer_task(target: Column, options: FitOptions) -> tuple[str, str]:
 
 def _numbers_are_classes(target: Column) -> bool:
     """Classes repeat. Where a table is too short to show that, they are few and small."""
-    if not target.whole or target.n_distinct > _MOST_CLASSES:
+    if not target.is_integer or target.n_distinct > _MOST_CLASSES:
         return False
     if len(target.values) >= 2 * target.n_distinct:
         return True

@@ -14,7 +14,7 @@ _ROUND_SECONDS = (1, 60, 3_600, 86_400)
 
 
 @np.errstate(all="ignore")
-def thresholds_between(low: Floats, high: Floats, is_moment: Bools) -> Floats:
+def thresholds_between(low: Floats, high: Floats, is_date_or_time: Bools) -> Floats:
     """For a number, `low <= threshold < high`. For a date or time, `low < threshold <= high`.
 
     Where `high` is missing the threshold is infinite, which separates present from missing.
@@ -25,8 +25,8 @@ def thresholds_between(low: Floats, high: Floats, is_moment: Bools) -> Floats:
     middle = np.where(low == -np.inf, below_high, middle)
     middle = np.where(middle < high, middle, low)  # Adjacent doubles have nothing between them.
     thresholds = _shortened(middle, np.minimum(middle - low, high - middle))
-    if is_moment.any():
-        thresholds = np.where(is_moment, _roundest_moments(low, middle, high), thresholds)
+    if is_date_or_time.any():
+        thresholds = np.where(is_date_or_time, _roundest_moments(low, middle, high), thresholds)
     return np.where(np.isnan(high), np.inf, thresholds + 0.0)
 
 

@@ -34,7 +34,7 @@ ERRORS_PER_LEAF = 0.25
 SMOOTHING_RATIO = 1.3
 # A size beyond the best of those averages wins only by this many standard errors. Without this
 # exception, a rule that is free of noise would lose its last leaves.
-CLEAR_LEAD_ERRORS = 2
+CLEAR_LEAD_STANDARD_ERRORS = 2
 
 # How gains are compared with what a column of noise would gain.
 

@@ -71,7 +71,7 @@ class Feature:
     # is also here in its encoded form, to match the same moment however it arrives.
     missing_values: tuple[Label, ...] = ()
     notation: Notation = field(default_factory=Notation)
-    # The library also matches a spelling that training never saw, such as "MALE", and warns that
+    # dtviz itself also matches a spelling that training never saw, such as "MALE", and warns that
     # exports do not. False in another library's model, which must answer as that library does.
     tolerant: bool = False
 

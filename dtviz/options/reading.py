@@ -40,4 +40,4 @@ class ReadOptions:
         return tuple(dict.fromkeys(str(mark).strip() for mark in given))
 
 
-UNAIDED = ReadOptions()
+DEFAULT_READ_OPTIONS = ReadOptions()

@@ -47,16 +47,21 @@ def gains(
     `column` is by default the best one that has thresholds. The rows are those that reach `node`
     of `model`.
     """
-    model, reading = None if model is None else ensemble_of(model), gather(ReadOptions, options)
-    table = read_table(table, reading) if model is None else read_for(model, table, reading)
+    model, read_options = (
+        None if model is None else ensemble_of(model),
+        gather(ReadOptions, options),
+    )
+    table = (
+        read_table(table, read_options) if model is None else read_for(model, table, read_options)
+    )
     given: dict[str, Any] = {**options, "model": model, "node": node}
     only: dict[str, Any] = (
         {} if column is None else {"features": [table.column(column).name], "ignore": None}
     )
     splits = learn.gains(table, target, **given | only)
     if column is None:
-        is_moment = [table.column(name).kind in ("date", "time") for name in splits["column"]]
-        splits = splits[splits["threshold"].notna() | np.array(is_moment, bool)]
+        is_date_or_time = [table.column(name).kind in ("date", "time") for name in splits["column"]]
+        splits = splits[splits["threshold"].notna() | np.array(is_date_or_time, bool)]
         if splits.empty:
             raise DtvizError(
                 "No column of numbers, dates or times can split these rows, so none has gains."

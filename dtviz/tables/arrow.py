@@ -99,8 +99,8 @@ class TextCells(Cells):
         contents = (np.frombuffer(chunk.buffers()[2], np.uint8) for chunk in self.text.chunks)
         return any(content.max(initial=0) >= ord("A") for content in contents)
 
-    def plain_numbers(self, mark: str) -> PlainNumbers | None:
-        parts = map_in_threads(lambda text: _plain_numbers(text, mark), self._parts())
+    def plain_numbers(self, decimal: str) -> PlainNumbers | None:
+        parts = map_in_threads(lambda text: _plain_numbers(text, decimal), self._parts())
         read = [part for part in parts if part is not None]
         if len(read) < len(parts):
             return None
@@ -123,14 +123,14 @@ class TextCells(Cells):
         return [self.text[start : start + size] for start in range(0, len(self) or 1, size)]
 
 
-def _plain_numbers(cells: Any, mark: str) -> PlainNumbers | None:
+def _plain_numbers(cells: Any, decimal: str) -> PlainNumbers | None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
     text = cells
-    if mark != "." and pc.any(pc.match_substring(text, ".")).as_py():
+    if decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
-    if mark == ",":
+    if decimal == ",":
         text = pc.replace_substring(text, ",", ".")
     try:
         values = _floats(text)

@@ -9,8 +9,8 @@ import numpy as np
 
 from dtviz.errors import DtvizError, listing
 from dtviz.model.features import Label
-from dtviz.tables.numbers import TableMark, read_numbers
-from dtviz.tables.source import Marks, RawColumn, Reading
+from dtviz.tables.numbers import TableDecimal, read_numbers
+from dtviz.tables.source import MissingMarks, RawColumn, TypedValues
 from dtviz.tables.words import (
     DOUBTFUL_WORDS,
     ERROR_WORDS,
@@ -30,17 +30,20 @@ Labels = list[Any]  # One for each distinct cell, with None for missing.
 
 
 def read_categories(
-    raw: RawColumn, keep_text: bool, table_mark: TableMark, stands_for_gaps: Callable[[str], bool]
-) -> Reading:
+    raw: RawColumn,
+    keep_text: bool,
+    table_decimal: TableDecimal,
+    is_missing_among_numbers: Callable[[str], bool],
+) -> TypedValues:
     """With `keep_text`, "4" and "true" stay text. The last two are `Inference`'s evidence."""
-    coded, marks = raw.cells.coded, Marks(raw.source.options)
+    coded, marks = raw.cells.coded, MissingMarks(raw.source.options)
     labels: Labels = [
         None if cell is None or cell == "" or cell in marks else label_of(cell)
         for cell in coded.plain
     ]
     if not coded.declared:
-        labels = _without_missing_words(raw, labels, marks, stands_for_gaps)
-        labels = _of_one_type(raw, labels, keep_text, marks, table_mark)
+        labels = _without_missing_words(raw, labels, marks, is_missing_among_numbers)
+        labels = _of_one_type(raw, labels, keep_text, marks, table_decimal)
         labels = _in_one_case(raw, labels)
     categories = [label for label in dict.fromkeys(labels) if label is not None]
     if not coded.declared:
@@ -63,7 +66,7 @@ def read_categories(
         blanks = {text for text in blanks if text and not is_number(text.strip())}
         numbers = [] if set(map(type, categories)) == {bool} else marks.numbers
     missing_values = (*sorted(blanks), *numbers)
-    return Reading(
+    return TypedValues(
         "category",
         codes,
         missing_values,
@@ -78,7 +81,10 @@ def _is_plain(text: str, label: Label | None) -> bool:
 
 
 def _without_missing_words(
-    raw: RawColumn, labels: Labels, marks: Marks, stands_for_gaps: Callable[[str], bool]
+    raw: RawColumn,
+    labels: Labels,
+    marks: MissingMarks,
+    is_missing_among_numbers: Callable[[str], bool],
 ) -> Labels:
     words = {label for label in labels if isinstance(label, str) and marks.is_missing(label)}
     if not words:
@@ -87,7 +93,9 @@ def _without_missing_words(
     if peers and all(_value(peer) is not None for peer in peers):
         missing = words
     else:
-        missing = {word for word in words if _means_missing(word, peers, words, stands_for_gaps)}
+        missing = {
+            word for word in words if _means_missing(word, peers, words, is_missing_among_numbers)
+        }
     if missing:
         raw.source.note(f"In {raw.name!r}, read as missing: {listing(sorted(missing))}.")
     if kept := sorted(word for word in words - missing if word.lower() in DOUBTFUL_WORDS):
@@ -99,7 +107,7 @@ def _without_missing_words(
 
 
 def _means_missing(
-    word: str, peers: list[Label], words: set[str], stands_for_gaps: Callable[[str], bool]
+    word: str, peers: list[Label], words: set[str], is_missing_among_numbers: Callable[[str], bool]
 ) -> bool:
     """Among text, a word is a category unless it stands out and the table uses it for gaps."""
     texts = [str(peer) for peer in peers]
@@ -108,10 +116,10 @@ def _means_missing(
     if word.lower() not in DOUBTFUL_WORDS:
         return word in ERROR_WORDS
     # Beside EU or None, NA is more likely North America or "not applicable".
-    has_company = len(words - ERROR_WORDS - {"?"}) > 1 or any(
+    looks_like_a_category = len(words - ERROR_WORDS - {"?"}) > 1 or any(
         text.isupper() and len(text) > 1 for text in texts
     )
-    return not has_company and stands_for_gaps(word)
+    return not looks_like_a_category and is_missing_among_numbers(word)
 
 
 def _value(label: Label) -> Label | None:
@@ -122,7 +130,11 @@ def _value(label: Label) -> Label | None:
 
 
 def _of_one_type(
-    raw: RawColumn, labels: Labels, keep_text: bool, marks: Marks, table_mark: TableMark
+    raw: RawColumn,
+    labels: Labels,
+    keep_text: bool,
+    marks: MissingMarks,
+    table_decimal: TableDecimal,
 ) -> Labels:
     """Numbers or truth values if every label is one, and otherwise text throughout."""
     present = [label for label in labels if label is not None]
@@ -131,20 +143,20 @@ def _of_one_type(
     if not keep_text and all(str(label).lower() in TRUTH_WORDS for label in present):
         return [None if label is None else TRUTH_WORDS[str(label).lower()] for label in labels]
     if not keep_text and all(is_number(x) and not is_zero_padded(str(x)) for x in present):
-        values = _numeric_labels(raw, labels, marks, table_mark)
+        values = _numeric_labels(raw, labels, marks, table_decimal)
         if values is not None:
             return [None if value in marks else value for value in values]
     return [None if label is None else str(label) for label in labels]
 
 
 def _numeric_labels(
-    raw: RawColumn, labels: Labels, marks: Marks, table_mark: TableMark
+    raw: RawColumn, labels: Labels, marks: MissingMarks, table_decimal: TableDecimal
 ) -> Labels | None:
     """None where numbers would lose something: 1.1 and 1.10 are two versions, 5% is a label."""
-    if (raw.source.options.decimal or table_mark()) == ",":
+    if (raw.source.options.decimal or table_decimal()) == ",":
         try:
             numbers = np.empty(len(labels) + 1)
-            numbers[raw.cells.coded.codes] = read_numbers(raw, marks, table_mark).values
+            numbers[raw.cells.coded.codes] = read_numbers(raw, marks, table_decimal).values
         except DtvizError:
             return None
         return [None if x != x else label_of(x) for x in numbers[:-1].tolist()]

@@ -63,8 +63,8 @@ class Cells(ABC):
         """False only where a search for words is sure to find none."""
         return True
 
-    def plain_numbers(self, mark: str) -> PlainNumbers | None:
-        """All cells at once, if they are as a program writes them. An empty `mark` allows none."""
+    def plain_numbers(self, decimal: str) -> PlainNumbers | None:
+        """All cells at once, if they are as a program writes them. `decimal` may be ""."""
         return None
 
     def plain_dates(self) -> Floats | None:
@@ -130,7 +130,7 @@ class ArrayCells(Cells):
         distinct, codes = np.unique(array, return_inverse=True)
         return CodedCells(distinct.tolist(), codes)
 
-    def plain_numbers(self, mark: str) -> PlainNumbers | None:
+    def plain_numbers(self, decimal: str) -> PlainNumbers | None:
         return None if self.kind == "date" else PlainNumbers(np.asarray(self.array, np.float64))
 
     def plain_dates(self) -> Floats | None:

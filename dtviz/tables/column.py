@@ -1,4 +1,4 @@
-"""One column, typed when first asked, so that a column nobody uses troubles nobody."""
+"""One column, typed when it is first used, so that an unused column cannot raise an error."""
 
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from dtviz.model.arrays import Array, Ints
 from dtviz.model.features import Feature, Kind, Label
 from dtviz.tables.cells import drop_unused
 from dtviz.tables.inference import Inference, are_whole
-from dtviz.tables.source import RawColumn, Reading
+from dtviz.tables.source import RawColumn, TypedValues
 from dtviz.tables.words import label_of, plain_cell
 
 
@@ -28,21 +28,21 @@ class Column:
 
     @property
     def kind(self) -> Kind:
-        return self._reading.kind
+        return self._typed.kind
 
     @property
     def values(self) -> Array:
         """Categories as codes with -1 for missing; the other kinds as floats with NaN."""
-        return self._reading.values
+        return self._typed.values
 
     @property
     def categories(self) -> tuple[Label, ...]:
-        return self._reading.categories
+        return self._typed.categories
 
     @cached_property
     def feature(self) -> Feature:
         """The column's entry in a model's schema."""
-        kind, values, missing_values, notation, categories, aliases = self._reading
+        kind, values, missing_values, notation, categories, aliases = self._typed
         advice = "Leave the column out with --ignore (ignore=)."
         check_limit(f"categories in {self.name!r}", len(categories), MAX_CATEGORIES, advice)
         lowest = float(values.min()) if len(values) else 0.0  # NaN if any is.
@@ -58,7 +58,7 @@ class Column:
         )
 
     @cached_property
-    def whole(self) -> bool:
+    def is_integer(self) -> bool:
         """Whether this is a column of numbers that are all integers."""
         return self.kind == "number" and are_whole(self.values)
 
@@ -85,35 +85,35 @@ class Column:
         return _Subset(self, rows)
 
     @cached_property
-    def _reading(self) -> Reading:
+    def _typed(self) -> TypedValues:
         return self._read()
 
-    def _read(self) -> Reading:
+    def _read(self) -> TypedValues:
         if self._categorical:
             return self._inference.read_categories(self.raw, not self.raw.source.is_untyped)
         return self._inference.read(self.raw)
 
 
 class _Subset(Column):
-    """Some rows of a column, which keep its type: 2, 3, 4 without the 5more are still labels."""
+    """Some rows of a column. They keep its type, even if only numbers remain of its categories."""
 
-    def __init__(self, whole: Column, rows: Ints) -> None:
-        super().__init__(whole._raw, whole._inference, whole._categorical)
-        self._whole, self._rows = whole, rows
+    def __init__(self, parent: Column, rows: Ints) -> None:
+        super().__init__(parent._raw, parent._inference, parent._categorical)
+        self._parent, self._rows = parent, rows
 
     @cached_property
     def raw(self) -> RawColumn:
-        return self._whole.raw.take(self._rows)
+        return self._parent.raw.take(self._rows)
 
-    def _read(self) -> Reading:
+    def _read(self) -> TypedValues:
         try:
-            reading = self._whole._reading
+            typed = self._parent._typed
         except DtvizError:  # The bad cell may be in a row that was left out.
             return super()._read()
-        values = reading.values[self._rows]
-        if reading.kind != "category" or self._raw.cells.coded.declared:
-            return reading._replace(values=values)
-        used, values = drop_unused(values, len(reading.categories))
-        kept = dict.fromkeys(reading.categories[code] for code in used)
-        aliases = tuple(pair for pair in reading.aliases if pair[1] in kept)
-        return reading._replace(values=values, categories=tuple(kept), aliases=aliases)
+        values = typed.values[self._rows]
+        if typed.kind != "category" or self._raw.cells.coded.declared:
+            return typed._replace(values=values)
+        used, values = drop_unused(values, len(typed.categories))
+        kept = dict.fromkeys(typed.categories[code] for code in used)
+        aliases = tuple(pair for pair in typed.aliases if pair[1] in kept)
+        return typed._replace(values=values, categories=tuple(kept), aliases=aliases)

@@ -18,7 +18,7 @@ from dtviz.errors import DtvizError
 from dtviz.model.arrays import Bools, Floats
 from dtviz.model.features import Notation, date_seconds, date_text
 from dtviz.tables.cells import ArrayCells
-from dtviz.tables.source import Marks, RawColumn, Reading
+from dtviz.tables.source import MissingMarks, RawColumn, TypedValues
 from dtviz.tables.words import label_of
 
 Temporal = Literal["date", "time"]
@@ -90,8 +90,8 @@ def are_valid(kind: Temporal, cells: Sequence[object], given: str | None) -> Boo
 
 
 def read_moments(
-    raw: RawColumn, kind: Temporal, marks: Marks, required: str | None, trained: str = ""
-) -> Reading:
+    raw: RawColumn, kind: Temporal, marks: MissingMarks, required: str | None, trained: str = ""
+) -> TypedValues:
     """The `required` format binds. The `trained` one gives way where the cells rule it out."""
     required = required if kind == "date" else None
     plain = raw.cells.plain_dates() if kind == "date" and (raw.cells.kind or not required) else None
@@ -113,7 +113,7 @@ def read_moments(
     numbers = np.unique(numbers[~np.isnan(numbers)])
     if len(numbers):
         values = np.where(np.isin(values, numbers), np.nan, values)
-    return Reading(kind, values, (*texts, *numbers.tolist()), Notation(date_format=form))
+    return TypedValues(kind, values, (*texts, *numbers.tolist()), Notation(date_format=form))
 
 
 def _read_distinct(

@@ -24,6 +24,7 @@ from dtviz.tables.header import HEAD_ROWS, Header, filled, read_header
 from dtviz.tables.layout import Block, lay_out
 from dtviz.tables.source import Source
 from dtviz.tables.table import Table, check_width
+from dtviz.tables.words import MISSING_WORDS
 
 _BLOCK_CHARACTERS = 2**23
 _TAIL_CHARACTERS = 2**16  # Footnotes must be in one block with the rows above them.
@@ -96,7 +97,7 @@ def _delimiter(lines: list[str], source: Source) -> str:
     if lines and (told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's own hint.
         return told[1]
     text = "".join(lines)
-    scores = {mark: _agreement(lines, mark) for mark in _DELIMITERS if mark in text}
+    scores = {sign: _agreement(lines, sign) for sign in _DELIMITERS if sign in text}
     best = max(scores, key=scores.__getitem__, default=",")
     n_rows, width = scores.get(best, (0, 0))
     is_one_name = any(feature.name == text.partition("\n")[0].strip() for feature in source.inputs)
@@ -240,7 +241,9 @@ def _start_of_footnotes(rows: list[list[str]], width: int) -> int:
     start = len(rows)
     while start and len(rows[start - 1]) < min(width, 2):
         start -= 1
-    while start < len(rows) and re.fullmatch(r"[-+]?[\w.]+", "".join(rows[start]).strip()):
+    for text in ("".join(row).strip() for row in rows[start:]):
+        if text.lower() in MISSING_WORDS or not re.fullmatch(r"[-+]?[\w.]+", text):
+            break
         start += 1
     return start
 

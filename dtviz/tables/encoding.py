@@ -12,14 +12,14 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.features import Feature, Notation
-from dtviz.options.reading import UNAIDED, ReadOptions
+from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
 from dtviz.tables.column import Column
 from dtviz.tables.dates import read_moments
 from dtviz.tables.matching import Matcher
 from dtviz.tables.memory import is_instance
-from dtviz.tables.numbers import TableMark, check_percentages, read_numbers, suggested_mark
+from dtviz.tables.numbers import TableDecimal, check_percentages, read_numbers, suggested_decimal
 from dtviz.tables.reading import read_chunks
-from dtviz.tables.source import Marks, RawColumn
+from dtviz.tables.source import MissingMarks, RawColumn
 from dtviz.tables.table import Table
 from dtviz.tables.words import clean
 
@@ -28,7 +28,10 @@ _MADE_UP_NAME = re.compile(r"(?:x|f|Column_|feature_|)(\d+)")
 
 
 def encode(
-    given: Any, features: Sequence[Feature], needed: Sequence[int], options: ReadOptions = UNAIDED
+    given: Any,
+    features: Sequence[Feature],
+    needed: Sequence[int],
+    options: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> Array:
     """A matrix with one column per feature. Only the `needed` columns mean anything."""
     encoder = Encoder(features, needed)
@@ -78,35 +81,35 @@ class Encoder:
         raws = {at: column.raw for at, column in self.columns(table).items()}
 
         @cache
-        def table_mark() -> str | None:
+        def table_decimal() -> str | None:
             numbers = [at for at, feature in self._needed.items() if feature.kind == "number"]
-            return suggested_mark((raws[at], self._needed[at].notation) for at in numbers)
+            return suggested_decimal((raws[at], self._needed[at].notation) for at in numbers)
 
         for at, raw in raws.items():
             if at in self._matchers:
                 matrix[:, at] = self._matchers[at].encode(raw)
             else:
-                matrix[:, at] = self._quantities(at, raw, table_mark)
+                matrix[:, at] = self._quantities(at, raw, table_decimal)
         return matrix
 
-    def _quantities(self, at: int, raw: RawColumn, table_mark: TableMark) -> Array:
+    def _quantities(self, at: int, raw: RawColumn, table_decimal: TableDecimal) -> Array:
         feature, so_far = self._features[at], self._so_far.get(at, Notation())
         options = raw.source.options
-        marks = Marks(options, feature.missing_values)
+        marks = MissingMarks(options, feature.missing_values)
         if feature.kind == "date" or feature.kind == "time":
             required = options.date_format or so_far.date_format
-            reading = read_moments(raw, feature.kind, marks, required, feature.notation.date_format)
-            is_mark = np.isin(reading.values, feature.missing_numbers)
-            reading = reading._replace(values=np.where(is_mark, np.nan, reading.values))
+            typed = read_moments(raw, feature.kind, marks, required, feature.notation.date_format)
+            is_mark = np.isin(typed.values, feature.missing_numbers)
+            typed = typed._replace(values=np.where(is_mark, np.nan, typed.values))
         else:
             if so_far.decimal:
                 options = replace(options, decimal="," if so_far.decimal == "," else ".")
                 raw = replace(raw, source=replace(raw.source, options=options))
-            reading = read_numbers(raw, marks, table_mark, feature.notation)
-            check_percentages(raw, reading, feature.notation)
+            typed = read_numbers(raw, marks, table_decimal, feature.notation)
+            check_percentages(raw, typed, feature.notation)
         if not (so_far.decimal or so_far.date_format):
-            self._so_far[at] = reading.notation
-        return reading.values
+            self._so_far[at] = typed.notation
+        return typed.values
 
     def columns(self, table: Table) -> dict[int, Column]:
         """The table's column for each needed feature."""

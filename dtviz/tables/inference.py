@@ -13,8 +13,13 @@ from dtviz.model.arrays import Floats
 from dtviz.model.features import Notation
 from dtviz.tables.categories import read_categories
 from dtviz.tables.dates import HOW_TO_DATE, are_valid, has_shape_of, read_moments, resembles_date
-from dtviz.tables.numbers import possible_marks, read_numbers, read_plain_numbers, suggested_mark
-from dtviz.tables.source import Marks, RawColumn, Reading
+from dtviz.tables.numbers import (
+    possible_decimals,
+    read_numbers,
+    read_plain_numbers,
+    suggested_decimal,
+)
+from dtviz.tables.source import MissingMarks, RawColumn, TypedValues
 from dtviz.tables.words import (
     ZERO_PADDED,
     is_number,
@@ -48,42 +53,44 @@ class Inference:
     def __init__(self, columns: Sequence[RawColumn]) -> None:
         self._columns = columns
 
-    def read(self, raw: RawColumn) -> Reading:
-        marks = Marks(raw.source.options)
+    def read(self, raw: RawColumn) -> TypedValues:
+        marks = MissingMarks(raw.source.options)
         if raw.cells.kind == "number":
-            return read_numbers(raw, marks, self.table_mark)
+            return read_numbers(raw, marks, self.table_decimal)
         if raw.cells.kind == "date":
             return read_moments(raw, "date", marks, None)
-        reading = None if raw.cells.kind else self._read_quantities(raw, marks)
-        if reading is None:
+        typed = None if raw.cells.kind else self._read_quantities(raw, marks)
+        if typed is None:
             return self.read_categories(raw, keep_text=False)
         # A column of integers takes its table's decimal comma, for the fractions that may come.
-        is_bare = reading.kind == "number" and not reading.notation.decimal
-        if is_bare and raw.source.delimiter == ";" and self.table_mark() == ",":
-            return reading._replace(notation=reading.notation._replace(decimal=","))
-        return reading
+        is_bare = typed.kind == "number" and not typed.notation.decimal
+        if is_bare and raw.source.delimiter == ";" and self.table_decimal() == ",":
+            return typed._replace(notation=typed.notation._replace(decimal=","))
+        return typed
 
-    def read_categories(self, raw: RawColumn, keep_text: bool) -> Reading:
-        return read_categories(raw, keep_text, self.table_mark, self._stands_for_gaps)
+    def read_categories(self, raw: RawColumn, keep_text: bool) -> TypedValues:
+        return read_categories(raw, keep_text, self.table_decimal, self._is_missing_among_numbers)
 
-    def table_mark(self) -> str | None:
-        return self._suggested_mark
+    def table_decimal(self) -> str | None:
+        return self._suggested_decimal
 
     @cached_property
-    def _suggested_mark(self) -> str | None:
-        return suggested_mark((raw, Notation()) for raw in self._columns)
+    def _suggested_decimal(self) -> str | None:
+        return suggested_decimal((raw, Notation()) for raw in self._columns)
 
-    def _stands_for_gaps(self, word: str) -> bool:
+    def _is_missing_among_numbers(self, word: str) -> bool:
         """Whether some column holds numbers, with this word in place of a few."""
         for raw in self._columns:
             numbers = [cell for cell in raw.cells.sample if is_number(cell)]
             is_text = raw.cells.kind is None and not any(is_zero_padded(str(x)) for x in numbers)
-            is_numeric = numbers and is_text and possible_marks(raw, Marks(raw.source.options))
+            is_numeric = (
+                numbers and is_text and possible_decimals(raw, MissingMarks(raw.source.options))
+            )
             if is_numeric and raw.cells.search(whole_cell(word)).any():
                 return True
         return False
 
-    def _read_quantities(self, raw: RawColumn, marks: Marks) -> Reading | None:
+    def _read_quantities(self, raw: RawColumn, marks: MissingMarks) -> TypedValues | None:
         """Numbers, dates or times. None for a column of categories."""
         date_format = raw.source.options.date_format
         first = [cell for cell in raw.cells.sample if not marks.is_missing(cell)][:_FEW]
@@ -91,12 +98,12 @@ class Inference:
             with suppress(DtvizError):  # What is wrong is worked out below.
                 return read_moments(raw, "date", marks, date_format)
         elif first:
-            reading = read_plain_numbers(raw, marks, self.table_mark)
-            if reading and not _may_be_padded(raw, reading.values):
-                return reading
+            typed = read_plain_numbers(raw, marks, self.table_decimal)
+            if typed and not _may_be_padded(raw, typed.values):
+                return typed
         return self._read_distinct(raw, marks)
 
-    def _read_distinct(self, raw: RawColumn, marks: Marks) -> Reading | None:
+    def _read_distinct(self, raw: RawColumn, marks: MissingMarks) -> TypedValues | None:
         coded, date_format = raw.cells.coded, raw.source.options.date_format
         glance = map(plain_cell, coded.distinct[:: len(coded.distinct) // _GLANCE + 1])
         some = [cell for cell in glance if not marks.is_missing(cell)]
@@ -133,7 +140,7 @@ class Inference:
         if padded:
             cause = f"has a leading zero, as codes do, but few others have. Remove it, {_WAYS_OUT}"
             raise raw.refusal(padded[0], cause)
-        return read_numbers(raw, marks, self.table_mark)
+        return read_numbers(raw, marks, self.table_decimal)
 
 
 def are_whole(numbers: Floats) -> bool:
@@ -166,7 +173,7 @@ def _check_dates(raw: RawColumn, words: Distinct, cells: Distinct) -> None:
     are_seasons = all(_SEASON.fullmatch(str(word)) for word in words.values())
     n_words, n_cells = _n_rows(raw, words), _n_rows(raw, cells)
     if 2 * n_words <= n_cells and not are_seasons:
-        raise _slip(raw, words, "date", n_cells - n_words)
+        raise _bad_cell_error(raw, words, "date", n_cells - n_words)
 
 
 def _check_numbers(raw: RawColumn, words: Distinct, numbers: Distinct) -> None:
@@ -186,7 +193,7 @@ def _check_numbers(raw: RawColumn, words: Distinct, numbers: Distinct) -> None:
     are_codes = are_many or (len(words) > 2 and all(map(_CODE.fullmatch, texts)))
     are_codes = are_codes and not all(has_shape_of("date", text) for text in texts)
     if are_measurements and not (is_scale or are_codes):
-        raise _slip(raw, words, "number", n_numbers)
+        raise _bad_cell_error(raw, words, "number", n_numbers)
     if n_numbers > n_words:
         finding = _finding(raw, words, "number", n_numbers)
         raw.source.note(f"{finding} The column is read as categories.")
@@ -205,7 +212,7 @@ def _check_units(raw: RawColumn, words: Distinct) -> None:
         raise raw.refusal(next(iter(units)), cause)
 
 
-def _slip(raw: RawColumn, words: Distinct, kind: str, n_good: int) -> DtvizError:
+def _bad_cell_error(raw: RawColumn, words: Distinct, kind: str, n_good: int) -> DtvizError:
     advice = f"Correct it, name it with --missing (missing=), {_WAYS_OUT}"
     return DtvizError(f"{_finding(raw, words, kind, n_good)} {advice}")
 

@@ -10,7 +10,7 @@ from typing import Any
 from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.model.arrays import Floats
 from dtviz.model.features import UNSEEN, Feature, Label
-from dtviz.tables.source import Marks, RawColumn, Source
+from dtviz.tables.source import MissingMarks, RawColumn, Source
 from dtviz.tables.words import (
     DOUBTFUL_WORDS,
     ERROR_WORDS,
@@ -47,7 +47,7 @@ class Matcher:
 
     def encode(self, raw: RawColumn) -> Floats:
         """Each row's category code, UNSEEN, or NaN for a missing value."""
-        coded, marks = raw.cells.coded, Marks(raw.source.options)
+        coded, marks = raw.cells.coded, MissingMarks(raw.source.options)
         codes = [self._code(cell, raw.source, marks) for cell in coded.distinct]
         self._n_rows += len(coded)
         # A source that takes bare codes does not record which of them it saw.
@@ -81,7 +81,7 @@ class Matcher:
         for message in messages:
             warnings.warn(message, DtvizWarning, stacklevel=7)
 
-    def _code(self, cell: object, source: Source, marks: Marks) -> float:
+    def _code(self, cell: object, source: Source, marks: MissingMarks) -> float:
         plain = plain_cell(cell)
         if plain is None or plain in marks:
             return math.nan
@@ -109,13 +109,13 @@ class Matcher:
                 return self._exact[spelling]
         return self._only(self._by_value.get(label, []), label)
 
-    def _code_of_number(self, text: str, source: Source, marks: Marks) -> float:
+    def _code_of_number(self, text: str, source: Source, marks: MissingMarks) -> float:
         """For text, where the categories are numbers or truth values."""
         if text in self._exact or marks.is_missing(text):
             return self._exact.get(text, math.nan)
         value = None if source.options.decimal == "," else spelled_value(text)
-        for mark in source.options.decimal or (".," if source.delimiter != ";" else ",."):
-            value = parse_number(text, mark) if value is None else value
+        for decimal in source.options.decimal or (".," if source.delimiter != ";" else ",."):
+            value = parse_number(text, decimal) if value is None else value
         value = spelled_value(text) if value is None else value
         if value is None and self.feature.rounding != "none":
             raise DtvizError(
@@ -134,7 +134,7 @@ class Matcher:
         value = None if is_zero_padded(text) else spelled_value(text)
         return self._exact.get(text, self._exact.get(value, UNSEEN))
 
-    def _loose_code(self, text: str, marks: Marks) -> float:
+    def _loose_code(self, text: str, marks: MissingMarks) -> float:
         if len(cased := self._by_caseless.get(self._fold(text), [])) == 1:
             return self._exact[cased[0]]
         value = spelled_value(text)

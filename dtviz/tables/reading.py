@@ -8,7 +8,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
-from dtviz.options.reading import UNAIDED, ReadOptions
+from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
 from dtviz.tables.column import Column
 from dtviz.tables.files import is_file, read_file
 from dtviz.tables.memory import cells_of, is_cell, is_instance, table_in_memory
@@ -18,7 +18,7 @@ from dtviz.tables.table import Table, make_table
 
 
 def read_table(
-    given: Any, options: ReadOptions = UNAIDED, categorical: Iterable[object] = ()
+    given: Any, options: ReadOptions = DEFAULT_READ_OPTIONS, categorical: Iterable[object] = ()
 ) -> Table:
     """Read a file or a table in memory. Each column is typed when it is first used.
 
@@ -35,7 +35,7 @@ def read_table(
     return replace(table, columns=tuple(columns))
 
 
-def read_for(model: Ensemble, given: Any, options: ReadOptions = UNAIDED) -> Table:
+def read_for(model: Ensemble, given: Any, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Table:
     """Read a table that holds a model's target, by default with the `missing` of its training."""
     if options.missing is None:
         options = replace(options, missing=model.missing_marks)

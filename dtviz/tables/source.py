@@ -10,7 +10,7 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model.arrays import Array, Ints
 from dtviz.model.features import Feature, Kind, Label, Notation
-from dtviz.options.reading import UNAIDED, ReadOptions
+from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
 from dtviz.tables.cells import Cells
 from dtviz.tables.words import MISSING_WORDS, clean, spelled_value
 
@@ -19,7 +19,7 @@ RowNumbers = range | Ints
 
 @dataclass(frozen=True)
 class Source:
-    options: ReadOptions = UNAIDED
+    options: ReadOptions = DEFAULT_READ_OPTIONS
     # The table is read in chunks, and its answers must line up with its rows.
     for_prediction: bool = False
     inputs: tuple[Feature, ...] = ()  # To predict: the features that the model's splits use.
@@ -46,8 +46,11 @@ class Source:
             self.note(text)
 
 
-class Marks:
-    """The values that the user or a model has declared to mean missing."""
+class MissingMarks:
+    """The values that the user or a model has declared to mean missing.
+
+    `in` tests for just those. `is_missing` also accepts the usual words, such as NA.
+    """
 
     def __init__(self, options: ReadOptions, stored: Iterable[Label] = ()) -> None:
         texts = [clean(mark) for mark in options.missing_marks]
@@ -91,7 +94,7 @@ class RawColumn:
         return DtvizError(f"{self.place(code)} {cause}")
 
 
-class Reading(NamedTuple):
+class TypedValues(NamedTuple):
     """A typed column: its values, and what a model records of it (see `Feature`)."""
 
     kind: Kind

@@ -218,7 +218,7 @@ def _numbers(cells: Cells) -> Floats:
     if plain is not None and not any(map(is_number, plain.leftovers)):
         return plain.values.copy()
     texts = [str(cell) for cell in cells.coded.plain]
-    readings = [np.array([parse_number(x, mark) for x in texts], np.float64) for mark in ".,"]
+    readings = [np.array([parse_number(x, decimal) for x in texts], np.float64) for decimal in ".,"]
     return cells.coded.spread(min(readings, key=lambda each: np.count_nonzero(np.isnan(each))))
 
 

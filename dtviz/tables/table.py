@@ -82,7 +82,7 @@ class Table:
     def without_rows(self, rows: Ints) -> "Table":
         """Unlike `take`, this leaves the rows no say in the columns' types."""
         kept = np.delete(np.arange(self.n_rows), rows)
-        columns = _typed([column.raw.take(kept) for column in self.columns])
+        columns = _lazy_columns([column.raw.take(kept) for column in self.columns])
         return replace(self, columns=columns, n_rows=len(kept))
 
     @property
@@ -138,9 +138,9 @@ def make_table(
                 f"Column {raw.name!r} has {len(raw.cells):,} values, but {raws[0].name!r} has "
                 f"{len(row_numbers):,}. All columns must be of one length."
             )
-    return Table(_typed(raws), len(row_numbers), source, names is not None, is_whole)
+    return Table(_lazy_columns(raws), len(row_numbers), source, names is not None, is_whole)
 
 
-def _typed(raws: Sequence[RawColumn]) -> tuple[Column, ...]:
+def _lazy_columns(raws: Sequence[RawColumn]) -> tuple[Column, ...]:
     inference = Inference(raws)
     return tuple(Column(raw, inference) for raw in raws)

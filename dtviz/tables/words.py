@@ -37,10 +37,10 @@ _DECORATED_NUMBER = re.compile(
     rf" ?(?P<unit>[%{_CURRENCIES}]?)(?P<after>\)?)"
 )
 _DIGITS = {
-    mark: re.compile(
-        rf"(?:\d*|[1-9]\d{{0,2}}(?:,\d\d)*(?:[{groups}]\d{{3}})+)(?:[{mark}]\d*)?(?:[eE].*)?"
+    decimal: re.compile(
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:,\d\d)*(?:[{groups}]\d{{3}})+)(?:[{decimal}]\d*)?(?:[eE].*)?"
     )
-    for mark, groups in ((".", ",' "), (",", ".' "))
+    for decimal, groups in ((".", ",' "), (",", ".' "))
 }
 _TYPOGRAPHY = str.maketrans("−–’", "--'")
 _LONGEST_NUMBER = 400
@@ -113,21 +113,21 @@ def is_zero_padded(text: str) -> bool:
     return len(text) > 1 and text[0] == "0" and text.isdigit()
 
 
-def parse_number(text: str, mark: str) -> float | None:
-    """The number in clean text, as a spreadsheet may show it, where `mark` is the decimal mark."""
+def parse_number(text: str, decimal: str) -> float | None:
+    """The number in clean text, as a spreadsheet may show it, with this `decimal` mark."""
     if len(text) > _LONGEST_NUMBER:
         return None
-    if (mark == "." or "." not in text) and _PLAIN_NUMBER.fullmatch(text):
+    if (decimal == "." or "." not in text) and _PLAIN_NUMBER.fullmatch(text):
         return float(text)
     if not text.isascii():
         if any(unicodedata.category(sign) == "No" for sign in text):  # ² and ① are not digits.
             return None
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     parts = _DECORATED_NUMBER.fullmatch(text)
-    if not parts or not _DIGITS[mark].fullmatch(parts["digits"]):
+    if not parts or not _DIGITS[decimal].fullmatch(parts["digits"]):
         return None
     signs = parts["before"] + parts["sign"] + parts["after"]
-    digits = re.sub(rf"[^\deE+\-{mark}]", "", parts["digits"]).replace(mark, ".")
+    digits = re.sub(rf"[^\deE+\-{decimal}]", "", parts["digits"]).replace(decimal, ".")
     if signs not in ("", "+", "-", "()") or not _PLAIN_NUMBER.fullmatch(digits):
         return None
     number = float(digits + "e-2" if parts["unit"] == "%" and "e" not in digits.lower() else digits)

@@ -149,10 +149,10 @@ def test_many_codes_stay_categories_and_those_mostly_numbers_are_reported():
 def test_numbers():
     column = file_column(["1e3", "-inf"])
     assert cells(column) == [1000, -np.inf]
-    assert not column.whole
+    assert not column.is_integer
     assert cells(file_column(["7%", "12.5%"])) == [0.07, 0.125]
     assert cells(file_column(["+.5", "１２", "nan"])) == [0.5, 12, None]
-    assert file_column(["1", "", "2.0"]).whole
+    assert file_column(["1", "", "2.0"]).is_integer
 
 
 def test_categorical_gives_plain_labels():

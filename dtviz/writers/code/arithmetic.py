@@ -15,91 +15,94 @@ class Arithmetic:
     They work on one variable: `score`, or `scores` where each class has its own.
     """
 
-    def __init__(self, code: Generator) -> None:
-        self.code, self.model, self.formulas = code, code.model, Formulas(code)
+    def __init__(self, syntax: Generator) -> None:
+        self.syntax, self.model, self.formulas = syntax, syntax.model, Formulas(syntax)
         self.is_vector = bool(self.model.classes) and not self.model.is_binary_margin
         self.variable = "scores" if self.is_vector else "score"
         self.type: Result = "vector" if self.is_vector else "number"
-        self.each_score = code.item("scores", "i") if self.is_vector else "score"
+        self.each_score = syntax.item("scores", "i") if self.is_vector else "score"
         self.total = self._define_total()
 
     def predict_number(self) -> list[str]:
-        code = self.code
+        syntax = self.syntax
         if self.model.link == "identity":
-            return [code.final_return(self.total)]
-        return [self._declare(self.total), code.final_return(self.formulas.linked("score"))]
+            return [syntax.final_return(self.total)]
+        return [self._declare(self.total), syntax.final_return(self.formulas.linked("score"))]
 
     def predict_label(self) -> list[str]:
-        code = self.code
+        syntax = self.syntax
         lines = [self._declare(self.total)]
-        if not code.always_answers:
-            lines += self._return_if(code.is_nan(self._score(0)), code.null("label"))
+        if not syntax.always_answers:
+            lines += self._return_if(syntax.is_nan(self._score(0)), syntax.null("label"))
         if self.is_vector:
-            return [*lines, code.final_return(code.present_label(code.class_at(code.best_index())))]
-        first, second = (code.present_label(code.label(label)) for label in code.classes)
+            return [
+                *lines,
+                syntax.final_return(syntax.present_label(syntax.class_at(syntax.best_index()))),
+            ]
+        first, second = (syntax.present_label(syntax.label(label)) for label in syntax.classes)
         lines += self._return_if(self.formulas.passes_cutoff("score"), second)
-        return [*lines, code.final_return(first)]
+        return [*lines, syntax.final_return(first)]
 
     def predict_proba(self) -> list[str]:
-        code, formulas, link = self.code, self.formulas, self.model.link
+        syntax, formulas, link = self.syntax, self.formulas, self.model.link
         lines = [self._declare(self.total, mutable=self.is_vector and link != "identity")]
         if not self.is_vector:
-            lines.append(code.declare("p", "number", formulas.linked("score")))
-            both = code.vector(f"{formulas.complement('p')}, p")
-            return [*lines, code.final_return(code.by_class(both))]
+            lines.append(syntax.declare("p", "number", formulas.linked("score")))
+            both = syntax.vector(f"{formulas.complement('p')}, p")
+            return [*lines, syntax.final_return(syntax.by_class(both))]
         if link == "softmax":
-            lines.append(code.declare("top", "number", code.best_score()))
+            lines.append(syntax.declare("top", "number", syntax.best_score()))
             lines += self._update(formulas.exp_below(self.each_score, "top"))
         if link in ("softmax", "normalize"):
-            lines.append(code.declare("total", "number", code.number(0.0), mutable=True))
-            lines += self._for_each([code.increase("total", self.each_score)])
+            lines.append(syntax.declare("total", "number", syntax.number(0.0), mutable=True))
+            lines += self._for_each([syntax.increase("total", self.each_score)])
             lines += self._update(formulas.share(self.each_score, "total"))
         else:
             lines += self._update(formulas.linked(self.each_score))
-        return [*lines, code.final_return(code.by_class("scores"))]
+        return [*lines, syntax.final_return(syntax.by_class("scores"))]
 
     def _define_total(self) -> str:
         """Define the function that gives a row's finished scores, and return the call to it."""
-        code = self.code
+        syntax = self.syntax
         lines = self._sum()
-        if self.is_vector and not code.always_answers:
+        if self.is_vector and not syntax.always_answers:
             lines += self._for_each(
-                self._return_if(code.is_nan(self.each_score), code.null_vector())
+                self._return_if(syntax.is_nan(self.each_score), syntax.null_vector())
             )
-        body = [*code.read_row(), *lines, *self._finish(), code.final_return(self.variable)]
-        return code.define("combined", self.type, body, 2 * len(body))
+        body = [*syntax.read_row(), *lines, *self._finish(), syntax.final_return(self.variable)]
+        return syntax.define("combined", self.type, body, 2 * len(body))
 
     def _sum(self) -> list[str]:
         """Add the trees in order. Where they are too many, earlier functions add the first ones."""
-        code = self.code
+        syntax = self.syntax
         base = [rounded(self.model, number) for number in self.model.base]
-        start = code.constant_vector(base) if self.is_vector else code.number(base[0])
-        additions = [self._add(f"tree{index}", tree) for index, tree in enumerate(code.trees)]
-        size = code.function_size or len(additions)
+        start = syntax.constant_vector(base) if self.is_vector else syntax.number(base[0])
+        additions = [self._add(f"tree{index}", tree) for index, tree in enumerate(syntax.trees)]
+        size = syntax.function_size or len(additions)
         *earlier, last = (additions[i : i + size] for i in range(0, len(additions), size))
         for group in earlier:
-            body = [self._declare(start, mutable=True), *group, code.final_return(self.variable)]
-            start = code.define(code.numbered("sum"), self.type, body, 2 * size)
+            body = [self._declare(start, mutable=True), *group, syntax.final_return(self.variable)]
+            start = syntax.define(syntax.numbered("sum"), self.type, body, 2 * size)
         return [self._declare(start, mutable=True), *last]
 
     def _add(self, name: str, statements: TreeCode) -> str:
         """Define a tree's function, and return the statement that adds its result."""
-        code, tree = self.code, statements.tree
+        syntax, tree = self.syntax, statements.tree
         values = leaf_outputs(self.model, tree)
         result: Result = "number" if values.shape[1] == 1 else "vector"
         if result == "vector":
             padding = tree.output, self.model.n_scores - tree.output - values.shape[1]
             values = np.pad(values, ((0, 0), padding))
-        body = TreeWriter(code, statements, result, values.tolist()).body()
-        columns = [code.inputs[index] for index in tree.used_features]
-        call = code.define(name, result, body.lines, body.size, columns)
+        body = TreeWriter(syntax, statements, result, values.tolist()).body()
+        columns = [syntax.inputs[index] for index in tree.used_features]
+        call = syntax.define(name, result, body.lines, body.size, columns)
 
         if result == "vector":
-            return code.assign("scores", code.add_to_scores(call))
+            return syntax.assign("scores", syntax.add_to_scores(call))
         score = self._score(tree.output)
         if self.model.precision == "float64":
-            return code.increase(score, call)
-        return code.assign(score, code.sum_of_items(score, call))
+            return syntax.increase(score, call)
+        return syntax.assign(score, syntax.sum_of_items(score, call))
 
     def _finish(self) -> list[str]:
         """Divide, scale and move each score: in a loop, where all are treated alike."""
@@ -107,25 +110,25 @@ class Arithmetic:
         if len(set(zip(model.divisors, model.offset, strict=True))) == 1:
             return self._update(finished(self.each_score, 0))
         return [
-            self.code.assign(score, value)
+            self.syntax.assign(score, value)
             for index, score in enumerate(map(self._score, range(model.n_scores)))
             if (value := finished(score, index)) != score
         ]
 
     def _score(self, index: int) -> str:
-        code = self.code
-        return code.item("scores", str(index + code.first_index)) if self.is_vector else "score"
+        syntax = self.syntax
+        return syntax.item("scores", str(index + syntax.first_index)) if self.is_vector else "score"
 
     def _declare(self, value: str, mutable: bool = False) -> str:
-        return self.code.declare(self.variable, self.type, value, mutable)
+        return self.syntax.declare(self.variable, self.type, value, mutable)
 
     def _update(self, value: str) -> list[str]:
         if value == self.each_score:
             return []
-        return self._for_each([self.code.assign(self.each_score, value)])
+        return self._for_each([self.syntax.assign(self.each_score, value)])
 
     def _for_each(self, body: list[str]) -> list[str]:
-        return self.code.block(self.code.for_each_class(), body) if self.is_vector else body
+        return self.syntax.block(self.syntax.for_each_class(), body) if self.is_vector else body
 
     def _return_if(self, test: str, value: str) -> list[str]:
-        return self.code.block(self.code.if_(test), [self.code.return_(value)])
+        return self.syntax.block(self.syntax.if_(test), [self.syntax.return_(value)])

@@ -200,7 +200,7 @@ class ExpressionEmitter(ABC):
         tests = [self._holds(condition)]
         if condition.operator == "not in":
             tests.insert(0, self.is_not_null(column))
-        if marks := [mark for mark in column.marks if _may_pass(mark, condition, column)]:
+        if marks := [mark for mark in column.missing_marks if _may_pass(mark, condition, column)]:
             tests.append(self.is_not_in(column, self.value(column), marks))
         if condition.zero_missing:
             tests.append(self._compare_with_zero_band(column, ">"))
@@ -209,8 +209,8 @@ class ExpressionEmitter(ABC):
     def _is_missing(self, condition: Condition) -> Test:
         column = self.inputs[condition.feature]
         tests = [self.is_null(column)]
-        if column.marks:
-            tests.append(self.is_one_of(column, self.value(column), column.marks))
+        if column.missing_marks:
+            tests.append(self.is_one_of(column, self.value(column), column.missing_marks))
         if condition.zero_missing:
             tests.append(self._compare_with_zero_band(column, "<="))
         return self.any_of(tests)

@@ -9,12 +9,12 @@ from dtviz.writers.code.expressions import ExpressionEmitter
 
 
 class Formulas:
-    def __init__(self, code: ExpressionEmitter) -> None:
-        self.code, self.model, self.number = code, code.model, code.number
-        self.one = code.number(1.0)
+    def __init__(self, syntax: ExpressionEmitter) -> None:
+        self.syntax, self.model, self.number = syntax, syntax.model, syntax.number
+        self.one = syntax.number(1.0)
 
     def round(self, value: str) -> str:
-        return self.code.to_float32(value) if self.model.precision == "float32" else value
+        return self.syntax.to_float32(value) if self.model.precision == "float32" else value
 
     def finished(self, score: str, index: int) -> str:
         """Score `index` divided, scaled and moved."""
@@ -23,7 +23,7 @@ class Formulas:
             score = self.round(f"{score} / {self.number(float(model.divisors[index]))}")
         if model.scale != 1:
             scale = self.number(rounded(model, model.scale))
-            score = self.round(self.code.multiply(score, scale))
+            score = self.round(self.syntax.multiply(score, scale))
         if offset := rounded(model, model.offset[index]):
             score = self.round(f"{score} {'+' if offset > 0 else '-'} {self.number(abs(offset))}")
         return score
@@ -40,10 +40,10 @@ class Formulas:
         if link == "exp":
             return self._exp(score)
         if link == "signed_square":
-            return self.round(f"{score} * {self.code.math('abs', score)}")
+            return self.round(f"{score} * {self.syntax.math('abs', score)}")
         if link == "softplus":  # In a form that cannot overflow.
-            size = self.code.math("abs", score)
-            tail = self.code.math("log1p", self._exp(f"-{size}"))
+            size = self.syntax.math("abs", score)
+            tail = self.syntax.math("log1p", self._exp(f"-{size}"))
             return f"({score} + {size}) / {self.number(2.0)} + {tail}"
         if link == "softmax":  # Of one score: 1, or NaN where the row has no answer.
             return self.exp_below(score, score)
@@ -65,4 +65,4 @@ class Formulas:
         return self.round(f"{part} / {self.round(total)}")
 
     def _exp(self, value: str) -> str:
-        return self.code.math("exp", value)
+        return self.syntax.math("exp", value)

@@ -24,14 +24,14 @@ _FLOAT32_REMARK = (
 
 
 def header_lines(
-    code: ExpressionEmitter,
+    syntax: ExpressionEmitter,
     classes: Sequence[Label],
     usage: Sequence[str],
     inputs: Mapping[str, Input],
     remarks: Sequence[str],
 ) -> list[str]:
     """The text of the comment. `inputs` are keyed by the name under which a caller gives them."""
-    model = code.model
+    model = syntax.model
     what = repr(model.target) if model.target else "a class" if classes else "a number"
     choices = f": {listing(classes, _MOST_LABELS)}" if classes else ""
     lines = [
@@ -44,7 +44,7 @@ def header_lines(
     if inputs:
         width = min(max(map(len, inputs)), _WIDEST_NAME)
         lines += ["", "Inputs:", ""]
-        lines += [f"    {name:{width}}  {_describe(code, name, inputs[name])}" for name in inputs]
+        lines += [f"    {name:{width}}  {_describe(syntax, name, inputs[name])}" for name in inputs]
     if any(column.feature.precision == "float32" for column in inputs.values()):
         remarks = [*remarks, _FLOAT32_REMARK]
     for text in (" ".join(remarks), *(f"Note: {note}" for note in model.notes)):
@@ -59,19 +59,19 @@ def _origin(model: Ensemble) -> str:
     return f"{size} ({model.source})" if model.source else size
 
 
-def _describe(code: ExpressionEmitter, name: str, column: Input) -> str:
+def _describe(syntax: ExpressionEmitter, name: str, column: Input) -> str:
     categories = listing((spellings[0] for spellings in column.spellings), _MOST_LABELS)
     text = {
         "number": "number",
-        "date": code.date_words,
-        "time": code.time_words,
-        "boolean": f"{code.true} or {code.false}",
+        "date": syntax.date_words,
+        "time": syntax.time_words,
+        "boolean": f"{syntax.true} or {syntax.false}",
         "code": f"number: {categories}",
         "text": f"text: {categories}",
         "mixed": f"text or number: {categories}",
     }[column.type]
-    if column.marks:
-        marks = dict.fromkeys(readable_mark(column.feature, mark) for mark in column.marks)
+    if column.missing_marks:
+        marks = dict.fromkeys(readable_mark(column.feature, mark) for mark in column.missing_marks)
         text += f"; missing if {listing(marks, _MOST_LABELS)}"
     own_name = column.feature.name
     return text if own_name.lower() in name.lower() else f"{own_name!r}, {text}"

@@ -23,7 +23,7 @@ class Input(NamedTuple):
     name: str  # Its identifier in the program.
     type: InputType
     spellings: Sequence[Sequence[Label]]  # For each category: its own label, then its aliases.
-    marks: Sequence[Label]  # The values that the tests must take as missing, besides null.
+    missing_marks: Sequence[Label]  # Besides null, the missing values that conditions check for.
 
     @property
     def is_rounded(self) -> bool:

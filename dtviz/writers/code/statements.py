@@ -88,7 +88,12 @@ def _can_hold(condition: Condition) -> bool:
 
 
 def _chain(choices: list[tuple[Condition, Statement]], tall: int) -> Statement:
-    """Test for every branch but one: the deepest if that matters, or the hardest to spell."""
+    """Test for every branch but one, which goes last and takes the remaining rows.
+
+    In a tall tree that is the deepest. Otherwise it is the branch for other categories, or else the
+    one for missing values, since NaN fails every test. So a split whose missing values go low is
+    written with `>`.
+    """
     height = max(branch.height if isinstance(branch, IfElse) else 0 for _, branch in choices)
     is_tall = height + len(choices) - 1 > tall
 

@@ -22,24 +22,24 @@ class TreeWriter:
 
     def __init__(
         self,
-        code: Generator,
+        syntax: Generator,
         statements: TreeCode,
         result: Result,
         values: list[list[float]],
         labels: list[str] | None = None,
     ) -> None:
-        self.code, self.statements, self.result = code, statements, result
+        self.syntax, self.statements, self.result = syntax, statements, result
         self.values, self.labels = values, labels
 
     def body(self) -> Body:
         root, size = self.statements.root, 0
-        if self.code.function_size:
-            root, size = self._cut(self.code.function_size)
+        if self.syntax.function_size:
+            root, size = self._cut(self.syntax.function_size)
         return Body(self._lines(root), size)
 
     def _lines(self, root: Statement) -> list[str]:
-        code = self.code
-        lines = code.ignore_row() if isinstance(root, int) else []
+        syntax = self.syntax
+        lines = syntax.ignore_row() if isinstance(root, int) else []
         # A stack of finished lines, and of statements with their indent.
         pending: list[str | tuple[Statement, str]] = [(root, "")]
         while pending:
@@ -49,34 +49,34 @@ class TreeWriter:
                 continue
             statement, indent = item
             if not isinstance(statement, IfElse):
-                return_ = code.return_ if indent else code.final_return
+                return_ = syntax.return_ if indent else syntax.final_return
                 lines.append(indent + self._end(statement, return_))
                 continue
-            head = code.open_block(code.if_(code.test(statement.condition).text))
-            lines.append(indent + code.with_comment(head, code.remark([statement.condition])))
+            head = syntax.open_block(syntax.if_(syntax.test(statement.condition).text))
+            lines.append(indent + syntax.with_comment(head, syntax.remark([statement.condition])))
             pending.append((statement.otherwise, indent))
-            pending += [indent + line for line in code.close_block()]
-            pending.append((statement.then, indent + code.indent))
+            pending += [indent + line for line in syntax.close_block()]
+            pending.append((statement.then, indent + syntax.indent))
         return lines
 
     def _end(self, end: int | str, return_: Callable[[str], str]) -> str:
-        code = self.code
+        syntax = self.syntax
         if isinstance(end, str):
             return return_(end)
         if not self.statements.has_value(end):
-            return self._error(end) or return_(code.null(self.result))
+            return self._error(end) or return_(syntax.null(self.result))
         if self.result == "number":
             (number,) = self.values[end]
-            return code.with_comment(return_(code.number(number)), code.number_remark(number))
-        vector = code.constant_vector(self.values[end])
-        return return_(code.leaf(self.labels[end], vector) if self.labels else vector)
+            return syntax.with_comment(return_(syntax.number(number)), syntax.number_remark(number))
+        vector = syntax.constant_vector(self.values[end])
+        return return_(syntax.leaf(self.labels[end], vector) if self.labels else vector)
 
     def _error(self, end: int) -> str | None:
         """The statement for a row that stops at a split with no value, if the language has one."""
         if end == NO_ANSWER:
             return None
-        name = self.code.model.features[self.statements.tree.feature[end]].name
-        return self.code.raise_(f"The tree has no branch for this value of {name!r}.")
+        name = self.syntax.model.features[self.statements.tree.feature[end]].name
+        return self.syntax.raise_(f"The tree has no branch for this value of {name!r}.")
 
     def _cut(self, most: int) -> tuple[Statement, int]:
         """Replace subtrees by calls, from the bottom up, until each function is small enough."""
@@ -96,7 +96,9 @@ class TreeWriter:
         return done.get(id(self.statements.root), (self.statements.root, leaf_size))
 
     def _define_part(self, root: Statement, size: int) -> str:
-        return self.code.define(self.code.numbered("part"), self.result, self._lines(root), size)
+        return self.syntax.define(
+            self.syntax.numbered("part"), self.result, self._lines(root), size
+        )
 
 
 def _size(condition: Condition) -> int:

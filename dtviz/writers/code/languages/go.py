@@ -136,7 +136,8 @@ class Go(Generator):
 
     def input(self, feature: Feature, name: str) -> Input:
         column = super().input(feature, name)
-        return column._replace(marks=[mark for mark in column.marks if mark != ""])  # It is null.
+        marks = [mark for mark in column.missing_marks if mark != ""]  # "" is the null itself.
+        return column._replace(missing_marks=marks)
 
     def equals(self, column: Input, value: str, label: Label) -> Test:
         if column.type != "boolean":

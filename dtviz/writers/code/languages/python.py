@@ -96,12 +96,12 @@ class Python(Generator):
         return identifiers(names, "_".join, {*keyword.kwlist, *_OWN_NAMES.split()}, unicode=True)
 
     def input(self, feature: Feature, name: str) -> Input:
-        """Text that means missing is dealt with as a row is read, so the tests omit it."""
+        """Text that means missing is dealt with as a row is read, so conditions omit it."""
         labels = feature.categories
         types = {"code" if fits_a_double(label) else type(label) for label in labels}
         if len(types) <= 1 and int not in types:
             column = super().input(feature, name)
-            return column._replace(marks=()) if column.type == "text" else column
+            return column._replace(missing_marks=()) if column.type == "text" else column
         # Types that are mixed, and integers too big for a float, are compared as they are given.
         spellings, taken = with_aliases(feature, labels), {*labels, *dict(feature.aliases)}
         for each in spellings:

@@ -65,19 +65,21 @@ _CONVERTERS = {
 }
 
 
-def read_statement(code: Generator, column: Input) -> str:
+def read_statement(syntax: Generator, column: Input) -> str:
     """The statement that puts one input in a local variable."""
-    code.imports.add("import math")
-    code.require(_READ)
-    arguments = ["row", code.text(column.feature.name), _converter(code, column)]
+    syntax.imports.add("import math")
+    syntax.require(_READ)
+    arguments = ["row", syntax.text(column.feature.name), _converter(syntax, column)]
     if missing := _missing(column):
-        arguments.append(f"missing=[{comma_list(map(code.label, missing))}]")
+        arguments.append(f"missing=[{comma_list(map(syntax.label, missing))}]")
     return f"{column.name} = _read({', '.join(arguments)})"
 
 
 def _missing(column: Input) -> list[Label]:
-    """The marks that the tests do not handle, and "", which is the csv module's null."""
-    marks = [mark for mark in column.feature.missing_values if mark not in column.marks]
+    """The `missing=` list of `_read`: the feature's missing values, less those that the `if`
+    conditions check for, plus "", which `csv.DictReader` gives for a blank.
+    """
+    marks = [mark for mark in column.feature.missing_values if mark not in column.missing_marks]
     if column.type in ("text", "mixed"):
         is_category = any("" in spellings for spellings in column.spellings)
         if is_category or not column.feature.tolerant:
@@ -85,36 +87,36 @@ def _missing(column: Input) -> list[Label]:
     return list(dict.fromkeys(["", *marks]))
 
 
-def _converter(code: Generator, column: Input) -> str:
+def _converter(syntax: Generator, column: Input) -> str:
     """The function that gives a present value its type."""
     if column.type in _BUILT_IN_CONVERTERS:
         convert = _BUILT_IN_CONVERTERS[column.type]
     else:
         convert, source = _CONVERTERS[column.type]
-        code.require(source)
+        syntax.require(source)
     if column.type in ("date", "time"):
-        code.imports.add("import datetime")
+        syntax.imports.add("import datetime")
     if column.type in ("text", "mixed"):
         return convert
 
     text_steps = _date_steps if column.type in ("date", "time") else _number_steps
-    steps = text_steps(code, column)
-    body = code.block("if isinstance(value, str)", steps) if steps else []
+    steps = text_steps(syntax, column)
+    body = syntax.block("if isinstance(value, str)", steps) if steps else []
     if aliases := column.feature.aliases:
-        pairs = comma_list(f"{code.text(text)}: {code.label(label)}" for text, label in aliases)
+        pairs = comma_list(f"{syntax.text(text)}: {syntax.label(label)}" for text, label in aliases)
         body.insert(0, f"value = {{{pairs}}}.get(value, value)")
     if not body:
         return convert
     name = f"_parse_{column.name}"
-    code.require(code.function(f"def {name}(value)", [*body, f"return {convert}(value)"]))
+    syntax.require(syntax.function(f"def {name}(value)", [*body, f"return {convert}(value)"]))
     return name
 
 
-def _number_steps(code: Generator, column: Input) -> list[str]:
+def _number_steps(syntax: Generator, column: Input) -> list[str]:
     """Statements that rewrite text from the training table's notation to Python's."""
     notation, steps = column.feature.notation, []
     if notation.thousands or notation.unit:
-        code.imports.add("import re")
+        syntax.imports.add("import re")
     if notation.thousands:
         # Only a sign that stands between groups is removed, so that 1,5 does not become 15.
         sign = re.escape(notation.thousands)
@@ -131,12 +133,12 @@ def _number_steps(code: Generator, column: Input) -> list[str]:
     return steps
 
 
-def _date_steps(code: Generator, column: Input) -> list[str]:
+def _date_steps(syntax: Generator, column: Input) -> list[str]:
     """Statements that parse text in the training table's format, and leave ISO text as it is."""
     date_format = column.feature.notation.date_format
     if not date_format:
         return []
-    code.imports.add("import contextlib")
-    parsed = f"datetime.datetime.strptime(value.strip(), {code.text(date_format)})"
+    syntax.imports.add("import contextlib")
+    parsed = f"datetime.datetime.strptime(value.strip(), {syntax.text(date_format)})"
     statement = f"value = {parsed}.time()" if column.type == "time" else f"value = {parsed}"
-    return code.block("with contextlib.suppress(ValueError)", [statement])
+    return syntax.block("with contextlib.suppress(ValueError)", [statement])

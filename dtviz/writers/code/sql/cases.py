@@ -18,7 +18,7 @@ Path = tuple[Condition, ...]
 
 
 def tree_case(
-    code: SqlGenerator,
+    syntax: SqlGenerator,
     tree: TreeCode,
     value: Callable[[int], str],
     *,
@@ -31,15 +31,15 @@ def tree_case(
     def result(end: int, is_default: bool) -> str:
         text = value(end) if tree.has_value(end) else "NULL"
         # One double among the results of a CASE makes doubles of them all.
-        return code.as_double(text) if is_double and is_default else text
+        return syntax.as_double(text) if is_double and is_default else text
 
     def tests(path: Path) -> str:
-        return code.all_of([code.test(condition) for condition in path]).text
+        return syntax.all_of([syntax.test(condition) for condition in path]).text
 
     if isinstance(tree.root, int) and not guards:
         return result(tree.root, is_default=True)
-    is_small = sum(each.n_nodes for each in code.model.trees) <= _MOST_FLAT_NODES
-    most_nested = 1 if is_small else code.most_nested
+    is_small = sum(each.n_nodes for each in syntax.model.trees) <= _MOST_FLAT_NODES
+    most_nested = 1 if is_small else syntax.most_nested
 
     lines = ["CASE", *(indented(f"WHEN {guard} THEN NULL") for guard in guards)]
     # A stack of finished lines, and of statements with their depth and the tests that their own
@@ -51,27 +51,27 @@ def tree_case(
             lines.append(item)
             continue
         statement, depth, path = item
-        indent = code.indent * depth
+        indent = syntax.indent * depth
         if not isinstance(statement, IfElse):
             assert isinstance(statement, int)
             when = f"WHEN {tests(path)} THEN" if path else "ELSE"
-            remarks = code.remark(path), remark(statement) if tree.has_value(statement) else ""
+            remarks = syntax.remark(path), remark(statement) if tree.has_value(statement) else ""
             line = indented(f"{when} {result(statement, is_default=not path)}", indent)
-            lines.append(code.with_comment(line, ": ".join(filter(None, remarks))))
+            lines.append(syntax.with_comment(line, ": ".join(filter(None, remarks))))
             continue
         pending.append((statement.otherwise, depth, path))
         path = _extended(path, statement.condition)
         if isinstance(statement.then, IfElse) and depth < most_nested:
             line = indented(f"WHEN {tests(path)} THEN CASE", indent)
-            lines.append(code.with_comment(line, code.remark(path)))
+            lines.append(syntax.with_comment(line, syntax.remark(path)))
             pending += [f"{indent}END", (statement.then, depth + 1, ())]
         else:
             pending.append((statement.then, depth, path))
     return "\n".join(lines)
 
 
-def type_guards(code: SqlGenerator) -> list[str]:
-    tests = map(code.has_wrong_type, code.inputs.values())
+def type_guards(syntax: SqlGenerator) -> list[str]:
+    tests = map(syntax.has_wrong_type, syntax.inputs.values())
     return [test.text for test in tests if test]
 
 

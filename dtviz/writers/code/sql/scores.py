@@ -23,13 +23,13 @@ class Results(NamedTuple):
 class Scores:
     """The steps of `Ensemble`'s docstring, as expressions."""
 
-    def __init__(self, code: SqlGenerator, trees: Sequence[TreeCode]) -> None:
-        self.code, self.trees, self.model = code, trees, code.model
-        self.formulas = Formulas(code)
-        self.guards = type_guards(code)
+    def __init__(self, syntax: SqlGenerator, trees: Sequence[TreeCode]) -> None:
+        self.syntax, self.trees, self.model = syntax, trees, syntax.model
+        self.formulas = Formulas(syntax)
+        self.guards = type_guards(syntax)
 
     def results(self, labels: Sequence[str], proba: bool) -> Results:
-        code, model, formulas = self.code, self.model, self.formulas
+        syntax, model, formulas = self.syntax, self.model, self.formulas
         scores = {f"dtviz_score_{i}": self._score(i) for i in range(model.n_scores)}
         if labels and not model.is_binary_margin:
             return self._by_highest(scores, labels, proba)
@@ -38,7 +38,7 @@ class Scores:
         stages, score = ([scores], score) if is_named else ([], expression)
         if not labels:
             return Results(stages, formulas.linked(score), [])
-        whens = [f"WHEN {code.true} THEN {labels[1]}", f"WHEN {code.false} THEN {labels[0]}"]
+        whens = [f"WHEN {syntax.true} THEN {labels[1]}", f"WHEN {syntax.false} THEN {labels[0]}"]
         prediction = case(whens, f"({formulas.passes_cutoff(score)})")
         share = formulas.linked(score)
         return Results(stages, prediction, [formulas.complement(share), share] if proba else [])
@@ -75,7 +75,7 @@ class Scores:
         return any(tree.output == index and not tree.always_answers for tree in trees)
 
     def _score(self, index: int) -> str:
-        code, model = self.code, self.model
+        syntax, model = self.syntax, self.model
         terms: list[str] = []
         for place, statements in enumerate(self.trees):
             tree = statements.tree
@@ -84,34 +84,38 @@ class Scores:
                 guards = self.guards if place == 0 and index == tree.output else []
                 terms.append(self._term(statements, index - tree.output, guards))
         if model.base[index] or not terms:
-            terms.insert(0, code.as_double(code.number(rounded(model, model.base[index]))))
+            terms.insert(0, syntax.as_double(syntax.number(rounded(model, model.base[index]))))
 
         def finish(total: str) -> str:
             return self.formulas.finished(total, index)
 
-        return code.wrap_score(self._sum(terms, finish, model.precision == "float32"))
+        return syntax.wrap_score(self._sum(terms, finish, model.precision == "float32"))
 
     def _term(self, statements: TreeCode, output: int, guards: list[str]) -> str:
-        code, numbers = self.code, leaf_outputs(self.model, statements.tree)[:, output].tolist()
+        syntax, numbers = self.syntax, leaf_outputs(self.model, statements.tree)[:, output].tolist()
         return tree_case(
-            code, statements, lambda node: code.number(numbers[node]), is_double=True, guards=guards
+            syntax,
+            statements,
+            lambda node: syntax.number(numbers[node]),
+            is_double=True,
+            guards=guards,
         )
 
     def _sum(self, terms: Sequence[str], finish: Transform, in_float32: bool) -> str:
-        code = self.code
+        syntax = self.syntax
         rounding = self.formulas.round if in_float32 else str
-        if in_float32 and not code.float_type:
-            return code.fold(terms, rounding, finish)
+        if in_float32 and not syntax.float_type:
+            return syntax.fold(terms, rounding, finish)
         if in_float32:
-            terms = [f"CAST({term} AS {code.float_type})" for term in terms]
-        if len(terms) > code.most_terms:
-            return code.fold(terms, str, lambda total: finish(rounding(total)))
+            terms = [f"CAST({term} AS {syntax.float_type})" for term in terms]
+        if len(terms) > syntax.most_terms:
+            return syntax.fold(terms, str, lambda total: finish(rounding(total)))
         total = "\n+ ".join(terms)
         return finish(rounding(f"(\n{indented(total)}\n)"))
 
     def _greatest(self, values: Sequence[str]) -> str:
         """In calls of a limited number of arguments."""
-        name = self.code.greatest_function
+        name = self.syntax.greatest_function
         while len(values) > 1:
             groups = [
                 values[i : i + _MOST_ARGUMENTS] for i in range(0, len(values), _MOST_ARGUMENTS)

@@ -39,7 +39,7 @@ class SQLite(SqlGenerator):
         column = super().input(feature, name)
         if column.type == "text":
             return column
-        return column._replace(marks=[*column.marks, *_text_marks(feature)])
+        return column._replace(missing_marks=[*column.missing_marks, *_text_marks(feature)])
 
     def has_wrong_type(self, column: Input) -> Test:
         name = column.name
