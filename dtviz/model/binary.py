@@ -113,9 +113,10 @@ class _Lowering:
         for node, surrogates in tree.surrogates.items():
             for each in reversed(surrogates):
                 children[node, MISSING] = self._add_surrogate(node, each, children[node, MISSING])
-        for node, groups in tree.groups.items():
-            search = self._add_search(node, feature[node], groups, tree.other[node])
-            boundary[node], children[node, LOW], children[node, HIGH] = search
+        if nodes := list(tree.groups):
+            parts = tree.feature[nodes].tolist(), tree.groups.values(), tree.other[nodes].tolist()
+            searches = np.array(list(map(self._add_search, nodes, *parts)))
+            boundary[nodes], children[nodes, LOW], children[nodes, HIGH] = searches.T
 
         added = np.array(self._added).reshape(-1, 5)
         return _BinaryTree(
@@ -148,7 +149,8 @@ class _Lowering:
     ) -> tuple[float, int, int]:
         """Add a search among category codes, less its top: that boundary and those two children."""
         # NO_ANSWER and STOP are negative, so they index the last two places.
-        targets = [*self._tree.children[node], self._no_answer_terminal, self._stop_terminals[node]]
+        stop = self._stop_terminals.item(node)
+        targets = [*self._tree.children[node], self._no_answer_terminal, stop]
         level = [(start, targets[route]) for start, route in _code_ranges(groups, int(other))]
         while len(level) > 2:
             pairs = zip(level[::2], level[1::2], strict=False)

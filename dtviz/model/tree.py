@@ -148,13 +148,10 @@ class Tree:
         """
         if (feature := self.feature.item(node)) == LEAF:
             return ()
+        threshold, strict, flipped = self.threshold.item(node), self.strict.item(node), False
+        groups, other = self.groups.get(node, ()), self.other.item(node)
         own = Split(
-            feature,
-            self.threshold.item(node),
-            self.strict.item(node),
-            groups=self.groups.get(node, ()),
-            other=self.other.item(node),
-            zero_missing=self.zero_missing.item(node),
+            feature, threshold, strict, flipped, groups, other, self.zero_missing.item(node)
         )
         return own, *self.surrogates.get(node, ())
 

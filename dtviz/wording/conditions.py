@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dtviz.model.conditions import Condition
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, Label
+from dtviz.model.features import Feature, Label, value_text
 from dtviz.wording.phrases import series
 from dtviz.wording.quoting import category_text, edge_category_text, name_text
 from dtviz.wording.thresholds import shown_thresholds
@@ -48,6 +48,7 @@ class Wording:
         self._features = model.features
         self._thresholds = shown_thresholds(model)
         self._names: dict[int, str] = {}
+        self._comparisons: dict[tuple[int, float], tuple[str, str, str]] = {}
 
     def name(self, feature: int) -> str:
         """A column's name as a sentence has it, in quotes if it needs them."""
@@ -57,13 +58,17 @@ class Wording:
 
     def comparison(self, condition: Condition) -> tuple[str, str]:
         """The sign and the number, date or time of a condition on a threshold."""
-        shown, text = self._thresholds.at(condition.feature, condition.boundary)
-        low, high = ("≤", ">") if shown <= condition.boundary else ("<", "≥")
+        key = condition.feature, condition.boundary
+        if key not in self._comparisons:  # Both branches of a split ask.
+            shown = self._thresholds.at(*key)
+            signs = ("≤", ">") if shown <= condition.boundary else ("<", "≥")
+            self._comparisons[key] = *signs, value_text(self._features[condition.feature], shown)
+        low, high, text = self._comparisons[key]
         return low if condition.is_upper_limit else high, text
 
     def is_true_as_shown(self, condition: Condition, x: float) -> bool:
         """False only for a value that lies between the real threshold and the one shown."""
-        shown = self._thresholds.at(condition.feature, condition.boundary).number
+        shown = self._thresholds.at(condition.feature, condition.boundary)
         return not (shown < x <= condition.boundary or condition.boundary < x < shown)
 
     def answer(self, condition: Condition, most: int | None = None) -> Answer:

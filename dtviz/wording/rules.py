@@ -67,7 +67,7 @@ def _merge(earlier: Clause, latest: Condition) -> tuple[Condition, ...]:
         kept = _common_categories(limits)
     kept = kept or [latest._replace(operator="never", codes=())]
     missing = all(each.missing for each in conditions)
-    return tuple(each._replace(missing=missing) for each in kept)
+    return tuple(x if x.missing == missing else x._replace(missing=missing) for x in kept)
 
 
 def _common_range(limits: list[Condition]) -> list[Condition]:

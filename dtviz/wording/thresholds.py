@@ -7,16 +7,14 @@ that number and the boundary. This module keeps that gap clear of any value that
 hold.
 """
 
-import math
 from collections.abc import Iterator
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, value_text
+from dtviz.model.features import Feature
 from dtviz.model.precision import ZERO_BAND, float64_boundary
 
 _FEWEST_DIGITS = 4
@@ -29,108 +27,102 @@ _FLOAT64_NOISE = 1e-13  # The relative error of a midpoint, with room for cancel
 _FLOAT32_NOISE = 1e-6  # Likewise in float32. No label hides more than this.
 # No label is false of a whole number of cents, or of a common fraction such as 2/3.
 _DENOMINATORS = (100, 12, 9, 7)
-_SAMPLE_SIZE = 30
 
 _THRESHOLD = np.dtype([("feature", "i4"), ("stated", "f8"), ("strict", "?"), ("digits", "i1")])
-
-
-class Shown(NamedTuple):
-    number: float
-    text: str
 
 
 class _Column:
     """The thresholds on one feature, in all trees, so that no label contradicts another."""
 
     def __init__(self, feature: Feature, thresholds: Array, is_foreign: bool) -> None:
-        self._feature = feature
-        self._shown: dict[float, Shown] = {}
-        self._is_float32 = feature.precision == "float32"
+        self._feature, self._is_float32 = feature, feature.precision == "float32"
         self._is_foreign = is_foreign  # Another library chose them, with no thought for length.
         stated, strict = thresholds["stated"], thresholds["strict"]
         boundaries = float64_boundary(stated, strict, np.array([self._is_float32]))
-        self._boundaries, firsts = np.unique(boundaries, return_index=True)
-        self._thresholds = thresholds[firsts]
-        # Where few thresholds are near a round number, those few are so by chance.
-        sample = self._boundaries[:: len(firsts) // _SAMPLE_SIZE + 1].tolist()
-        n_round = sum(abs(_rounded(x, _FLOAT32_DIGITS) - x) <= _float32_step(x) for x in sample)
-        self._round_digits = _FLOAT32_DIGITS if 2 * n_round >= len(sample) else _FEWEST_DIGITS
+        self.boundaries, firsts = np.unique(boundaries, return_index=True)
+        self._stated, self._strict = stated[firsts], strict[firsts]
+        self._digits = thresholds["digits"][firsts].astype(int)
 
-    def shown(self, boundary: float) -> Shown:
-        if boundary not in self._shown:
-            number = self._choose(boundary)
-            self._shown[boundary] = Shown(number, value_text(self._feature, number))
-        return self._shown[boundary]
-
-    def _choose(self, boundary: float) -> float:
-        boundaries = self._boundaries
-        at = int(boundaries.searchsorted(boundary))
-        _, stated, strict, digits = self._thresholds.item(at)
-        exact = boundary if self._is_float32 and math.isfinite(stated) else float(stated)
+    @np.errstate(all="ignore")
+    def shown_numbers(self) -> Floats:
+        """For each of the `boundaries`."""
+        boundaries, stated, digits = self.boundaries, self._stated, self._digits
+        shown = np.where(self._is_float32 & np.isfinite(stated), boundaries, stated)
         if self._feature.kind != "number":
-            return round(exact, 6)  # Dates and times are written to the microsecond.
-        # A threshold that is already short is shown as it is.
-        may_be_noisy = self._is_foreign or digits > 0
-        most = max(digits, _DELIBERATE_DIGITS) if may_be_noisy else _FLOAT64_DIGITS
-        if math.isinf(exact) or (not self._is_float32 and _rounded(exact, most) == exact):
-            return exact
+            return np.array([round(x, 6) for x in shown.tolist()])  # To the microsecond.
+        is_open = np.isfinite(shown)
+        if not self._is_float32:  # A threshold that is already short is shown as it is.
+            may_be_noisy = self._is_foreign | (digits > 0)
+            most = np.where(may_be_noisy, np.maximum(digits, _DELIBERATE_DIGITS), _FLOAT64_DIGITS)
+            is_open &= (most <= _FLOAT64_DIGITS) & (_rounded(shown, most) != shown)
         # The gap must not reach another boundary, or the labels could seem to be out of order.
-        previous = boundaries.item(at - 1) if at else -math.inf
-        following = boundaries.item(at + 1) if at + 1 < len(boundaries) else math.inf
-        for number in self._candidates(boundary, stated, strict, digits):
-            if previous < number <= following and not _misplaces_a_fraction(number, boundary):
-                return number
-        return exact
+        previous, following = np.append(-np.inf, boundaries[:-1]), np.append(boundaries[1:], np.inf)
+        for numbers in self._candidates():
+            if not is_open.any():
+                break
+            fits = is_open & (previous < numbers) & (numbers <= following)
+            fits[fits] = ~_misplaces_a_fraction(numbers[fits], boundaries[fits])
+            shown[fits], is_open[fits] = numbers[fits], False
+        return shown
 
-    def _candidates(
-        self, boundary: float, stated: float, strict: bool, digits: int
-    ) -> Iterator[float]:
-        """Numbers that differ from the boundary by no more than noise, the best first."""
+    def _candidates(self) -> Iterator[Floats]:
+        """Numbers that differ from the boundaries by no more than noise, the best first.
+
+        Each array has NaN for the boundaries to which its reason does not apply.
+        """
+        boundaries, stated, digits = self.boundaries, self._stated, self._digits
+        size = np.abs(boundaries)
+
+        def near(digits: int | Ints, within: Floats, applies: Bools | bool = True) -> Floats:
+            numbers = _rounded(boundaries, digits)
+            return np.where(applies & (np.abs(numbers - boundaries) <= within), numbers, np.nan)
+
         if not self._is_float32:
             # These turn 42.349999999999994 into 42.35.
-            yield from _near(boundary, _FLOAT32_DIGITS, _FLOAT64_NOISE * abs(boundary))
-            yield from _near(boundary, _DELIBERATE_DIGITS, 4 * math.ulp(boundary))
-        if abs(stated) <= ZERO_BAND:
-            yield 0.0
+            yield near(_FLOAT32_DIGITS, _FLOAT64_NOISE * size)
+            yield near(_DELIBERATE_DIGITS, 4 * np.spacing(size))
+        yield np.where(np.abs(stated) <= ZERO_BAND, 0.0, np.nan)
 
         # A threshold that has been through float32 is near the round number that it came from.
-        step, noise = _float32_step(boundary), _FLOAT32_NOISE * abs(boundary)
-        if 0 < digits <= self._round_digits:
-            yield from _near(boundary, digits, noise)
-        if self._is_float32 and not strict:
-            # This is the mean of two values, with the error of both and perhaps another digit.
-            yield from _near(boundary, _FEWEST_DIGITS, noise)
-            yield from _near(boundary, _FLOAT32_DIGITS, 2 * step)
-            yield from _near(boundary, _FLOAT32_DIGITS + 1, step)
-        elif self._is_float32 or self._is_foreign or _comes_from_float32(stated):
-            yield from _near(boundary, self._round_digits, step)
-        else:
-            return
+        step, noise = np.spacing(size) * 2.0**29, _FLOAT32_NOISE * size
+        # But where few thresholds are near a round number, those few are so by chance.
+        are_round = np.mean(~np.isnan(near(_FLOAT32_DIGITS, step))) >= 0.5
+        round_digits = _FLOAT32_DIGITS if are_round else _FEWEST_DIGITS
+        yield near(digits, noise, (digits > 0) & (digits <= round_digits))
+        # The mean of two float32s has the error of both, and perhaps another digit.
+        is_mean = self._is_float32 & ~self._strict
+        yield near(_FEWEST_DIGITS, noise, is_mean)
+        yield near(_FLOAT32_DIGITS, 2 * step, is_mean)
+        yield near(_FLOAT32_DIGITS + 1, step, is_mean)
+        was_float32 = self._is_float32 | self._is_foreign | _comes_from_float32(stated)
+        yield near(round_digits, step, was_float32 & ~is_mean)
 
         # The threshold may be a long value from the training table, which goes high at a `<` and
         # low at a `<=`. Shortening it in the other direction keeps the label true of that value.
-        upwards = not (strict or self._is_float32)
+        upwards = ~(self._strict | self._is_float32)
         for count in range(_FLOAT32_DIGITS + 1, _FLOAT64_DIGITS + 1):
-            if abs((number := _beside(boundary, count, upwards)) - boundary) <= step:
-                yield number
+            numbers = _beside(boundaries, count, upwards)
+            yield np.where(was_float32 & (np.abs(numbers - boundaries) <= step), numbers, np.nan)
 
 
 class ShownThresholds:
-    """A model's numbers, each chosen when first needed, since a picture may show few of them."""
+    """A model's numbers, chosen a column at a time when first needed."""
 
     def __init__(self, model: Ensemble) -> None:
         self._features, self._is_foreign = model.features, model.source is not None
         thresholds = _all_thresholds(model)
         self._thresholds = thresholds[np.argsort(thresholds["feature"], kind="stable")]
         self._starts = np.searchsorted(self._thresholds["feature"], range(len(model.features) + 1))
-        self._columns: dict[int, _Column] = {}
+        self._numbers: dict[int, dict[float, float]] = {}  # By feature and boundary.
 
-    def at(self, feature: int, boundary: float) -> Shown:
+    def at(self, feature: int, boundary: float) -> float:
         """What to show for the model's splits on `feature` that have this boundary."""
-        if feature not in self._columns:
+        if feature not in self._numbers:
             thresholds = self._thresholds[self._starts[feature] : self._starts[feature + 1]]
-            self._columns[feature] = _Column(self._features[feature], thresholds, self._is_foreign)
-        return self._columns[feature].shown(boundary)
+            column = _Column(self._features[feature], thresholds, self._is_foreign)
+            pairs = zip(column.boundaries.tolist(), column.shown_numbers().tolist(), strict=True)
+            self._numbers[feature] = dict(pairs)
+        return self._numbers[feature][boundary]
 
 
 _by_model: WeakKeyDictionary[Ensemble, ShownThresholds] = WeakKeyDictionary()
@@ -160,47 +152,44 @@ def _all_thresholds(model: Ensemble) -> Array:
     return np.concatenate((own[~np.isnan(own["stated"])], np.array(surrogates, _THRESHOLD)))
 
 
-def _near(boundary: float, digits: int, within: float) -> Iterator[float]:
-    """The boundary rounded to so many digits, if that moves it little enough."""
-    if abs((number := _rounded(boundary, digits)) - boundary) <= within:
-        yield number
+def _comes_from_float32(numbers: Floats) -> Bools:
+    """Whether each is a float32 or the mean of two, or the next double, as LightGBM stores."""
+    return np.asarray(np.frexp(np.abs(numbers))[0] * 2**53 % 2**24 <= 1)
 
 
-def _float32_step(number: float) -> float:
-    """The distance between neighbouring float32s of this size."""
-    return math.ulp(number) * 2.0**29
+def _misplaces_a_fraction(shown: Floats, boundaries: Floats) -> Bools:
+    """Whether a label with each number would be false of a common fraction."""
+    denominators = np.array(_DENOMINATORS)[:, None]
+    numerators = np.floor(boundaries * denominators)
+    below, above = numerators / denominators, (numerators + 1) / denominators
+    is_false = ((shown < below) & (below <= boundaries)) | ((boundaries < above) & (above < shown))
+    return np.asarray(is_false.any(axis=0) & (np.abs(boundaries) < 2**53))
 
 
-def _comes_from_float32(number: float) -> bool:
-    """Whether it is a float32 or the mean of two, or the next double, as LightGBM stores."""
-    mantissa = int(math.frexp(abs(number))[0] * 2**53)
-    return mantissa % 2**24 <= 1
+def _rounded(numbers: Floats, digits: int | Ints) -> Floats:
+    return _from_decimal(*_to_decimal(numbers, digits))
 
 
-def _misplaces_a_fraction(shown: float, boundary: float) -> bool:
-    """Whether a label with this number would be false of a common fraction."""
-    if abs(boundary) >= 2**53:
-        return False
-    for denominator in _DENOMINATORS:
-        numerator = math.floor(boundary * denominator)
-        if shown < numerator / denominator <= boundary:
-            return True
-        if boundary < (numerator + 1) / denominator < shown:
-            return True
-    return False
+def _beside(boundaries: Floats, digits: int, upwards: Bools) -> Floats:
+    """The nearest numbers of so many digits that are above the boundaries, or else not above."""
+    units, powers = _to_decimal(boundaries, digits)
+    is_above = _from_decimal(units, powers) > boundaries
+    return _from_decimal(units + upwards - is_above, powers)
 
 
-def _rounded(number: float, digits: int) -> float:
-    return float(f"{number:.{digits}g}")
+def _to_decimal(numbers: Floats, digits: int | Ints) -> tuple[Floats, Floats]:
+    """Each number as whole units of so many digits, times a power of ten."""
+    powers = np.floor(np.log10(np.abs(np.where(numbers == 0, 1, numbers)))) + 1 - digits
+    return np.rint(numbers / 10.0**powers), powers
 
 
-def _beside(boundary: float, digits: int, upwards: bool) -> float:
-    """The nearest number of so many digits that is above the boundary, or else not above it."""
-    mantissa, exponent = f"{boundary:.{digits - 1}e}".split("e")
-    units, power = int(mantissa.replace(".", "")), int(exponent) - digits + 1
-    if (float(f"{units}e{power}") > boundary) != upwards:
-        units += 1 if upwards else -1
-    return float(f"{units}e{power}")
+def _from_decimal(units: Floats, powers: Floats) -> Floats:
+    """The doubles that these decimals are read as. Only powers up to 10²² are exact doubles."""
+    scales = 10.0 ** np.abs(powers)
+    numbers = np.where(powers < 0, units / scales, units * scales)
+    for at in np.flatnonzero((scales > 1e22) & np.isfinite(units + powers)):
+        numbers[at] = float(f"{units[at]:.0f}e{powers[at]:.0f}")
+    return numbers
 
 
 def safe_digits(threshold: Floats, margin: Floats) -> Ints:

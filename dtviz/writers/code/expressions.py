@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature, Label
 from dtviz.model.conditions import Condition, exact_comparison
+from dtviz.model.features import value_text
 from dtviz.model.precision import ZERO_BAND
 from dtviz.wording.thresholds import shown_thresholds
 from dtviz.writers.code.inputs import Input, typed_input
@@ -37,7 +38,7 @@ class ExpressionEmitter(ABC):
     literal_kinds: Collection[str] = ()  # Of "date" and "time", those not compared as seconds.
 
     def __init__(self, model: Ensemble) -> None:
-        self.model = model
+        self.model, self._thresholds = model, shown_thresholds(model)
         features = [model.features[index] for index in model.used_features]
         columns = map(self.input, features, self.input_names([each.name for each in features]))
         self.inputs = dict(zip(model.used_features, columns, strict=True))
@@ -174,11 +175,11 @@ class ExpressionEmitter(ABC):
         is_plain = feature.kind == "number" and feature.precision == "float64"
         if is_plain or feature.kind in self.literal_kinds:
             return None
-        shown, text = shown_thresholds(self.model).at(condition.feature, condition.boundary)
+        shown = self._thresholds.at(condition.feature, condition.boundary)
         operator, limit = exact_comparison(self.model, condition)
         if feature.kind == "number" and shown == limit:
             return None
-        return f"{operator_at(shown, operator, limit)} {text}"
+        return f"{operator_at(shown, operator, limit)} {value_text(feature, shown)}"
 
     def _holds(self, condition: Condition) -> Test:
         """The test for a value that is present. A missing value may pass or fail it."""

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from dtviz.errors import DtvizError
 
@@ -56,6 +57,7 @@ def comment_text(text: str) -> str:
     return text + "." if text.endswith(("\\", "??/")) else text
 
 
+@lru_cache(maxsize=4096)
 def reads_back_safely(number: float) -> bool:
     """Whether `repr` is far enough from a tie of two doubles for a parser that rounds twice."""
     return abs(Decimal(repr(number)) - Decimal(number)) <= Decimal(0.49 * math.ulp(number))

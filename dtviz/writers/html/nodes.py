@@ -122,7 +122,7 @@ def _branch_arrays(model: Ensemble, tree: Tree) -> NamedArrays:
     for node in np.flatnonzero(tree.feature != LEAF).tolist():
         own = branches[node]
         if (first := own[0].condition).is_comparison:
-            shown[node] = thresholds.at(first.feature, first.boundary).number
+            shown[node] = thresholds.at(first.feature, first.boundary)
         for child, condition in own:
             if child >= 0:
                 answers[child], asides[child] = _pill(wording, condition)
