@@ -113,7 +113,7 @@ def test_text_that_stands_for_a_truth_value_survives_a_round_trip(format, run, t
 def test_a_date_or_time_keeps_its_marks_and_a_threshold_between_seconds(
     format, run, kind, tmp_path
 ):
-    feature = Feature("x", kind, missing_values=("NA", -999))
+    feature = Feature("x", kind, missing_values=("NA", 86_340.0))
     root = Node([Node(value=[0.0]), Node(value=[1.0])], 0, 30_600.5, missing=1)
     case = Case(kind, Ensemble((feature,), (tree_from_nodes(root, 1),)))
     model = dtviz.Model(case.model)

@@ -137,7 +137,7 @@ def test_a_dtviz_estimator_keeps_its_spellings_behind_a_step(step):
     assert model.features[0].aliases == (("Male", "male"),)
 
 
-def test_another_spelling_is_an_unseen_category_ready_matrix_to_the_encoder():
+def test_another_spelling_is_an_unseen_category_as_it_is_to_the_encoder():
     table = pd.DataFrame({"plan": ["Gold", "Basic", "Plus"] * 4})
     encoder = pre.OneHotEncoder(handle_unknown="ignore")
     pipeline = make_pipeline(encoder, tree()).fit(table, [1, 0, 0] * 4)

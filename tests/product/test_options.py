@@ -23,7 +23,7 @@ GROUPS = {
 
 
 @pytest.mark.parametrize("function", GROUPS, ids=lambda function: function.__qualname__)
-def test_help_shows_every_option_ready_matrix_declared(function):
+def test_help_shows_every_option_as_it_is_declared(function):
     parameters = inspect.signature(function).parameters
     text = " ".join(pydoc.plaintext.document(function).split())
     for option in (option for group in GROUPS[function] for option in fields(group)):

@@ -192,7 +192,7 @@ def test_missing_marks_reach_the_target(tmp_path):
         assert (model.features, scores.rows, scores.rmse) == (["x"], 5, 0)
 
 
-def test_a_row_is_explained_ready_matrix_predicted(tmp_path):
+def test_a_row_is_explained_as_it_is_predicted(tmp_path):
     model = fitted(["01/02/2024", "13/01/2024", "01/03/2024", "13/03/2024"], tmp_path)
     month_first = ["03/01/2024", "01/13/2024"]
     assert explain(model.ensemble, table(month_first), 1).prediction == "high"
