@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.jit import map_in_threads
+from dtviz.jit import map_in_threads, thread_count
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.tables.cells import SAMPLE_SIZE, ArrayCells, Cells, CodedCells, PlainNumbers, list_cells
 from dtviz.tables.words import clean
 
 _PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
-_ROWS_PER_TASK = 30_000  # Fewer are not worth handing to a thread.
+_ROWS_PER_TASK = 20_000  # Fewer are not worth handing to a thread.
 
 
 def arrow_cells(column: Any) -> Cells:
@@ -73,7 +73,7 @@ class TextCells(Cells):
         import pyarrow as pa
 
         if len(rows) and (np.diff(rows) == 1).all():  # A slice copies nothing.
-            return TextCells(self.text[rows[0] : rows[-1] + 1])
+            return self if len(rows) == len(self) else TextCells(self.text[rows[0] : rows[-1] + 1])
         buffer = pa.py_buffer(np.ascontiguousarray(rows, np.int64))
         indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer])
         return TextCells(self.text.take(indices))
@@ -87,6 +87,9 @@ class TextCells(Cells):
     def search(self, pattern: str) -> Bools:
         import pyarrow.compute as pc
 
+        # Categories get their codes anyway, so each distinct one need be searched only once.
+        if len(self) > SAMPLE_SIZE and 5 * len(set(self.sample)) < SAMPLE_SIZE:
+            return super().search(pattern)
         in_null = re.search(pattern, "") is not None
 
         def search_part(text: Any) -> Array:
@@ -119,7 +122,8 @@ class TextCells(Cells):
 
     def _parts(self) -> list[Any]:
         """One or more slices of equal length, for threads to work on."""
-        size = len(self) // max(len(self) // _ROWS_PER_TASK, 1) + 1
+        n_parts = min(thread_count(None), max(len(self) // _ROWS_PER_TASK, 1))
+        size = len(self) // n_parts + 1
         return [self.text[start : start + size] for start in range(0, len(self) or 1, size)]
 
 

@@ -58,17 +58,19 @@ def _data_rows(header: Header, block: Block, source: Source) -> Ints:
     """To predict, an empty row between others is kept, so that answers line up with the file."""
     width = len(block.columns)
     is_kept = np.ones(len(block.numbers), bool)
+    # One search of the first column finds the few rows that may be empty or may repeat the names.
+    first_name = whole_cell(str(header.names[0]).strip())
+    suspects = np.flatnonzero(block.columns[0].search(f"{first_name}|{whole_cell('')}"))
     if width > 1 and header.n_above:  # Files that were joined repeat their names.
-        is_kept[_rows_holding(block.columns, header.names)] = False
+        is_kept[_rows_holding(block.columns, header.names, suspects)] = False
     is_filled = is_kept.copy()
-    is_filled[_rows_holding(block.columns, [""] * width)] = False
+    is_filled[_rows_holding(block.columns, [""] * width, suspects)] = False
     if block.is_last and width > 1:
         is_kept[_end_of_data(block, np.flatnonzero(is_filled), source) :] = False
     return np.flatnonzero(is_kept if source.for_prediction else is_kept & is_filled)
 
 
-def _rows_holding(columns: Sequence[Cells], texts: Sequence[Any]) -> Ints:
-    rows = np.arange(len(columns[0]))
+def _rows_holding(columns: Sequence[Cells], texts: Sequence[Any], rows: Ints) -> Ints:
     for cells, text in zip(columns, texts, strict=True):
         if len(rows):
             rows = rows[cells.take(rows).search(whole_cell(str(text).strip()))]

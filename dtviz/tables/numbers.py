@@ -65,9 +65,11 @@ def read_plain_numbers(
 def possible_decimals(raw: RawColumn, marks: MissingMarks) -> str:
     """The decimal marks with which the first cells are all numbers."""
     texts = {x for x in raw.cells.sample if isinstance(x, str) and not x.isdecimal()}
-    texts = {text for text in texts if not marks.is_missing(text)}
-    choices = raw.source.options.decimal or DECIMAL_MARKS
-    return "".join(m for m in choices if all(parse_number(x, m) is not None for x in texts))
+    return "".join(
+        decimal
+        for decimal in raw.source.options.decimal or DECIMAL_MARKS
+        if all(parse_number(x, decimal) is not None or marks.is_missing(x) for x in texts)
+    )
 
 
 def suggested_decimal(columns: Iterable[tuple[RawColumn, Notation]]) -> str | None:
