@@ -1,7 +1,7 @@
 """The constants that were set by experiment and that shape a default tree.
 
 The defaults were tuned as a whole on 65 public tables, and then checked on 30 others, where they
-beat the best peer's accuracy by 0.87 points with 0.94 times rpart's leaves. There are no figures
+beat the best peer's accuracy by 0.93 points with 0.94 times rpart's leaves. There are no figures
 for any one constant alone. After a change, repeat that check with `python -m benchmarks.accuracy`.
 """
 

@@ -247,3 +247,9 @@ def test_a_row_between_the_shown_and_the_exact_threshold_gets_a_remark():
     picture = picture_of(model, highlight=[2.44999999])
     assert picture.edges[1].answer == ("≥ 2.45",) and lit(picture) == [0, 2]
     assert picture.cards[0].strong[1].startswith("exact cut: 2.4499999")
+
+
+def test_a_chart_of_dates_names_its_ends_where_the_threshold_would_hide_both():
+    table = {"day": ["2024-01-01", "2024-05-01", "2024-07-01", "2024-12-01"], "y": list("aabb")}
+    chart = picture_of(dtviz.fit(table, "y"), data=table).cards[0].chart
+    assert [tick.text for tick in chart.ticks] == ["2024-01-01", "2024-12-01"]
