@@ -19,7 +19,7 @@ from dtviz.options import (
     FitOptions,
     PictureOptions,
     ReadOptions,
-    check_names,
+    changed,
     documents,
     gather,
 )
@@ -219,28 +219,99 @@ class Model:
         return rules_frame(self._current, tree)
 
     @documents(PictureOptions, CodeOptions)
-    def export(self, format: str, **options: Any) -> str | bytes:
+    def export(
+        self,
+        format: str,
+        *,
+        tree: int | None = None,
+        root: int | None = None,
+        depth: int | None = None,
+        fold: bool | None = None,
+        direction: str = PictureOptions.direction,
+        theme: str | None = None,
+        colors: Colors | None = None,
+        title: str | None = None,
+        data: Any = None,
+        data_target: Any = None,
+        highlight: Any = None,
+        impurity: bool = PictureOptions.impurity,
+        gain: bool = PictureOptions.gain,
+        node_ids: bool = PictureOptions.node_ids,
+        empty_branches: bool = PictureOptions.empty_branches,
+        font: str | None = None,
+        dpi: float | None = None,
+        dialect: str = CodeOptions.dialect,
+        table: str | None = None,
+        proba: bool = CodeOptions.proba,
+        name: str | None = None,
+    ) -> str | bytes:
         """The model in a format that `dtviz formats` lists: text, or bytes for a binary one.
 
         Each format takes the options that apply to it.
         """
+        options = changed(locals(), PictureOptions, CodeOptions)
         return render(self.ensemble, formats.named(format, formats.writable()), options)
 
     @documents(PictureOptions, CodeOptions)
-    def save(self, path: AnyPath, format: str | None = None, **options: Any) -> None:
+    def save(
+        self,
+        path: AnyPath,
+        format: str | None = None,
+        *,
+        tree: int | None = None,
+        root: int | None = None,
+        depth: int | None = None,
+        fold: bool | None = None,
+        direction: str = PictureOptions.direction,
+        theme: str | None = None,
+        colors: Colors | None = None,
+        title: str | None = None,
+        data: Any = None,
+        data_target: Any = None,
+        highlight: Any = None,
+        impurity: bool = PictureOptions.impurity,
+        gain: bool = PictureOptions.gain,
+        node_ids: bool = PictureOptions.node_ids,
+        empty_branches: bool = PictureOptions.empty_branches,
+        font: str | None = None,
+        dpi: float | None = None,
+        dialect: str = CodeOptions.dialect,
+        table: str | None = None,
+        proba: bool = CodeOptions.proba,
+        name: str | None = None,
+    ) -> None:
         """Write a file in the format that its suffix names. A failure leaves the old file whole.
 
         Each format takes the options that apply to it.
         """
-        path = Path(path)
+        options, path = changed(locals(), PictureOptions, CodeOptions), Path(path)
         chosen = formats.named(format, formats.writable()) if format else formats.for_output(path)
         write_file(path, render(self.ensemble, chosen, options, path))
 
     @documents(PictureOptions)
-    def to_graphviz(self, **options: Any) -> "graphviz.Digraph":
+    def to_graphviz(
+        self,
+        *,
+        tree: int | None = None,
+        root: int | None = None,
+        depth: int | None = None,
+        fold: bool | None = None,
+        direction: str = PictureOptions.direction,
+        theme: str | None = None,
+        colors: Colors | None = None,
+        title: str | None = None,
+        data: Any = None,
+        data_target: Any = None,
+        highlight: Any = None,
+        impurity: bool = PictureOptions.impurity,
+        gain: bool = PictureOptions.gain,
+        node_ids: bool = PictureOptions.node_ids,
+        empty_branches: bool = PictureOptions.empty_branches,
+        font: str | None = None,
+        dpi: float | None = None,
+    ) -> "graphviz.Digraph":
         """The picture as an object to customise."""
-        check_names(options, PictureOptions)
-        return to_graphviz(self._current, gather(PictureOptions, options))
+        return to_graphviz(self._current, gather(PictureOptions, locals()))
 
     def interactive(
         self,
@@ -254,8 +325,7 @@ class Model:
         title: str | None = None,
     ) -> NotebookView:
         """The interactive page, to display in a notebook. The options are those of `save`."""
-        shown = {"tree": tree, "depth": depth, "fold": fold}
-        page = self.export("html", **shown, colors=colors, theme=theme, font=font, title=title)
+        page = self.export("html", **changed(locals(), PictureOptions))
         return NotebookView(str(page))
 
     def __str__(self) -> str:

@@ -2,8 +2,9 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.learn import tuning
@@ -23,7 +24,9 @@ from dtviz.learn.report import Report
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
 from dtviz.model.ensemble import without_unused_schema
-from dtviz.options import FitOptions, ReadOptions, documents, fit_options
+from dtviz.options import FitOptions, ReadOptions, documents, gather
+from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.reading import Missing
 from dtviz.wording.phrases import plural
 
 if TYPE_CHECKING:
@@ -94,7 +97,35 @@ def _fold_counts(dataset: Dataset) -> tuple[int, int]:
 
 
 @documents(FitOptions, ReadOptions)
-def size_curve(table: Any, target: Any, **options: Any) -> "pd.DataFrame":
+def size_curve(
+    table: Any,
+    target: Any,
+    *,
+    task: Task = FitOptions.task,
+    criterion: Criterion = FitOptions.criterion,
+    category_splits: CategorySplits = FitOptions.category_splits,
+    discount: bool | None = None,
+    features: Sequence[str] | None = None,
+    ignore: Sequence[str] = FitOptions.ignore,
+    categorical: Sequence[str] = FitOptions.categorical,
+    weights: Any = None,
+    class_weights: ClassWeights | None = None,
+    min_samples_leaf: int | None = None,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+    min_gain: float | None = None,
+    prune: Prune = FitOptions.prune,
+    merge: bool = FitOptions.merge,
+    seed: int = FitOptions.seed,
+    threads: int | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: int | None = None,
+    sheet: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+    date_format: str | None = None,
+    missing: Missing | None = None,
+) -> "pd.DataFrame":
     """The training and cross-validated score of each size that pruning passes through.
 
     One row per size, with `leaves`, `training`, `held_out`, `standard_error` and `chosen`.
@@ -102,7 +133,8 @@ def size_curve(table: Any, target: Any, **options: Any) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fitting, read_options = fit_options(options | {"prune": "cv"})
+    arguments = locals() | {"prune": "cv"}
+    fitting, read_options = gather(FitOptions, arguments), gather(ReadOptions, arguments)
     dataset, _ = prepare_dataset(table, target, fitting, read_options)
     _, curve = train(dataset, resolved(fitting, dataset.n_rows))
     if curve is None:

@@ -1,9 +1,10 @@
 """How good a model is on a table, and how good a way of fitting is on rows that it never saw."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from dtviz.model import UNSEEN, Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import label_text
 from dtviz.model.predict import class_indices, predict
-from dtviz.options import FitOptions, ReadOptions, documents, fit_options
+from dtviz.options import FitOptions, ReadOptions, documents, gather
+from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.reading import Missing
 from dtviz.tables import Column, Table, encode, read_for
 from dtviz.wording.phrases import number_text, one_line, plural
 
@@ -110,15 +113,43 @@ def score(model: Ensemble, table: Any, target: Any, options: ReadOptions) -> Sco
 
 @documents(FitOptions, ReadOptions)
 def cross_validate(
-    table: Any, target: Any, folds: int = 5, repeats: int = 1, **options: Any
+    table: Any,
+    target: Any,
+    folds: int = 5,
+    repeats: int = 1,
+    *,
+    task: Task = FitOptions.task,
+    criterion: Criterion = FitOptions.criterion,
+    category_splits: CategorySplits = FitOptions.category_splits,
+    discount: bool | None = None,
+    features: Sequence[str] | None = None,
+    ignore: Sequence[str] = FitOptions.ignore,
+    categorical: Sequence[str] = FitOptions.categorical,
+    weights: Any = None,
+    class_weights: ClassWeights | None = None,
+    min_samples_leaf: int | None = None,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+    min_gain: float | None = None,
+    prune: Prune = FitOptions.prune,
+    merge: bool = FitOptions.merge,
+    seed: int = FitOptions.seed,
+    threads: int | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: int | None = None,
+    sheet: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+    date_format: str | None = None,
+    missing: Missing | None = None,
 ) -> Scores:
     """Score each row by a tree fitted, and pruned, without it. Folds are stratified by class.
 
     The rows are divided into `folds`, and that is done `repeats` times.
     """
+    fitting, read_options = gather(FitOptions, locals()), gather(ReadOptions, locals())
     check_whole("folds", folds, 2)
     check_whole("repeats", repeats, 1)
-    fitting, read_options = fit_options(options)
     dataset, decisions = prepare_dataset(table, target, fitting, read_options)
     warn_of_dropped_rows(decisions.rows_without_target)
     if folds > dataset.n_rows:

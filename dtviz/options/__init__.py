@@ -5,7 +5,7 @@ package imports no NumPy, so that `dtviz --help` is quick.
 """
 
 from dtviz.options.code import CodeOptions
-from dtviz.options.declaration import check_names, documents, gather
+from dtviz.options.declaration import changed, check_names, documents, gather
 from dtviz.options.fitting import FitOptions, fit_options
 from dtviz.options.pictures import PictureOptions
 from dtviz.options.reading import ReadOptions
@@ -15,6 +15,7 @@ __all__ = [
     "FitOptions",
     "PictureOptions",
     "ReadOptions",
+    "changed",
     "check_names",
     "documents",
     "fit_options",

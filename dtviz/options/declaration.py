@@ -26,6 +26,16 @@ def gather(group: Callable[..., Value], arguments: Mapping[str, Any]) -> Value:
     return group(**{n: arguments[n] for n in names_of(group) if arguments.get(n) is not None})
 
 
+def changed(arguments: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
+    """Those of a function's arguments that set an option of these groups to another value."""
+    return {
+        each.name: value
+        for group in groups
+        for each in fields(group)
+        if (value := arguments.get(each.name)) is not None and value is not each.default
+    }
+
+
 def check_names(keywords: Mapping[str, Any], *groups: Any) -> None:
     known = names_of(*groups)
     for name in keywords.keys() - set(known):

@@ -20,7 +20,7 @@ _FONT = re.compile(r"[\w .,+-]{1,200}")
 
 @dataclass(frozen=True, kw_only=True)
 class PictureOptions:
-    """None also means the default. What depends on the model is checked against it later."""
+    """What depends on the model is checked against it later."""
 
     tree: int | None = option(None, "Show this tree of an ensemble, counting from 0.", "N")
     root: int | None = option(None, "Show the subtree of this node.", "NODE")
@@ -29,7 +29,11 @@ class PictureOptions:
         None, "Fold the less travelled branches of a big picture, or draw every node."
     )
     direction: str = option("down", "The way that the tree grows: down or right.", "down|right")
-    theme: str = option("light", "The picture's background: light or dark.", "light|dark")
+    theme: str | None = option(
+        None,
+        "light or dark. By default a picture is light, and a page follows its reader.",
+        "light|dark",
+    )
     colors: Colors | None = option(
         None,
         "Colours for some classes, or a list: in class order, or from low to high values.",
@@ -53,9 +57,8 @@ class PictureOptions:
     dpi: float | None = option(None, f"Pixels per inch. A PNG or JPEG has {DEFAULT_DPI}.", "N")
 
     def __post_init__(self) -> None:
-        for name, choices in ("direction", _RUNS_DOWN), ("theme", ("light", "dark")):
-            object.__setattr__(self, name, getattr(self, name) or getattr(PictureOptions, name))
-            check_choice(name, getattr(self, name), choices)
+        check_choice("direction", self.direction, _RUNS_DOWN)
+        check_choice("theme", self.theme or "light", ("light", "dark"))
         if self.depth is not None:
             object.__setattr__(self, "depth", check_whole("depth", self.depth))
         if self.data is None and self.data_target is not None:

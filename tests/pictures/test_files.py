@@ -91,7 +91,7 @@ def test_the_digraph_is_the_dot_file_and_can_be_customised(penguins):
     svg = stock_dot(graph.source)
     assert {"Look here", "flipper_length_mm", "Biscoe"} <= set(texts(svg))
     assert b'stroke="red"' in svg and b"DejaVu Serif" in svg
-    with pytest.raises(DtvizError, match="Did you mean 'depth'"):
+    with pytest.raises(TypeError, match="dept"):
         penguins.to_graphviz(dept=1)
 
 

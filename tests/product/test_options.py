@@ -9,7 +9,7 @@ import pytest
 import dtviz
 from dtviz import formats
 from dtviz.cli.flags import CODE_FLAGS, PICTURE_FLAGS
-from dtviz.options import FitOptions, PictureOptions, ReadOptions
+from dtviz.options import CodeOptions, FitOptions, PictureOptions, ReadOptions
 from tests.support import EXAMPLES, need_module
 
 FITTING, READING = (FitOptions, ReadOptions), (ReadOptions,)
@@ -18,7 +18,8 @@ GROUPS = {
     **dict.fromkeys([dtviz.Model.gains, dtviz.plots.gains, dtviz.plots.sizes], FITTING),
     **dict.fromkeys([dtviz.Model.predict, dtviz.Model.predict_proba, dtviz.Model.apply], READING),
     **dict.fromkeys([dtviz.Model.score, dtviz.plots.regions], READING),
-    **dict.fromkeys([dtviz.Model.save, dtviz.Model.to_graphviz], (PictureOptions,)),
+    **dict.fromkeys([dtviz.Model.save, dtviz.Model.export], (PictureOptions, CodeOptions)),
+    dtviz.Model.to_graphviz: (PictureOptions,),
 }
 
 
@@ -49,4 +50,14 @@ def test_a_misspelt_option_is_named():
     with pytest.raises(TypeError, match="max_dept"):
         dtviz.fit(EXAMPLES / "cars10.csv", "class", max_dept=2)
     with pytest.raises(dtviz.DtvizError, match="Did you mean 'max_depth'"):
-        dtviz.cross_validate(EXAMPLES / "cars10.csv", "class", max_dept=2)
+        dtviz.gains(EXAMPLES / "cars10.csv", "class", max_dept=2)
+
+
+def test_a_writers_default_is_the_declared_one():
+    """Otherwise `save` would drop a value that a user asked for."""
+    declared = [x for group in (PictureOptions, CodeOptions) for x in fields(group)]
+    for format in formats.writable():
+        taken = inspect.signature(formats.writer(format)).parameters
+        for option in declared:
+            if option.name in taken and option.default is not None:
+                assert taken[option.name].default == option.default

@@ -38,7 +38,7 @@ def describe(model: Ensemble, options: PictureOptions, with_bars: bool = True) -
 class _Describer:
     def __init__(self, model: Ensemble, options: PictureOptions, with_bars: bool) -> None:
         self.model, self.options, self.with_bars = model, options, with_bars
-        self.theme = theme = THEMES[options.theme]
+        self.theme = theme = THEMES[options.theme or "light"]
         self.tree, self.criterion = pick_tree(model, options.tree), model.criterion
         self.root = check_node(self.tree, options.root)
         self.path, self.row = self._highlighted_path()
