@@ -127,6 +127,7 @@ def writer(format: Format) -> Callable[..., str | bytes]:
     return function("writers", format.writer)
 
 
+@cache
 def options_class(format: Format) -> Any:
     """The dataclass of a writer that is declared as `write_x(model, options)`; else None."""
     declared = get_type_hints(writer(format)).get("options")

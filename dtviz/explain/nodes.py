@@ -54,7 +54,7 @@ def _describe(model: Ensemble, tree: Tree, node: int, rule: str) -> NodeInfo:
         rows = int(count) if count.is_integer() else count
     prediction = node_prediction(model, tree, node)
     probabilities = None
-    if model.classes and model.values_are_answers and prediction is not None:
+    if model.values_are_probabilities and prediction is not None:
         probabilities = dict(zip(model.classes, tree.value[node].tolist(), strict=True))
     return NodeInfo(
         id=node,

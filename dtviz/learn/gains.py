@@ -19,7 +19,7 @@ from dtviz.model.arrays import Bools
 from dtviz.model.features import exact_text, time_text, value_text
 from dtviz.model.predict import end_nodes
 from dtviz.options import FitOptions, ReadOptions, documents, fit_options, gather
-from dtviz.tables import Table, encode, read_for, read_table
+from dtviz.tables import Table, encode, read_for
 from dtviz.wording.conditions import categories_text
 from dtviz.wording.outcomes import impurity_name
 from dtviz.wording.phrases import one_line, plural
@@ -45,10 +45,7 @@ def gains(
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
     The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
     """
-    read_options = gather(ReadOptions, options)
-    table = (
-        read_table(table, read_options) if model is None else read_for(model, table, read_options)
-    )
+    table = read_for(model, table, gather(ReadOptions, options))
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if model is not None:
         target_column(model, table, target)

@@ -1,15 +1,13 @@
 """Choose a split's threshold between the two training values that it separates."""
 
-from contextlib import suppress
-
 import numpy as np
 
-from dtviz.model.arrays import Bools, Floats, Ints
+from dtviz.model.arrays import Bools, Floats
+from dtviz.model.precision import round_decimals
 
 _SHORT_DIGITS = 6  # A midpoint of up to this many significant digits is kept.
 _FEWEST_DIGITS = 4
 _MOST_DIGITS = 15  # As many as a double always holds.
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # All that are exact.
 _ROUND_SECONDS = (1, 60, 3_600, 86_400)
 
 
@@ -52,12 +50,12 @@ def _shortened(middle: Floats, margin: Floats) -> Floats:
     n_kept = np.where(n_whole < _MOST_DIGITS, n_whole, 0)
 
     short_digits = np.maximum(n_kept + 1, _SHORT_DIGITS)
-    error = np.abs(_rounded(middle, short_digits - n_whole) - middle)
+    error = np.abs(round_decimals(middle, short_digits - n_whole) - middle)
     is_short = error <= 2 * np.spacing(np.abs(middle) + margin)
     digits = np.where(is_short, short_digits, np.maximum(n_kept, _FEWEST_DIGITS))
     decimals = digits - n_whole
     for _ in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
-        rounded = _rounded(middle, decimals)
+        rounded = round_decimals(middle, decimals)
         # Stop short of the neighbour, which may be this very number stored in single precision.
         fits = np.abs(rounded - middle) < 0.999 * margin
         thresholds[pending[fits]] = rounded[fits]
@@ -66,15 +64,3 @@ def _shortened(middle: Floats, margin: Floats) -> Floats:
         if not len(pending):
             break
     return thresholds
-
-
-def _rounded(values: Floats, decimals: Ints) -> Floats:
-    """Like `round`, to the double nearest to a decimal, but for a whole array."""
-    scale = _POWERS_OF_TEN.take(np.abs(decimals), mode="clip")
-    rounded: Floats = np.where(
-        decimals >= 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale
-    )
-    for i in np.flatnonzero(np.abs(decimals) >= len(_POWERS_OF_TEN)).tolist():
-        with suppress(OverflowError):  # The largest doubles round up to infinity.
-            rounded[i] = round(float(values[i]), int(decimals[i]))
-    return rounded

@@ -95,6 +95,11 @@ class Ensemble:
             and all(tree.value.shape[1] == max(len(self.classes), 1) for tree in self.trees)
         )
 
+    @property
+    def values_are_probabilities(self) -> bool:
+        """Whether each node predicts a class, with its value as the classes' probabilities."""
+        return bool(self.classes) and self.values_are_answers
+
     @cached_property
     def is_plain_tree(self) -> bool:
         """Whether the prediction is just what one tree's node says, with no arithmetic after."""
@@ -192,7 +197,7 @@ def node_prediction(model: Ensemble, tree: Tree, node: int) -> Label | list[floa
     values: list[float] = tree.value[node].tolist()
     if math.isnan(values[0]):
         return None
-    if model.classes and model.values_are_answers:
+    if model.values_are_probabilities:
         label: int = tree.label.item(node)
         return model.classes[label if label >= 0 else values.index(max(values))]
     return values if len(values) > 1 else values[0]

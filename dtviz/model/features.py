@@ -26,8 +26,9 @@ UNSEEN = -1
 DECIMAL_MARKS = ".,"
 THOUSANDS_MARKS = ".,'’ \u00a0\u2009\u202f"
 UNITS = "%$€£¥₹₩₽"
+DAY_SECONDS = 86_400
+FIRST_SECOND, LAST_SECOND = -62_135_596_800, 253_402_300_799  # Of the years 1 to 9999.
 _EPOCH = datetime(1970, 1, 1)
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # Of the years 1 to 9999.
 _KINDS, _PRECISIONS, _ROUNDINGS = get_args(Kind), get_args(Precision), get_args(Rounding)
 
 
@@ -183,6 +184,6 @@ def readable_mark(feature: Feature, mark: Label) -> Label:
 
 def value_text(feature: Feature, value: float) -> str:
     """An encoded number, date or time in full."""
-    if feature.kind == "number" or not _FIRST_SECOND <= value <= _LAST_SECOND:
+    if feature.kind == "number" or not FIRST_SECOND <= value <= LAST_SECOND:
         return exact_text(value)
     return date_text(value) if feature.kind == "date" else time_text(value)

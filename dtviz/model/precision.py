@@ -1,13 +1,16 @@
-"""Turn any source's comparison into one in double precision."""
+"""Exact work with floats: any source's comparison as one in doubles, and rounding."""
+
+from contextlib import suppress
 
 import numpy as np
 
-from dtviz.model.arrays import Bools, Floats
+from dtviz.model.arrays import Bools, Floats, Ints
 
 # LightGBM takes every magnitude up to this for zero.
 ZERO_BAND = 1.0000000180025095e-35
 
 _FLOAT32_OVERFLOW = 2.0**128
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # All that are exact.
 
 
 def float64_boundary(threshold: Floats, strict: Bools, is_float32: Bools) -> Floats:
@@ -28,3 +31,20 @@ def float64_boundary(threshold: Floats, strict: Bools, is_float32: Bools) -> Flo
         # A double exactly halfway rounds to the even neighbour, which may be the high one.
         middle = np.where(middle.astype(np.float32) > low, np.nextafter(middle, -np.inf), middle)
         return np.where(is_float32 & (limit < np.inf), middle, limit)
+
+
+def to_float32(number: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(number))
+
+
+def round_decimals(values: Floats, decimals: Ints) -> Floats:
+    """Like `round`, to the double nearest to a decimal, but for a whole array."""
+    scale = _POWERS_OF_TEN.take(np.abs(decimals), mode="clip")
+    rounded: Floats = np.where(
+        decimals >= 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale
+    )
+    for i in np.flatnonzero(np.abs(decimals) >= len(_POWERS_OF_TEN)).tolist():
+        with suppress(OverflowError):  # The largest doubles round up to infinity.
+            rounded[i] = round(float(values[i]), int(decimals[i]))
+    return rounded

@@ -27,7 +27,7 @@ def node_weights(tree: Tree) -> Floats | None:
 
 
 def node_impurities(model: Ensemble, tree: Tree) -> Floats | None:
-    if tree.impurity is not None or not (model.classes and model.values_are_answers):
+    if tree.impurity is not None or not model.values_are_probabilities:
         return tree.impurity
     measure = {"gini": gini_of, "entropy": entropy_of, "gain_ratio": entropy_of}
     return measure[model.criterion](tree.value) if model.criterion in measure else None

@@ -22,7 +22,7 @@ from dtviz.plots.style import (
     show_times,
     titled_axes,
 )
-from dtviz.tables import read_for, read_table
+from dtviz.tables import read_for
 from dtviz.wording.phrases import number_text, percent_text, plural
 from dtviz.writers.diagram.labels import shortened
 
@@ -47,13 +47,8 @@ def gains(
     `column` is by default the best one that has thresholds. The rows are those that reach `node`
     of `model`.
     """
-    model, read_options = (
-        None if model is None else ensemble_of(model),
-        gather(ReadOptions, options),
-    )
-    table = (
-        read_table(table, read_options) if model is None else read_for(model, table, read_options)
-    )
+    model = None if model is None else ensemble_of(model)
+    table = read_for(model, table, gather(ReadOptions, options))
     given: dict[str, Any] = {**options, "model": model, "node": node}
     only: dict[str, Any] = (
         {} if column is None else {"features": [table.column(column).name], "ignore": None}

@@ -18,6 +18,7 @@ from dtviz.model import STOP, Ensemble, Feature, Label, Tree
 from dtviz.model.arrays import Floats, Ints
 from dtviz.model.build import Node, make_tree, preorder, tree_from_nodes
 from dtviz.model.ensemble import Link
+from dtviz.model.precision import to_float32
 from dtviz.model.tree import Groups
 from dtviz.readers.boosters import (
     check_fields,
@@ -206,7 +207,7 @@ class _Columns:
         if kind == "FloatFeature":
             column = self._numbers[split["float_feature_index"]]
             blank_is_high = column["has_nans"] and column["nan_value_treatment"] == "AsTrue"
-            return _SplitFields(_position(column), _as_float32(split["border"]), int(blank_is_high))
+            return _SplitFields(_position(column), to_float32(split["border"]), int(blank_is_high))
         if kind != "OneHotFeature":
             raise DtvizError(f"dtviz cannot reproduce CatBoost's split type {kind!r}.")
         column = self._categories[split["cat_feature_index"]]
@@ -244,11 +245,6 @@ def _position(column: Any) -> int:
 
 def _name(column: Any) -> str:
     return str(column.get("feature_id") or column["flat_feature_index"])
-
-
-def _as_float32(number: float) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.float32(number))
 
 
 def _oblivious_tree(tree: Any, columns: _Columns) -> Tree:

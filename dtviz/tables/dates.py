@@ -16,7 +16,7 @@ import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.model.arrays import Bools, Floats
-from dtviz.model.features import Notation, date_seconds, date_text
+from dtviz.model.features import DAY_SECONDS, Notation, date_seconds, date_text
 from dtviz.tables.cells import ArrayCells
 from dtviz.tables.source import MissingMarks, RawColumn, TypedValues
 from dtviz.tables.words import label_of
@@ -67,7 +67,6 @@ _DATELIKE = re.compile(
 )
 _DOUBTFUL_CENTURY = date_seconds(datetime(2040, 1, 1))  # From here, 1940 is as likely.
 _YEARS_OF_MONTHS = date_seconds(datetime(1900, 1, 1)), date_seconds(datetime(2100, 1, 1))
-_DAY_SECONDS = 86_400
 
 
 def has_shape_of(kind: Temporal, cell: object) -> bool:
@@ -184,7 +183,7 @@ def _by_order(texts: list[str], kind: Temporal, orders: list[str]) -> dict[str, 
                 seconds[rows] = parsed[shape, form]
                 counts[form] += len(rows)
         if kind == "time":
-            seconds = np.round(seconds % _DAY_SECONDS, 6)
+            seconds = np.round(seconds % DAY_SECONDS, 6)
         del counts[_ISO]
         for form in [form for form in counts if "%B" in form]:  # May is also a short name.
             counts[form] += counts.pop(form.replace("%B", "%b"), 0)

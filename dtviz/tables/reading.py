@@ -35,9 +35,11 @@ def read_table(
     return replace(table, columns=tuple(columns))
 
 
-def read_for(model: Ensemble, given: Any, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Table:
+def read_for(
+    model: Ensemble | None, given: Any, options: ReadOptions = DEFAULT_READ_OPTIONS
+) -> Table:
     """Read a table that holds a model's target, by default with the `missing` of its training."""
-    if options.missing is None:
+    if model is not None and options.missing is None:
         options = replace(options, missing=model.missing_marks)
     return read_table(given, options)
 

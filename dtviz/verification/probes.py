@@ -12,7 +12,7 @@ import numpy as np
 from dtviz.model import UNSEEN, Ensemble, Feature, Label, Tree
 from dtviz.model.arrays import Floats, Ints
 from dtviz.model.conditions import Branches, Condition
-from dtviz.model.features import date_moment, date_seconds, time_of_day
+from dtviz.model.features import DAY_SECONDS, date_moment, date_seconds, time_of_day
 from dtviz.model.precision import ZERO_BAND
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ NO_FEATURE = -1
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _DATE_RANGE = date_seconds(datetime(1700, 1, 1)), date_seconds(datetime(2250, 1, 1))
-_DAY_SECONDS = 86_400
 _RANDOM_ROWS = 8
 _MOST_VALUES_AT_A_SPLIT = 40
 _COLUMNS_REDRAWN = 3  # At each step down a tree, so that rows also differ in other trees.
@@ -146,7 +145,7 @@ def _usable(feature: Feature, values: list[float]) -> list[float]:
     if feature.kind == "date":  # Every database and language holds whole seconds exactly.
         return [float(round(x)) for x in values if _DATE_RANGE[0] < x < _DATE_RANGE[1]]
     if feature.kind == "time":
-        return [float(round(x)) for x in values if 0 <= round(x) < _DAY_SECONDS]
+        return [float(round(x)) for x in values if 0 <= round(x) < DAY_SECONDS]
     return [x for x in values if abs(x) <= _FLOAT32_MAX and x not in feature.missing_values]
 
 
@@ -176,8 +175,8 @@ def _satisfying(condition: Condition, values: list[float]) -> list[float]:
     def meets(x: float) -> bool:
         if math.isnan(x) or (condition.zero_missing and abs(x) <= ZERO_BAND):
             return condition.missing and not condition.fallbacks
-        if operator[0] in "<>":
-            return (x <= condition.boundary) == (operator[0] == "<")
+        if condition.is_comparison:
+            return (x <= condition.boundary) == condition.is_upper_limit
         return (x in codes) == (operator in ("in", "never"))
 
     return list(filter(meets, values))
@@ -223,9 +222,9 @@ def _tightest(condition: Condition, earlier: tuple[Condition, ...]) -> tuple[Con
     """All the conditions, less the bounds that the new one makes needless."""
 
     def is_implied(old: Condition) -> bool:
-        same_kind = old.operator == condition.operator and old.operator[0] in "<>"
+        same_kind = old.operator == condition.operator and old.is_comparison
         same_blanks = (old.missing or not condition.missing) and not old.fallbacks
-        low_side = condition.operator[0] == "<"
+        low_side = condition.is_upper_limit
         tighter = (condition.boundary <= old.boundary) == low_side
         return same_kind and same_blanks and tighter and old.zero_missing == condition.zero_missing
 

@@ -17,7 +17,7 @@ _PLAINLY_MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null"}
 
 def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
     """By node: its class, its number or its signed contribution; empty where it is unknown."""
-    if model.classes and model.values_are_answers:
+    if model.values_are_probabilities:
         names = [*map(label_text, model.classes), ""]
         return [names[index] for index in node_classes(tree).tolist()]
     spell = value_speller(model)

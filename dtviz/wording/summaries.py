@@ -93,7 +93,7 @@ def summarize(
     picks = np.asarray(nodes)
     figures = tree.rows, tree.weight, tree.counts, tree.value
     rows, weight, counts, value = (_known(figure, picks) for figure in figures)
-    classifies = bool(model.classes) and model.values_are_answers
+    classifies = model.values_are_probabilities
     # A tree that was typed with bare labels holds only 0 and 1, but makes no claim to be sure.
     is_graded = tree.weight is not None or (tree.value[picks] % 1 > 0).any()
     probabilities = value if classifies and is_graded and not recounted else repeat(None)

@@ -15,7 +15,7 @@ import numpy as np
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.features import Feature
-from dtviz.model.precision import ZERO_BAND, float64_boundary
+from dtviz.model.precision import ZERO_BAND, float64_boundary, round_decimals
 
 _FEWEST_DIGITS = 4
 _FLOAT32_DIGITS = 6  # A decimal of this many digits survives a trip through float32.
@@ -167,29 +167,21 @@ def _misplaces_a_fraction(shown: Floats, boundaries: Floats) -> Bools:
 
 
 def _rounded(numbers: Floats, digits: int | Ints) -> Floats:
-    return _from_decimal(*_to_decimal(numbers, digits))
+    return round_decimals(numbers, _decimals(numbers, digits))
 
 
 def _beside(boundaries: Floats, digits: int, upwards: Bools) -> Floats:
     """The nearest numbers of so many digits that are above the boundaries, or else not above."""
-    units, powers = _to_decimal(boundaries, digits)
-    is_above = _from_decimal(units, powers) > boundaries
-    return _from_decimal(units + upwards - is_above, powers)
+    decimals = _decimals(boundaries, digits)
+    nearest = round_decimals(boundaries, decimals)
+    steps = upwards.astype(int) - (nearest > boundaries)
+    return round_decimals(nearest + steps * 10.0**-decimals, decimals)
 
 
-def _to_decimal(numbers: Floats, digits: int | Ints) -> tuple[Floats, Floats]:
-    """Each number as whole units of so many digits, times a power of ten."""
-    powers = np.floor(np.log10(np.abs(np.where(numbers == 0, 1, numbers)))) + 1 - digits
-    return np.rint(numbers / 10.0**powers), powers
-
-
-def _from_decimal(units: Floats, powers: Floats) -> Floats:
-    """The doubles that these decimals are read as. Only powers up to 10²² are exact doubles."""
-    scales = 10.0 ** np.abs(powers)
-    numbers = np.where(powers < 0, units / scales, units * scales)
-    for at in np.flatnonzero((scales > 1e22) & np.isfinite(units + powers)):
-        numbers[at] = float(f"{units[at]:.0f}e{powers[at]:.0f}")
-    return numbers
+def _decimals(numbers: Floats, digits: int | Ints) -> Ints:
+    """The decimal places at which each number has so many significant digits."""
+    exponents = np.nan_to_num(np.floor(np.log10(np.abs(numbers))), posinf=0, neginf=0)
+    return np.asarray(digits - 1 - exponents.astype(int))
 
 
 def safe_digits(threshold: Floats, margin: Floats) -> Ints:

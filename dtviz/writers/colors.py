@@ -11,8 +11,6 @@ from dtviz.model import Label
 from dtviz.model.features import label_text
 from dtviz.options.pictures import Colors
 
-# What users may give: colours for some classes, or a list in class order or from low to high.
-
 
 class Theme(NamedTuple):
     background: str

@@ -95,7 +95,7 @@ def _rules(model: Ensemble, index: int) -> Iterator[Rule]:
     weights = node_weights(tree)
     support = unknown if weights is None or not weights[0] else weights / weights[0]
     confidence = unknown
-    if model.classes and model.values_are_answers:
+    if model.values_are_probabilities:
         confidence = tree.value[np.arange(tree.n_nodes), node_classes(tree)]
         if tree.counts is None:  # A bare label says nothing of how often it is right.
             confidence = np.where(confidence == 1, np.nan, confidence)

@@ -7,11 +7,10 @@ from datetime import datetime, time
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from xml.parsers import expat
 
-import numpy as np
-
 from dtviz.errors import DtvizError
 from dtviz.model import Label
 from dtviz.model.features import date_seconds, time_seconds
+from dtviz.model.precision import to_float32
 
 MOST_NESTING = 40  # Of predicates, expressions and models. Nodes may nest as deep as any tree.
 _NEWEST_VERSION = (4, 4)
@@ -106,11 +105,6 @@ def typed(text: str, data_type: str) -> Label:
         raise refused(f"the data type {data_type}")
     number = float(text)
     return int(number) if data_type == "integer" and number.is_integer() else number
-
-
-def to_float32(number: float) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.float32(number))
 
 
 def array_items(array: Element) -> list[str]:

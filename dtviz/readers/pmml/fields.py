@@ -12,7 +12,7 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import Label
 from dtviz.model.features import Kind
-from dtviz.model.precision import ZERO_BAND
+from dtviz.model.precision import ZERO_BAND, to_float32
 from dtviz.readers.pmml.document import (
     Expression,
     Float32,
@@ -24,7 +24,6 @@ from dtviz.readers.pmml.document import (
     described,
     expression,
     refused,
-    to_float32,
     typed,
 )
 from dtviz.readers.preprocessing import DerivedColumn

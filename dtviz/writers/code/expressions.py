@@ -165,7 +165,7 @@ class ExpressionEmitter(ABC):
             f"{self.model.features[each.feature].name} {comparison}"
             for condition in conditions
             for each in (condition, *condition.fallbacks)
-            if each.operator[0] in "<>" and (comparison := self.readable_comparison(each))
+            if each.is_comparison and (comparison := self.readable_comparison(each))
         ]
         return ", ".join(remarks)
 
@@ -185,7 +185,7 @@ class ExpressionEmitter(ABC):
         """The test for a value that is present. A missing value may pass or fail it."""
         column = self.inputs[condition.feature]
         value = self.value(column)
-        if condition.operator[0] in "<>":
+        if condition.is_comparison:
             return self.compare(column, value, *self._comparison(condition))
         if condition.operator == "always":
             return self.is_not_null(column)
@@ -241,8 +241,8 @@ def _may_pass(mark: Label, condition: Condition, column: Input) -> bool:
     """Whether a missing mark could pass the test for a present value, and must be ruled out."""
     if condition.operator == "in":
         return column.is_rounded
-    if condition.operator[0] in "<>" and not isinstance(mark, str):
-        return (mark <= condition.boundary) == (condition.operator[0] == "<")
+    if condition.is_comparison and not isinstance(mark, str):
+        return (mark <= condition.boundary) == condition.is_upper_limit
     return True
 
 

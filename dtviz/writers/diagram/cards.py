@@ -38,7 +38,7 @@ class Cards:
     ) -> None:
         self._top, self._theme, self._recounted = shown[0], theme, recounted
         self._spell = value_speller(model)
-        self._classifies = bool(model.classes) and model.values_are_answers
+        self._classifies = model.values_are_probabilities
         is_mean = model.criterion == "squared_error" and model.values_are_answers and not recounted
         self._value_name = "mean" if is_mean else "value"
         self._plain = Style(theme.card, theme.border, theme.text, theme.muted)

@@ -77,7 +77,7 @@ def _for_display(numbers: Floats | None) -> Array | None:
 def _card_arrays(
     model: Ensemble, tree: Tree, cards: Cards, summaries: Sequence[NodeSummary]
 ) -> NamedArrays:
-    classifies = bool(model.classes) and model.values_are_answers
+    classifies = model.values_are_probabilities
     track_color = cards.scale.track_color if cards.scale else None
 
     @cache  # Most nodes near the leaves of a big classifier are alike.

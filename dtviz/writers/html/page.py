@@ -44,7 +44,7 @@ def write_html(
     check_limit("nodes for a page", sum(t.n_nodes for t in model.trees), MAX_PAGE_NODES, advice)
     n_values = sum(each.value.size for each in model.trees)
     check_limit("nodes × classes for a page", n_values, MAX_PAGE_VALUES, advice)
-    options = PictureOptions(depth=depth, fold=fold, theme=theme or "light", font=font)
+    options = PictureOptions(depth=depth, fold=fold, theme=theme, font=font)
     first, depth = model.trees.index(pick_tree(model, tree)), options.depth
     if depth is None and not options.folds:
         depth = max(int(each.depths.max()) for each in model.trees)

@@ -17,7 +17,7 @@ from dtviz.model.document import (
     UNKNOWN,
 )
 from dtviz.model.ensemble import node_classes
-from dtviz.model.features import value_text
+from dtviz.model.features import DAY_SECONDS, FIRST_SECOND, LAST_SECOND, value_text
 
 Entry = dict[str, Any]
 
@@ -26,8 +26,6 @@ _LEVELS_NESTED = 16
 _HEADER = ["missing_marks", "criterion", "source", "notes", "open_ended", "stale"]
 _HEADER += ["combine", "base", "scale", "offset", "precision", "link", "cutoff", "cutoff_inclusive"]
 _HEADER += ["sparse_is_missing"]
-_DATE_SECONDS = -62_135_596_800, 253_402_300_799  # The years 1 to 9999.
-_DAY_SECONDS = 86_400
 
 
 def to_document(model: Ensemble) -> Entry:
@@ -195,9 +193,9 @@ def _surrogate_entry(model: Ensemble, surrogate: Split) -> Entry:
 def _threshold(feature: Feature, threshold: float) -> float | str:
     if math.isinf(threshold):
         return str(threshold)  # JSON has no infinity.
-    first, last = _DATE_SECONDS
+    first, last = FIRST_SECOND, LAST_SECOND
     if feature.kind == "time":
-        first, last = 0, _DAY_SECONDS - 1
+        first, last = 0, DAY_SECONDS - 1
     if feature.kind != "number" and threshold % 1 == 0 and first <= threshold <= last:
         return value_text(feature, threshold)
     return threshold
