@@ -23,7 +23,7 @@ from dtviz.options import (
     documents,
     gather,
 )
-from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
 from dtviz.options.pictures import Colors
 from dtviz.options.reading import Missing
 from dtviz.saving import render
@@ -375,6 +375,8 @@ def fit(
     max_leaves: int | None = None,
     min_gain: float | None = None,
     prune: Prune = FitOptions.prune,
+    event: Any = None,
+    costs: Costs | None = None,
     merge: bool = FitOptions.merge,
     seed: int = FitOptions.seed,
     threads: int | None = None,
@@ -403,6 +405,7 @@ def load(
     *,
     format: str | None = None,
     target: str | None = None,
+    event: Any = None,
     feature_names: Sequence[str] | Mapping[str, str] | None = None,
     class_names: Mapping[Any, Label] | None = None,
     category_names: "Mapping[str, Iterable[Any]] | pd.DataFrame | None" = None,
@@ -415,6 +418,7 @@ def load(
         format: The file's format, as `dtviz formats` lists it. By default its content decides.
         target: The name of the column that the model predicts, by which `score` and pictures with
             `data` find it. Most libraries do not record it.
+        event: The class whose rate is shown, as for `fit`. Give its new name if it is renamed.
         feature_names: A name for every column, in order, or a dict from old names to new.
         class_names: A dict from old labels to new, as in `{0: "died", 1: "lived"}`.
         category_names: For each column, a dict from its codes or categories to new names. CatBoost
@@ -431,6 +435,8 @@ def load(
         model = renaming.rename_categories(model, categories)
     if target is not None:
         model = renaming.name_target(model, target)
+    if event is not None:
+        model = renaming.name_event(model, event)
     return Model(model)
 
 

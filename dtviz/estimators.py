@@ -15,7 +15,7 @@ from dtviz.model import Label, statistics
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.predict import class_indices, predict, probabilities
 from dtviz.options import FitOptions, ReadOptions, gather
-from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
 from dtviz.tables import encode, read_column, read_table
 
 require("sklearn", "Using TreeClassifier or TreeRegressor", "scikit-learn")
@@ -52,6 +52,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         ignore: Sequence[str] | None = None,
         categorical: Sequence[str] | None = None,
         class_weights: ClassWeights | None = None,
+        event: Any = None,
+        costs: Costs | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
@@ -68,6 +70,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.ignore = ignore
         self.categorical = categorical
         self.class_weights = class_weights
+        self.event = event
+        self.costs = costs
         self.seed = seed
         self.threads = threads
 

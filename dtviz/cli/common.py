@@ -23,7 +23,7 @@ def with_flags(*groups: Sequence[click.Option]) -> Callable[[click.Command], cli
 
     def attach(command: click.Command) -> click.Command:
         for flags in groups:
-            command.params.extend(flags)
+            command.params += [flag for flag in flags if flag not in command.params]
         return command
 
     return attach

@@ -54,7 +54,8 @@ def model_and_table(
         raise click.UsageError("Give a model and a table, or a table and its --target.")
     if len(paths) == 2:
         return load_model(paths[0], options), paths[1]
-    _refuse(given(options, LOAD_FLAGS), "applies to a model. Give one before the table.")
+    only_for_models = given(options, LOAD_FLAGS).keys() - given(options, FIT_FLAGS).keys()
+    _refuse(only_for_models, "applies to a model. Give one before the table.")
     return None, paths[0]
 
 

@@ -53,6 +53,9 @@ def as_model(dataset: Dataset, tree: Tree) -> Ensemble:
         dataset.classes,
         dataset.target_name,
         dataset.missing_marks,
+        event=dataset.event,
+        costs=dataset.costs,
+        class_weights=dataset.class_weights,
         criterion=dataset.criterion,
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, suggest
+from dtviz.errors import DtvizError
 from dtviz.learn.columns import choose_columns
 from dtviz.learn.target import (
     LARGEST,
@@ -19,7 +19,7 @@ from dtviz.learn.target import (
 from dtviz.limits import MAX_CLASSES, check_limit
 from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
-from dtviz.model.features import label_text
+from dtviz.model.features import label_text, position_of
 from dtviz.options import FitOptions, ReadOptions
 from dtviz.options.fitting import ClassWeights, is_amount
 from dtviz.tables import Column, read_table
@@ -37,6 +37,10 @@ class Dataset:
     criterion: str
     weights: Floats | None = None
     missing_marks: tuple[str, ...] = ()
+    # As in `Ensemble`. The class weights are already a part of `weights`.
+    event: int | None = None
+    costs: tuple[float, ...] = ()
+    class_weights: tuple[float, ...] = ()
 
     @property
     def n_rows(self) -> int:
@@ -104,8 +108,10 @@ def prepare_dataset(
             classes = tuple(target.labels[int(position)] for position in classes)
     else:
         check_scale(y)
+    class_weights: tuple[float, ...] = ()
     if options.class_weights is not None:
-        factors = _class_factors(options.class_weights, classes, y.values, row_weights)
+        class_weights = _class_weights(options.class_weights, classes, y.values, row_weights)
+        factors = np.array(class_weights)[y.values]
         row_weights = factors if row_weights is None else row_weights * factors
 
     # An array's columns have no names to be found by, so all of them keep their places.
@@ -123,6 +129,9 @@ def prepare_dataset(
         criterion=default_criterion if options.criterion == "auto" else options.criterion,
         weights=row_weights,
         missing_marks=table.source.options.missing_marks,
+        event=None if options.event is None else position_of(options.event, classes, "class"),
+        costs=() if options.costs is None else _by_class(options.costs, classes, "cost"),
+        class_weights=class_weights if len(set(class_weights)) > 1 else (),
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
     notes = (*table.notes, *notes)  # Typing a column may add a note, so this comes last.
@@ -164,22 +173,25 @@ def _row_weights(column: Column, needed: Bools) -> Floats:
     return numbers
 
 
-def _class_factors(
+def _class_weights(
     wanted: ClassWeights, classes: tuple[Label, ...], codes: Ints, row_weights: Floats | None
-) -> Floats:
-    """By row: the weight of its class."""
+) -> tuple[float, ...]:
     if isinstance(wanted, str) and wanted == "balanced":
         totals = np.bincount(codes, row_weights, len(classes))
-        return np.asarray(totals.sum() / np.count_nonzero(totals) / totals[codes])
+        even = totals.sum() / np.count_nonzero(totals)
+        return tuple((even / np.where(totals > 0, totals, even)).tolist())
     if not hasattr(wanted, "items"):
         raise DtvizError(f"class_weights is 'balanced' or a weight by class, not {wanted!r}.")
-    # In the shell every class is spelt as text.
-    positions = {key: i for i, label in enumerate(classes) for key in (label_text(label), label)}
-    factors = np.ones(len(classes))
-    for label, weight in wanted.items():
-        if label not in positions:
-            raise DtvizError(f"There is no class {label!r} to weigh. {suggest(label, classes)}")
-        if not is_amount(weight) or not 0 < weight <= LARGEST:
-            raise DtvizError(f"The weight of class {label!r} must be above 0, not {weight!r}.")
-        factors[positions[label]] = weight
-    return factors[codes]
+    return _by_class(wanted, classes, "weight")
+
+
+def _by_class(given: Any, classes: tuple[Label, ...], what: str) -> tuple[float, ...]:
+    """A weight or a cost for every class, which is 1 where none is given."""
+    if not hasattr(given, "items"):
+        raise DtvizError(f"Give each {what} by its class, as in {{{classes[0]!r}: 5}}.")
+    amounts = [1.0] * len(classes)
+    for label, amount in given.items():
+        if not is_amount(amount) or not 0 < amount <= LARGEST:
+            raise DtvizError(f"The {what} of class {label!r} must be above 0, not {amount!r}.")
+        amounts[position_of(label, classes, "class")] = float(amount)
+    return tuple(amounts)

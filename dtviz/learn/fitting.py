@@ -24,8 +24,9 @@ from dtviz.learn.report import Report
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
 from dtviz.model.ensemble import without_unused_schema
+from dtviz.model.events import with_cheapest_classes
 from dtviz.options import FitOptions, ReadOptions, documents, gather
-from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
 from dtviz.options.reading import Missing
 from dtviz.wording.phrases import plural
 
@@ -83,7 +84,7 @@ def train(dataset: Dataset, options: FitOptions) -> tuple[Ensemble, Curve | None
             tree = grower.grow(last=True)
         if not isinstance(options.prune, str):
             tree = prune_at(dataset, tree, options.prune)
-    model = as_model(dataset, tree)
+    model = as_model(dataset, with_cheapest_classes(tree, dataset.costs))
     return merge_alike(model) if options.merge else model, curve
 
 
@@ -115,6 +116,8 @@ def size_curve(
     max_leaves: int | None = None,
     min_gain: float | None = None,
     prune: Prune = FitOptions.prune,
+    event: Any = None,
+    costs: Costs | None = None,
     merge: bool = FitOptions.merge,
     seed: int = FitOptions.seed,
     threads: int | None = None,

@@ -21,7 +21,7 @@ from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import label_text
 from dtviz.model.predict import class_indices, predict
 from dtviz.options import FitOptions, ReadOptions, documents, gather
-from dtviz.options.fitting import CategorySplits, ClassWeights, Criterion, Prune, Task
+from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
 from dtviz.options.reading import Missing
 from dtviz.tables import Column, Table, encode, read_for
 from dtviz.wording.phrases import number_text, one_line, plural
@@ -132,6 +132,8 @@ def cross_validate(
     max_leaves: int | None = None,
     min_gain: float | None = None,
     prune: Prune = FitOptions.prune,
+    event: Any = None,
+    costs: Costs | None = None,
     merge: bool = FitOptions.merge,
     seed: int = FitOptions.seed,
     threads: int | None = None,

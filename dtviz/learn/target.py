@@ -107,6 +107,8 @@ def infer_task(target: Column, options: FitOptions) -> tuple[str, str]:
         reasons.setdefault(task, f"the criterion is {options.criterion}")
     if options.class_weights is not None:
         reasons.setdefault("classification", "there are class weights")
+    if options.costs is not None or options.event is not None:
+        reasons.setdefault("classification", "a class was named in event or costs")
     if len(reasons) > 1:
         raise DtvizError(
             f"The task is unclear: {reasons['classification']}, but {reasons['regression']}. "

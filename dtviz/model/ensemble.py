@@ -50,6 +50,11 @@ class Ensemble:
     cutoff_inclusive: bool = False  # A score equal to the cutoff gives the second class.
     sparse_is_missing: bool = False  # What a sparse matrix leaves out is missing rather than zero.
 
+    # These three never change a prediction. They say how the trees' values and labels came about.
+    event: int | None = None  # The class that was named as the one that matters; see `events`.
+    costs: tuple[float, ...] = ()  # By class: the cost of missing one of its rows.
+    class_weights: tuple[float, ...] = ()  # By class; NaN where the source does not record them.
+
     criterion: str | None = None  # What impurity means, where known: "gini", "entropy", ...
     source: str | None = None  # The library that trained it, in words for people.
     notes: tuple[str, ...] = ()  # Caveats that travel with the model, such as rounding at source.
@@ -68,6 +73,8 @@ class Ensemble:
             "classes": plain_labels(self.classes, "classes"),
             "base": tuple(map(float, self.base)) or zeros,
             "offset": tuple(map(float, self.offset)) or zeros,
+            "costs": tuple(map(float, self.costs)),
+            "class_weights": tuple(map(float, self.class_weights)),
             "scale": float(self.scale),
             "cutoff": float(self.cutoff),
         }
@@ -163,6 +170,10 @@ def _validate(model: Ensemble) -> None:
     expect(len(model.offset) == model.n_scores, "its offsets do not match its scores")
     constants = (*model.base, *model.offset, model.scale, model.cutoff)
     expect(all(map(math.isfinite, constants)), "its base, scale or offset is not a finite number")
+    expect(model.event in (None, *range(len(model.classes))), "its event is not one of its classes")
+    for amounts in filter(None, (model.costs, model.class_weights)):
+        fits = len(amounts) == len(model.classes) and not any(each <= 0 for each in amounts)
+        expect(fits, "its costs or class weights are not a number above 0 for each class")
     for tree in model.trees:
         check_shape(tree)
         check_values(tree, model.n_scores, len(model.classes))

@@ -7,14 +7,14 @@ its position in `Feature.categories` or `UNSEEN`, and a missing value of any kin
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time, timedelta
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from dtviz.errors import DtvizError, check_choice
+from dtviz.errors import DtvizError, check_choice, suggest
 from dtviz.limits import MAX_CATEGORIES, check_limit
 
 Label = str | int | float | bool
@@ -75,6 +75,7 @@ class Feature:
     # dtviz itself also matches a spelling that training never saw, such as "MALE", and warns that
     # exports do not. False in another library's model, which must answer as that library does.
     tolerant: bool = False
+    ordered: bool = False  # The categories run from low to high. This changes no prediction.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", str(self.name))
@@ -85,7 +86,7 @@ class Feature:
             what = f"categories of {self.name!r}"
             check_limit(what, len(self.categories), MAX_CATEGORIES)
             object.__setattr__(self, "categories", plain_labels(self.categories, what))
-        elif len(self.categories):
+        elif len(self.categories) or self.ordered:
             raise DtvizError(f"{self.name!r} holds {self.kind}s, so it cannot have categories.")
         marks = plain_labels(self.missing_values, f"missing values of {self.name!r}")
         object.__setattr__(self, "missing_values", marks)
@@ -130,6 +131,16 @@ def plain_labels(labels: Iterable[object], what: str) -> tuple[Label, ...]:
 def check_distinct(items: list[Label], what: str) -> None:
     if len(set(items)) < len(items):
         raise DtvizError(f"{Counter(items).most_common(1)[0][0]!r} is twice among the {what}.")
+
+
+def position_of(label: object, labels: Sequence[Label], what: str) -> int:
+    """Find a label that a user gave, as itself or as the text that the shell gives for it."""
+    if isinstance(label, Label | np.generic) and label in labels:
+        return labels.index(label)
+    texts = [label_text(each).casefold() for each in labels]
+    if texts.count(text := str(label).casefold()) == 1:
+        return texts.index(text)
+    raise DtvizError(f"There is no {what} {label!r}. {suggest(label, labels)}")
 
 
 def label_text(label: Label) -> str:

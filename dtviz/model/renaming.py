@@ -6,7 +6,7 @@ from typing import Any
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.model.ensemble import Ensemble
-from dtviz.model.features import Feature, Label, label_text, plain_labels
+from dtviz.model.features import Feature, Label, label_text, plain_labels, position_of
 
 Names = Mapping[Any, Any]  # From old names to new ones.
 
@@ -17,6 +17,12 @@ def name_target(model: Ensemble, name: str) -> Ensemble:
     if any(model.features[index].name == name for index in model.used_features):
         raise DtvizError(f"The model splits on {name!r}, so that cannot be its target.")
     return replace(model, target=name)
+
+
+def name_event(model: Ensemble, label: Label) -> Ensemble:
+    if not model.classes:
+        raise DtvizError("This model predicts numbers, so no class can be its event.")
+    return replace(model, event=position_of(label, model.classes, "class"))
 
 
 def rename_features(model: Ensemble, names: Iterable[str] | Names) -> Ensemble:

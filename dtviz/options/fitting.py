@@ -15,6 +15,7 @@ Criterion = Literal["auto", "gini", "entropy", "gain_ratio", "squared_error"]
 CategorySplits = Literal["auto", "multiway", "binary", "grouped"]
 Prune = Literal["auto", "none", "cv"] | float
 ClassWeights = Literal["balanced"] | Mapping[Any, float]
+Costs = Mapping[Any, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,17 @@ class FitOptions:
         "'cv' chooses the size by cross-validation, and a number is a penalty per leaf. "
         "'auto' is 'cv', or 'none' with a limit on size or under 100 rows.",
         "auto|none|cv|ALPHA",
+    )
+    event: Any = option(
+        None,
+        "The class whose rate is shown. By default, one of two with under a third of the rows.",
+        "CLASS",
+    )
+    costs: Costs | None = option(
+        None,
+        "The cost of missing one row of a class, where others cost 1. It moves the leaves' "
+        "decisions, and not their probabilities.",
+        "CLASS=N,...",
     )
     merge: bool = option(False, "Merge the splits whose leaves all give the same prediction.")
     seed: int = option(0, "Shuffles the rows before they are divided into folds.")

@@ -10,10 +10,12 @@ from dtviz.cli.flags.lists import list_flag, pairs, pairs_or_list
 from dtviz.options import CodeOptions, FitOptions, PictureOptions, ReadOptions
 
 
+def _numbers_by_name(items: list[str]) -> dict[str, float]:
+    return {name: float(number) for name, number in pairs(items).items()}
+
+
 def _class_weights(items: list[str]) -> str | dict[str, float]:
-    if items == ["balanced"]:
-        return "balanced"
-    return {label: float(weight) for label, weight in pairs(items).items()}
+    return "balanced" if items == ["balanced"] else _numbers_by_name(items)
 
 
 def _word_or_number(text: str) -> str | float:
@@ -27,6 +29,7 @@ def _word_or_number(text: str) -> str | float:
 _LISTS: dict[str, Callable[[list[str]], Any]] = {
     **dict.fromkeys(["features", "ignore", "categorical", "missing"], list),
     "class_weights": _class_weights,
+    "costs": _numbers_by_name,
     "colors": pairs_or_list,
     "highlight": pairs,
 }
@@ -53,5 +56,6 @@ TABLE_FLAGS = [_flag(option) for option in fields(ReadOptions)]
 PICTURE_FLAGS = [_flag(option) for option in fields(PictureOptions)]
 CODE_FLAGS = [_flag(option) for option in fields(CodeOptions)]
 FIT_FLAGS = [_flag(option) for option in fields(FitOptions)]
+EVENT_FLAG = next(flag for flag in FIT_FLAGS if flag.name == "event")
 # Those that decide how a split is rated, which are declared before the limits on a tree's size.
 SPLIT_FLAGS = FIT_FLAGS[: [flag.name for flag in FIT_FLAGS].index("max_depth")]

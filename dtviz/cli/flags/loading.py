@@ -2,6 +2,7 @@
 
 import click
 
+from dtviz.cli.flags.declared import EVENT_FLAG
 from dtviz.cli.flags.lists import list_flag, pair, pairs, pairs_or_list
 
 
@@ -22,6 +23,7 @@ LOAD_FLAGS = [
         metavar="FORMAT",
         help="The model's format, where its content doesn't tell.",
     ),
+    EVENT_FLAG,
     list_flag(
         "--feature-names",
         "A,B,...|OLD=NEW,...",

@@ -10,7 +10,7 @@ from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label
 from dtviz.model.build import STATISTICS
 from dtviz.model.checksum import Checksum, class_digests, splits_digest
-from dtviz.model.document import FORMAT_VERSION
+from dtviz.model.document import FORMAT_VERSION, UNKNOWN
 from dtviz.model.ensemble import Combine, Link
 from dtviz.model.features import Precision
 from dtviz.readers.native import fields
@@ -31,11 +31,12 @@ _SETTINGS: dict[str, Any] = {
     "cutoff": fields.number,
     "cutoff_inclusive": fields.flag,
     "sparse_is_missing": fields.flag,
+    "costs": fields.numbers,
     "notes": fields.texts,
     "open_ended": fields.flag,
     "stale": fields.flag,
 }
-_HEADER = ["dtviz", "checksum", "task", "classes", "features", *_SETTINGS]
+_HEADER = ["dtviz", "checksum", "task", "classes", "event", "class_weights", "features", *_SETTINGS]
 _KEYS = frozenset([*_HEADER, "tree", "trees", "subtrees", "end"])
 
 
@@ -61,6 +62,12 @@ def from_document(document: object) -> Ensemble:
         raise Mistake("A regression has no `classes`. Remove them.", document, "classes")
     trees = reader.trees(classifies)
     settings = {key: read(document, key) for key, read in _SETTINGS.items() if key in document}
+    if "event" in document:
+        settings["event"] = reader.classes.code(fields.label(document, "event"), document, "event")
+    if document.get("class_weights") == UNKNOWN:
+        settings["class_weights"] = [np.nan] * len(reader.classes.all())
+    elif "class_weights" in document:
+        settings["class_weights"] = fields.numbers(document, "class_weights")
     if len(trees) > 1 and not document.keys() & {"combine", "checksum"}:
         raise Mistake("Say how the trees `combine`: by sum, mean or vote.", document, "trees")
     saved = _saved_checksum(document)

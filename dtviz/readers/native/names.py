@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from dtviz.errors import suggest
 from dtviz.model import Feature, Label
+from dtviz.model.document import FEATURE_FLAGS
 from dtviz.model.features import (
     DECIMAL_MARKS,
     THOUSANDS_MARKS,
@@ -18,10 +19,9 @@ from dtviz.model.features import (
 from dtviz.readers.native import fields
 from dtviz.readers.native.fields import Entry, Mistake
 
-_FLAGS = ("complete", "by_name")
 _FEATURE_KEYS = frozenset(
     ["name", "type", "categories", "aliases", "missing_values", "exact", "precision", "rounding"]
-).union(_FLAGS, Notation._fields)
+).union(FEATURE_FLAGS, Notation._fields)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"\d\d?:\d\d")
 
@@ -92,7 +92,9 @@ class Features:
                 )
         if "categories" in entry and settings["kind"] != "category":
             raise Mistake("A feature with categories must have `type: category`.", entry, "type")
-        settings |= {flag: fields.flag(entry, flag) for flag in _FLAGS}
+        if fields.flag(entry, "ordered") and "categories" not in entry and "type" not in entry:
+            raise Mistake("An ordered feature needs `categories`, low to high.", entry, "ordered")
+        settings |= {flag: fields.flag(entry, flag) for flag in FEATURE_FLAGS}
         settings["tolerant"] = settings["kind"] == "category" and not fields.flag(entry, "exact")
         if "missing_values" in entry:
             settings["missing_values"] = fields.labels(entry, "missing_values")

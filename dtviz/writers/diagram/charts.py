@@ -13,7 +13,6 @@ from dtviz.model.features import date_text, label_text, time_text
 from dtviz.wording.phrases import count_text, number_text
 from dtviz.writers.colors import Theme, mix
 from dtviz.writers.diagram.labels import shortened
-from dtviz.writers.diagram.node_rows import NodeRows
 from dtviz.writers.diagram.picture import (
     BAR_LENGTH,
     THRESHOLD,
@@ -23,6 +22,7 @@ from dtviz.writers.diagram.picture import (
     Tick,
     stacked_bar,
 )
+from dtviz.writers.node_rows import NodeRows
 
 _WIDTH, _HEIGHT, _LEAF_HEIGHT = 144, 54, 28
 _MARKER_OVERHANG = 3  # How far the line at a threshold or a prediction rises above the bars.

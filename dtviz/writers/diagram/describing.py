@@ -23,8 +23,8 @@ from dtviz.writers.diagram.collapsing import expanded_splits
 from dtviz.writers.diagram.edges import Edges
 from dtviz.writers.diagram.highlight import with_path_emphasized
 from dtviz.writers.diagram.labels import cell_text, printable, shortened, wrapped
-from dtviz.writers.diagram.node_rows import NodeRows, row_path
 from dtviz.writers.diagram.picture import Card, Edge, Picture
+from dtviz.writers.node_rows import NodeRows, row_path
 
 _MOST_EMPTY_BRANCHES = 6  # At one split. More than these share a card.
 _MOST_STEPS = 4  # Conditions named on the way to a subtree.

@@ -11,12 +11,14 @@ from dtviz.model.arrays import Floats
 from dtviz.model.checksum import checksum
 from dtviz.model.document import (
     EXIT_WORDS,
+    FEATURE_FLAGS,
     FORMAT_VERSION,
     PROBABILITY_SLACK,
     SIDE_WORDS,
     UNKNOWN,
 )
 from dtviz.model.ensemble import node_classes
+from dtviz.model.events import knows_rates
 from dtviz.model.features import DAY_SECONDS, FIRST_SECOND, LAST_SECOND, value_text
 
 Entry = dict[str, Any]
@@ -35,6 +37,12 @@ def to_document(model: Ensemble) -> Entry:
         document["target"] = str(model.target)
     if model.classes:
         document["classes"] = list(model.classes)
+    if model.event is not None:
+        document["event"] = model.classes[model.event]
+    if model.costs:
+        document["costs"] = list(model.costs)
+    if model.class_weights:
+        document["class_weights"] = list(model.class_weights) if knows_rates(model) else UNKNOWN
     defaults = {field.name: field.default for field in fields(model)}
     for name in _HEADER:
         value = getattr(model, name)
@@ -66,7 +74,7 @@ def _feature_entry(feature: Feature) -> Entry:
         entry["precision"] = feature.precision
     if feature.rounding != "none":
         entry["rounding"] = feature.rounding
-    return entry | {flag: True for flag in ("complete", "by_name") if getattr(feature, flag)}
+    return entry | {flag: True for flag in FEATURE_FLAGS if getattr(feature, flag)}
 
 
 def _tree_entry(model: Ensemble, index: int, subtrees: Entry) -> Entry:

@@ -9,6 +9,7 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.counting import tally
 from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import entropy_of, gini_of
 from dtviz.tables import Table, encode, read_table, read_truth
@@ -52,27 +53,19 @@ class NodeRows:
             None if self._targets is None else self._targets[self._starts[node] : self._stops[node]]
         )
 
-    @np.errstate(all="ignore")  # A variance that overflows is unknown.
     def recount(self, model: Ensemble, tree: Tree) -> tuple[Tree, str]:
         """The tree with this table's statistics in place of its own, and their criterion."""
         rows = (self._stops - self._starts).astype(np.float64)
         blank = replace(tree, rows=rows, weight=None, counts=None, impurity=None, gain=None)
         if self._targets is None:
             return replace(blank, impurity=np.full(tree.n_nodes, np.nan)), ""
-        divisors = np.maximum(rows, 1)
-        if not model.classes:
-            centred = self._targets - (self._targets.mean() if len(self._targets) else 0)
-            powers = (np.bincount(self._ends, centred**power, tree.n_nodes) for power in (1, 2))
-            mean, square = (_subtree_sums(tree, sums) / divisors for sums in powers)
-            return replace(blank, impurity=np.maximum(square - mean**2, 0)), "squared_error"
-        width = len(model.classes)
-        cells = self._ends.astype(np.int64) * width + self._targets.astype(np.int64)
-        counts = _subtree_sums(
-            tree, np.bincount(cells, None, tree.n_nodes * width).reshape(-1, width)
-        )
-        by_entropy = model.criterion in ("entropy", "gain_ratio")
-        impurity = (entropy_of if by_entropy else gini_of)(counts / divisors[:, None]) * (rows > 0)
-        return replace(blank, counts=counts, impurity=impurity), "entropy" if by_entropy else "gini"
+        found = tally(tree, self._ends, self._targets, len(model.classes))
+        impurity, criterion = found.impurity, "squared_error"
+        if impurity is None:
+            criterion = "entropy" if model.criterion in ("entropy", "gain_ratio") else "gini"
+            impurity = (entropy_of if criterion == "entropy" else gini_of)(found.value)
+        impurity = np.where(rows > 0, impurity, 0)
+        return replace(blank, counts=found.counts, impurity=impurity), criterion
 
 
 def row_path(model: Ensemble, tree: Tree, row: Any) -> tuple[list[int], Array]:
@@ -103,9 +96,3 @@ def _read_targets(model: Ensemble, table: Table, target: Any) -> Floats | None:
         )
     # A table of new rows may have the column, still blank.
     return None if targets is None or np.isnan(targets[1]).all() else targets[1]
-
-
-def _subtree_sums(tree: Tree, amounts: Array) -> Floats:
-    """For each node, the sum over its subtree, whose nodes are numbered consecutively."""
-    running = np.cumsum(np.insert(amounts, 0, 0, axis=0), axis=0, dtype=np.float64)
-    return np.asarray(running[np.arange(tree.n_nodes) + tree.sizes] - running[:-1])
