@@ -30,11 +30,11 @@ from dtviz.learn.kernels import (
     Workspace,
 )
 from dtviz.learn.presort import sort_categories, sort_numbers
-from dtviz.learn.progress import progress
 from dtviz.learn.workspace import as_plain, fill_row_keys, new_workspace, shared_data
 from dtviz.model import Tree
 from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.options import FitOptions
+from dtviz.progress import progress
 
 _KERNELS = Kernels(kernels, allocates=False)
 _PLAIN_SECONDS_PER_KEY = 5e-7

@@ -11,7 +11,6 @@ import numpy as np
 from dtviz.errors import DtvizError, DtvizWarning, check_whole, listing
 from dtviz.learn.dataset import prepare_dataset
 from dtviz.learn.fitting import resolved, train, warn_of_dropped_rows
-from dtviz.learn.progress import progress
 from dtviz.learn.pruning import stratified_folds
 from dtviz.learn.report import left_out_lines
 from dtviz.learn.target import column_of, is_present
@@ -23,6 +22,7 @@ from dtviz.model.predict import class_indices, predict
 from dtviz.options import FitOptions, ReadOptions, documents, gather
 from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
 from dtviz.options.reading import Missing
+from dtviz.progress import progress
 from dtviz.tables import Column, Table, encode, read_for
 from dtviz.wording.phrases import number_text, one_line, plural
 

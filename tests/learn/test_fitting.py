@@ -386,7 +386,7 @@ def test_a_terminal_sees_progress_and_an_interrupt_ends_all_threads(monkeypatch)
 
     interrupted, before = threading.Event(), set(threading.enumerate())
     monkeypatch.setattr(sys, "stderr", Terminal())
-    monkeypatch.setattr("dtviz.learn.progress._DELAY_SECONDS", 0)
+    monkeypatch.setattr("dtviz.progress._DELAY_SECONDS", 0)
     monkeypatch.setattr(growing.Grower, "_collect", collect)
     x = np.random.default_rng(0).normal(size=(200_000, 10))
     with pytest.raises(KeyboardInterrupt):
