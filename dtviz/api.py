@@ -234,6 +234,7 @@ class Model:
         data: Any = None,
         data_target: Any = None,
         highlight: Any = None,
+        rates: bool | None = None,
         impurity: bool = PictureOptions.impurity,
         gain: bool = PictureOptions.gain,
         node_ids: bool = PictureOptions.node_ids,
@@ -269,6 +270,7 @@ class Model:
         data: Any = None,
         data_target: Any = None,
         highlight: Any = None,
+        rates: bool | None = None,
         impurity: bool = PictureOptions.impurity,
         gain: bool = PictureOptions.gain,
         node_ids: bool = PictureOptions.node_ids,
@@ -303,6 +305,7 @@ class Model:
         data: Any = None,
         data_target: Any = None,
         highlight: Any = None,
+        rates: bool | None = None,
         impurity: bool = PictureOptions.impurity,
         gain: bool = PictureOptions.gain,
         node_ids: bool = PictureOptions.node_ids,
@@ -323,6 +326,9 @@ class Model:
         theme: str | None = None,
         font: str | None = None,
         title: str | None = None,
+        data: Any = None,
+        data_target: Any = None,
+        rates: bool | None = None,
     ) -> NotebookView:
         """The interactive page, to display in a notebook. The options are those of `save`."""
         page = self.export("html", **changed(locals(), PictureOptions))

@@ -47,6 +47,9 @@ class PictureOptions:
         None, "The column of data that holds the true answers, if the model names none.", "COLUMN"
     )
     highlight: Any = option(None, "Light up the path of this row.", "COLUMN=VALUE,...")
+    rates: bool | None = option(
+        None, "Show the event's rate on every node, or the classes. By default, any event is shown."
+    )
     impurity: bool = option(False, "Show each node's impurity.")
     gain: bool = option(False, "Show each split's gain.")
     node_ids: bool = option(False, "Show each node's number.")
