@@ -50,9 +50,30 @@ def _signed(number: float) -> str:
 
 
 def remarks(model: Ensemble) -> list[str]:
-    """What to say above a model's trees: how they combine, and its caveats."""
+    """What to say above a model's trees: how they combine, class weights, costs and caveats."""
     notes = [f"Note: {note}" for note in model.notes]
-    return list(filter(None, [combination_text(model), *missing_value_remarks(model), *notes]))
+    about_answers = [combination_text(model), reweighting_remark(model), costs_remark(model)]
+    return list(filter(None, [*about_answers, *missing_value_remarks(model), *notes]))
+
+
+def reweighting_remark(model: Ensemble) -> str:
+    """What to say wherever probabilities are shown; empty without class weights."""
+    if not model.class_weights:
+        return ""
+    return "Class weights have reweighted the probabilities, so they are not the rates in the data."
+
+
+def costs_remark(model: Ensemble) -> str:
+    """Why a node may predict a class that is not its likeliest; empty without costs."""
+    if len(set(model.costs)) < 2:
+        return ""
+    costs = [
+        f"{number_text(cost)} for {category_text(label)}"
+        for label, cost in zip(model.classes, model.costs, strict=True)
+        if cost != 1
+    ]
+    costs += ["1 for any other class"] * (len(costs) < len(model.classes))
+    return f"Costs chose the predictions: a missed row costs {series(costs, 'and')}."
 
 
 def missing_value_remarks(model: Ensemble) -> list[str]:

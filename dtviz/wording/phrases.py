@@ -41,5 +41,15 @@ def percent_text(share: float) -> str:
     return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
+def rate_text(share: float) -> str:
+    """A percentage that suits a rare event: 0.42%, 5.2%, 17%. It never rounds to all or nothing."""
+    percent = 100 * share
+    if 0 < percent < 0.995:
+        return "<0.0001%" if percent < 1e-4 else f"{percent:.2g}%"
+    if 99.5 <= percent < 100:
+        return ">99.9%" if percent > 99.9 else f"{percent:.1f}%"
+    return f"{percent:.1f}%" if 0 < percent < 9.95 else f"{percent:.0f}%"
+
+
 def known(number: float | None) -> bool:
     return number is not None and not math.isnan(number)

@@ -44,8 +44,16 @@ DIVERGING = ("#d55e00", "#c4c4c4", "#0072b2")  # For contributions, with zero in
 _GOLDEN_ANGLE = 0.381966
 
 
-def class_colors(classes: Sequence[Label], chosen: Colors | None = None) -> list[str]:
-    """A colour for each class: the user's where they gave one."""
+def class_colors(
+    classes: Sequence[Label], chosen: Colors | None = None, event: int | None = None
+) -> list[str]:
+    """A colour for each class: the user's where they gave one.
+
+    The `event` takes the palette's first colour, which is the alarming one.
+    """
+    defaults = list(map(_default_color, range(len(classes))))
+    if event:
+        defaults.insert(event, defaults.pop(0))
     if isinstance(chosen, Mapping):
         positions = {label_text(label): index for index, label in enumerate(classes)}
         picked = {}
@@ -56,7 +64,7 @@ def class_colors(classes: Sequence[Label], chosen: Colors | None = None) -> list
             picked[index] = hex_color(color)
     else:
         picked = dict(enumerate(_listed(chosen)))
-    return [picked.get(index) or _default_color(index) for index in range(len(classes))]
+    return [picked.get(index, default) for index, default in enumerate(defaults)]
 
 
 def scale_stops(chosen: Colors | None = None, *, diverging: bool = False) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ import dtviz
 from dtviz.model import Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.verification.probes import probe_matrix
+from dtviz.wording.phrases import rate_text
 from dtviz.wording.thresholds import safe_digits
 from tests.random_models import bushy_model, chain_model
 from tests.support import need_module
@@ -80,3 +81,15 @@ def test_predictions_that_lie_close_together_read_differently():
     model = dtviz.fit({"a": [1, 2, 3]}, [1_000_000.25, 1_000_001.5, 1_000_002.5])
     for text in (str(model), model.export("svg"), str(model.explain({"a": 2}))):
         assert "1,000,001.5" in text
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [
+        *[(0, "0%"), (1e-9, "<0.0001%"), (0.000017, "0.0017%"), (0.004, "0.4%")],
+        *[(0.00999, "1.0%"), (0.052, "5.2%"), (0.0999, "10%"), (0.17, "17%"), (0.994, "99%")],
+        *[(0.996, "99.6%"), (0.99999, ">99.9%"), (1, "100%")],
+    ],
+)
+def test_a_rate_never_rounds_to_none_or_all(share, text):
+    assert rate_text(share) == text
