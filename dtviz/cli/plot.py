@@ -49,7 +49,7 @@ _target_flag = click.option(
 
 @click.group("plot")
 def command() -> None:
-    """Plot decision regions, gains, tree sizes or importances."""
+    """Plot decision regions, gains, calibration, tree sizes or importances."""
 
 
 @with_flags([_AT_FLAG, _PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
@@ -119,6 +119,41 @@ def importances(model: str, **options: Any) -> None:
 
     with _figure([model], options) as ax:
         plots.importances(load_model(model, options), ax=ax)
+
+
+@with_flags(_OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
+@command.command("cumulative-gains")
+@click.argument("model")
+@click.argument("table")
+@_target_flag
+def cumulative_gains(model: str, table: str, **options: Any) -> None:
+    """The share of the events found by taking the likeliest rows first.
+
+    \b
+    dtviz plot cumulative-gains tree.yaml holdout.csv --event bad -o gains.png
+    """
+    from dtviz import plots
+
+    with _figure([model, table], options) as ax:
+        plots.cumulative_gains(load_model(model, options), table, ax=ax, **_rest(options))
+
+
+@with_flags(_OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
+@command.command()
+@click.argument("model")
+@click.argument("table")
+@_target_flag
+@click.option("--bins", type=int, help="Groups of rows. By default a tree's leaves, or else 10.")
+def calibration(model: str, table: str, **options: Any) -> None:
+    """The event's rate in a table against its predicted probability.
+
+    \b
+    dtviz plot calibration tree.yaml holdout.csv --event bad -o calibration.png
+    """
+    from dtviz import plots
+
+    with _figure([model, table], options) as ax:
+        plots.calibration(load_model(model, options), table, ax=ax, **_rest(options))
 
 
 def _rest(options: dict[str, Any]) -> dict[str, Any]:

@@ -2,5 +2,6 @@
 
 from dtviz.plots.charts import gains, importances, sizes
 from dtviz.plots.plane import regions
+from dtviz.plots.ranking import calibration, cumulative_gains
 
-__all__ = ["gains", "importances", "regions", "sizes"]
+__all__ = ["calibration", "cumulative_gains", "gains", "importances", "regions", "sizes"]

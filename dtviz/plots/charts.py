@@ -18,6 +18,7 @@ from dtviz.plots.style import (
     add_legend,
     as_plain_text,
     ensemble_of,
+    line_style,
     show_dates,
     show_times,
     titled_axes,
@@ -26,7 +27,6 @@ from dtviz.tables import read_for
 from dtviz.wording.phrases import number_text, percent_text, plural
 from dtviz.writers.diagram.labels import shortened
 
-_MOST_DOTS = 40  # A line of more points is drawn without them.
 _MOST_BARS = 20
 _GAIN_NAMES = {"gini": "fall in Gini impurity", "squared_error": "fall in variance"}
 
@@ -76,7 +76,7 @@ def gains(
     note = f"{rows} · gain = {measure}, from {number_text(curve.attrs['impurity'])}"
     ax = titled_axes(ax, f"Where to cut {best['column']}", [note], best["column"], "Gain")
     is_cut = np.isfinite(thresholds)  # The last may only tell present from missing.
-    ax.plot(thresholds[is_cut], values[is_cut], **_line(LINE, len(values)))
+    ax.plot(thresholds[is_cut], values[is_cut], **line_style(LINE, len(values)))
     question = best["split"] if is_cut[chosen] else "Missing or not"
     verdict = f"{question}: gain {number_text(values[chosen])}"
     if is_cut[chosen]:
@@ -102,8 +102,8 @@ def sizes(table: Any, target: Any, *, ax: Axes | None = None, **options: Any) ->
     leaves, held_out, error = (curve[name] for name in ("leaves", "held_out", "standard_error"))
     note = "Held out by cross-validation · band = one standard error"
     ax = titled_axes(ax, "Score by tree size", [note], "Leaves", measure.capitalize())
-    lines = ax.plot(leaves, held_out, **_line(LINE, len(curve)))
-    lines += ax.plot(leaves, curve["training"], **_line(GREY, len(curve)), linestyle="--")
+    lines = ax.plot(leaves, held_out, **line_style(LINE, len(curve)))
+    lines += ax.plot(leaves, curve["training"], **line_style(GREY, len(curve)), linestyle="--")
     ax.fill_between(leaves, held_out - error, held_out + error, color=LINE, alpha=0.15, linewidth=0)
     ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
     if leaves.max() > 40:
@@ -150,10 +150,6 @@ def importances(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.tick_params(left=False)
     ax.spines[:].set_visible(False)
     return ax
-
-
-def _line(color: str, n_points: int) -> dict[str, Any]:
-    return {"color": color, "marker": "o" if n_points <= _MOST_DOTS else "", "markersize": 3.5}
 
 
 def _mark(ax: Axes, x: Any, y: float) -> Artist:

@@ -28,6 +28,7 @@ GREY = THEMES["light"].border  # It shows on dark and light alike.
 
 DAY = 86_400  # In seconds.
 _LETTERS_PER_INCH = 15
+_MOST_DOTS = 40  # A line of more points is drawn without them.
 
 
 def ensemble_of(model: Any) -> Ensemble:
@@ -65,6 +66,10 @@ def titled_axes(
     ax.spines[:].set_color(GREY)
     ax.tick_params(color=GREY)
     return ax
+
+
+def line_style(color: str, n_points: int) -> dict[str, Any]:
+    return {"color": color, "marker": "o" if n_points <= _MOST_DOTS else "", "markersize": 3.5}
 
 
 def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:
