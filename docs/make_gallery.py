@@ -54,6 +54,27 @@ EXHIBITS = [
         'model.save("data.png", data=penguins)',
     ),
     (
+        "event",
+        "The rate of an event",
+        "Every node shows the event's rate and its share of the rows, on one scale of colour.",
+        """
+        import pandas as pd
+
+        table = pd.read_csv(penguins)
+        training, holdout = table[table["year"] < 2009], table[table["year"] == 2009]
+        columns = ["flipper_length_mm", "bill_depth_mm", "island"]
+        small = {"max_depth": 3, "min_samples_leaf": 15, "prune": "none"}
+        rare = dtviz.fit(training, "species", event="Chinstrap", features=columns, **small)
+        rare.save("event.png", title="Where are the Chinstraps?")
+        """,
+    ),
+    (
+        "holdout",
+        "Rates on a holdout",
+        "The given table's figures stand under those of training, and the charts show its rate.",
+        'rare.save("holdout.png", data=holdout, depth=2)',
+    ),
+    (
         "highlight",
         "Why this row?",
         "One row's path, with its values.",
@@ -111,7 +132,7 @@ EXHIBITS = [
     (
         "boosted",
         "One tree of an ensemble",
-        "Its leaves add to a score, so the bars run either way from zero.",
+        "Its leaves add to a score, so the bars run either way from the tree's mean.",
         """
         from sklearn.ensemble import GradientBoostingClassifier
 

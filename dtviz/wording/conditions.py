@@ -1,6 +1,6 @@
 """How conditions are put to people. Writers only escape and lay them out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from dtviz.model.conditions import Condition
@@ -11,6 +11,8 @@ from dtviz.wording.quoting import category_text, edge_category_text, name_text
 from dtviz.wording.thresholds import shown_thresholds
 
 SIGNS = {"<=": "≤", "<": "<", ">": ">", ">=": "≥"}
+# An edge has no verb, so "not No" would be a riddle where "Yes or No service" is not.
+_MOST_NAMED_ON_EDGE = 2
 
 
 class Answer(NamedTuple):
@@ -18,6 +20,13 @@ class Answer(NamedTuple):
 
     text: str
     aside: str = ""
+
+
+class _Phrase(NamedTuple):
+    verb: str  # Only a sentence has it.
+    text: str
+    aside: str = ""
+    start: str = ""  # The first category of a range, whose last one is `text`.
 
 
 def categories_text(
@@ -42,10 +51,10 @@ def conjunction(sentences: Sequence[str]) -> str:
 
 
 class Wording:
-    """The words for the conditions of one model."""
+    """The words for the conditions of one model. An answer on one of `flags` is 0 or 1."""
 
-    def __init__(self, model: Ensemble) -> None:
-        self._features = model.features
+    def __init__(self, model: Ensemble, flags: Collection[int] = ()) -> None:
+        self._features, self._flags = model.features, flags
         self._thresholds = shown_thresholds(model)
         self._names: dict[int, str] = {}
         self._comparisons: dict[tuple[int, float], tuple[str, str, str]] = {}
@@ -73,12 +82,21 @@ class Wording:
 
     def answer(self, condition: Condition, most: int | None = None) -> Answer:
         """The condition without its column, naming at most `most` categories."""
-        return Answer(*self._phrase(condition, most, edge_category_text)[1:])
+        phrase = self._phrase(condition, most, edge_category_text, _MOST_NAMED_ON_EDGE)
+        text = phrase.text
+        if condition.is_comparison and condition.feature in self._flags:
+            text = "0" if condition.is_upper_limit else "1"
+        elif phrase.start:
+            ends = (phrase.start, text)
+            text = " to ".join(
+                f'"{end}"' if " to " in end and end[0] != '"' else end for end in ends
+            )
+        return Answer(text, phrase.aside)
 
     def sentence(self, condition: Condition, most: int | None = None) -> str:
         """The whole condition: "age > 54 or missing", "sex = female"."""
-        verb, text, aside = self._phrase(condition, most, category_text)
-        sentence = f"{self.name(condition.feature)} {verb}{text}"
+        verb, text, aside, start = self._phrase(condition, most, category_text, 1)
+        sentence = f"{start and f'{start} ≤ '}{self.name(condition.feature)} {verb}{text}"
         if condition.fallbacks:
             names = ", then ".join(self.name(each.feature) for each in condition.fallbacks)
             aside = f"{aside} (if {_missing_text(condition)}, by {names})".lstrip()
@@ -87,9 +105,9 @@ class Wording:
         return f"{sentence} {aside}" if aside else sentence
 
     def _phrase(
-        self, condition: Condition, most: int | None, spell: Callable[[Label], str]
-    ) -> tuple[str, str, str]:
-        """The verb, the answer and the aside."""
+        self, condition: Condition, most: int | None, spell: Callable[[Label], str], few: int
+    ) -> _Phrase:
+        """Where a condition excludes all but `few` categories, it names those that are left."""
         feature, codes = self._features[condition.feature], condition.codes
         missing = _missing_text(condition)
         can_be_missing = condition.zero_missing or not feature.complete
@@ -100,20 +118,44 @@ class Wording:
             if condition.zero_missing and not condition.missing:
                 spans_zero = condition.is_upper_limit == (condition.boundary >= 0)
                 aside = "but not 0" if spans_zero else ""
-            return "", " ".join(self.comparison(condition)), aside
-        if condition.operator == "in":
-            return "= ", categories_text(feature, codes, most, spell), aside
+            return _Phrase("", " ".join(self.comparison(condition)), aside)
         if condition.operator == "never":
-            return "is ", missing if condition.missing else "impossible", ""
+            return _Phrase("is ", missing if condition.missing else "impossible")
         if condition.operator == "always":
-            return "is ", "anything" if condition.missing else f"not {missing}", ""
-        # For "not in", name the shorter side. "Other" stands for categories that were never seen.
-        n_rest = len(feature.categories) - len(codes)
-        if 0 < n_rest < len(codes) or n_rest == len(codes) == 1:
-            rest = sorted(set(range(len(feature.categories))) - set(codes))
+            return _Phrase("is ", "anything" if condition.missing else f"not {missing}")
+        if condition.operator == "not in":
+            n_rest = len(feature.categories) - len(codes)
+            names_rest = n_rest < len(codes) or n_rest <= few
+            rest = _other_codes(feature, codes) if names_rest or feature.ordered else ()
+            if not rest or not (names_rest or _is_run(feature, rest)):
+                return _Phrase("is ", f"not {categories_text(feature, codes, most, spell)}", aside)
+            # "Other" stands for categories that were never seen.
             others = "" if isinstance(feature.categories[0], bool) else "or other"
-            return "= ", categories_text(feature, rest, most, spell), f"{others} {aside}".strip()
-        return "is ", f"not {categories_text(feature, codes, most, spell)}", aside
+            codes, aside = rest, f"{others} {aside}".strip()
+        if _is_run(feature, codes):
+            return _run_phrase(feature.categories, min(codes), max(codes), spell, aside)
+        return _Phrase("= ", categories_text(feature, codes, most, spell), aside)
+
+
+def _other_codes(feature: Feature, codes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(range(len(feature.categories))) - set(codes)))
+
+
+def _is_run(feature: Feature, codes: Sequence[int]) -> bool:
+    """Whether the codes are neighbours in an ordered column, and not the whole of it."""
+    return feature.ordered and max(codes) - min(codes) + 1 == len(codes) < len(feature.categories)
+
+
+def _run_phrase(
+    categories: Sequence[Label], first: int, last: int, spell: Callable[[Label], str], aside: str
+) -> _Phrase:
+    if first == 0:
+        return _Phrase("", f"≤ {spell(categories[last])}", aside)
+    if last == len(categories) - 1:
+        return _Phrase("", f"> {spell(categories[first - 1])}", aside)
+    if first == last:
+        return _Phrase("= ", spell(categories[first]), aside)
+    return _Phrase("≤ ", spell(categories[last]), aside, start=spell(categories[first]))
 
 
 def _missing_text(condition: Condition) -> str:

@@ -6,11 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from dtviz.model.ensemble import Ensemble, node_classes
+from dtviz.model.events import knows_rates
 from dtviz.model.features import Feature, Label, label_text, readable_mark
 from dtviz.model.tree import Tree
 from dtviz.wording.phrases import number_text, plural, series
 from dtviz.wording.quoting import category_text, name_text
 
+_LONGEST_TARGET = 14  # A longer name of the target is not repeated on every leaf.
 # Nobody would take these for a category.
 _PLAINLY_MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null"}
 
@@ -30,6 +32,15 @@ def outcome_texts(model: Ensemble, tree: Tree) -> list[str]:
     return texts
 
 
+def class_names(model: Ensemble) -> list[str]:
+    """A bare 0 or True would say little, so such labels get the target's name."""
+    names = [label_text(label) for label in model.classes]
+    if not all(name.isdigit() or name in ("True", "False", "-1") for name in names):
+        return names
+    prefix = f"{model.target} =" if 0 < len(model.target or "") <= _LONGEST_TARGET else "class"
+    return [f"{prefix} {name}" for name in names]
+
+
 def value_speller(model: Ensemble) -> Callable[[float], str]:
     """A function that words a node's number.
 
@@ -45,15 +56,35 @@ def value_speller(model: Ensemble) -> Callable[[float], str]:
     return lambda value: number_text(value, digits)
 
 
+def value_name(model: Ensemble) -> str:
+    """What to call the number that a node holds."""
+    return "mean" if model.criterion == "squared_error" and model.values_are_answers else "value"
+
+
 def _signed(number: float) -> str:
     return f"+{number_text(number)}" if number > 0 else number_text(number)
 
 
-def remarks(model: Ensemble) -> list[str]:
+def remarks(model: Ensemble, shows_rates: bool = False) -> list[str]:
     """What to say above a model's trees: how they combine, class weights, costs and caveats."""
     notes = [f"Note: {note}" for note in model.notes]
-    about_answers = [combination_text(model), reweighting_remark(model), costs_remark(model)]
-    return list(filter(None, [*about_answers, *missing_value_remarks(model), *notes]))
+    return list(
+        filter(None, [combination_text(model), *reading_remarks(model, shows_rates), *notes])
+    )
+
+
+def reading_remarks(model: Ensemble, shows_rates: bool) -> list[str]:
+    """What it takes to read the nodes rightly: class weights, costs and marks of missing values.
+
+    Nodes that show rates have had any known class weights undone.
+    """
+    weights = reweighting_remark(model)
+    if weights and shows_rates and knows_rates(model):
+        weights = (
+            "Class weights have reweighted the model's probabilities and predictions, but not "
+            "the rates shown."
+        )
+    return list(filter(None, [weights, costs_remark(model), *missing_value_remarks(model)]))
 
 
 def reweighting_remark(model: Ensemble) -> str:

@@ -12,6 +12,14 @@ from dtviz.model.tree import Tree
 from dtviz.wording.phrases import count_text, percent_text, plural
 
 
+class Sample(NamedTuple):
+    """What the rows of one table come to in a node. An unknown figure is None."""
+
+    mean: float | None  # The event's rate, or the mean of a numeric target.
+    rows: float | None
+    share: float | None  # Of the whole table, by weight where its rows have weights.
+
+
 class NodeSummary(NamedTuple):
     """A figure that the model does not record is None, and its text is empty."""
 
@@ -21,6 +29,9 @@ class NodeSummary(NamedTuple):
     value: Sequence[float] | None = None
     probabilities: Sequence[float] | None = None  # `value`, where it shows the mix of classes.
     class_index: int | None = None  # The class that the node predicts, or adds the most to.
+    # These two are set where a node shows the event's rate, or a mean beside that of `data`.
+    training: Sample | None = None
+    data: Sample | None = None
 
     @property
     def size(self) -> float | None:

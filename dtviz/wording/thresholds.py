@@ -117,12 +117,20 @@ class ShownThresholds:
 
     def at(self, feature: int, boundary: float) -> float:
         """What to show for the model's splits on `feature` that have this boundary."""
+        return self.by_boundary(feature)[boundary]
+
+    def count(self, feature: int) -> int:
+        """How many splits cut `feature`, in all trees."""
+        return int(self._starts[feature + 1] - self._starts[feature])
+
+    def by_boundary(self, feature: int) -> dict[float, float]:
+        """What to show for each boundary at which the model cuts `feature`."""
         if feature not in self._numbers:
             thresholds = self._thresholds[self._starts[feature] : self._starts[feature + 1]]
             column = _Column(self._features[feature], thresholds, self._is_foreign)
             pairs = zip(column.boundaries.tolist(), column.shown_numbers().tolist(), strict=True)
             self._numbers[feature] = dict(pairs)
-        return self._numbers[feature][boundary]
+        return self._numbers[feature]
 
 
 _by_model: WeakKeyDictionary[Ensemble, ShownThresholds] = WeakKeyDictionary()

@@ -38,7 +38,8 @@ PALETTE = (
     *("#882255", "#999933", "#6554c0", "#8c6d4f", "#ddcc77", "#117733"),
 )
 SEQUENTIAL = ("#e9c93a", "#6cc06a", "#21a08c", "#33699a", "#6a3fa6")  # Light is low.
-DIVERGING = ("#d55e00", "#c4c4c4", "#0072b2")  # For contributions, with zero in the middle.
+NEUTRAL = "#c4c4c4"
+DIVERGING = ("#d55e00", NEUTRAL, "#0072b2")  # For contributions, with their mean in the middle.
 
 # As a part of a full turn. Stepping by it puts each hue in the widest gap among the earlier ones.
 _GOLDEN_ANGLE = 0.381966

@@ -10,10 +10,12 @@ from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.counting import tally
-from dtviz.model.predict import end_nodes
+from dtviz.model.events import event_of
+from dtviz.model.predict import class_indices, end_nodes, predict, probabilities
 from dtviz.model.statistics import entropy_of, gini_of
 from dtviz.tables import Table, encode, read_table, read_truth
-from dtviz.wording.phrases import plural
+from dtviz.wording.outcomes import class_names
+from dtviz.wording.phrases import known, number_text, plural, rate_text
 
 
 class NodeRows:
@@ -39,6 +41,10 @@ class NodeRows:
         nodes = np.arange(tree.n_nodes)
         self._starts = np.searchsorted(self._ends, nodes)
         self._stops = np.searchsorted(self._ends, nodes + tree.sizes)
+        self.n_rows = (self._stops - self._starts).astype(np.float64)  # By node.
+        self.tally = None  # It needs the true answers.
+        if self._targets is not None:
+            self.tally = tally(tree, self._ends, self._targets, len(model.classes))
 
     def column(self, node: int, feature: int) -> Floats:
         rows = self._order[self._starts[node] : self._stops[node]]
@@ -55,11 +61,10 @@ class NodeRows:
 
     def recount(self, model: Ensemble, tree: Tree) -> tuple[Tree, str]:
         """The tree with this table's statistics in place of its own, and their criterion."""
-        rows = (self._stops - self._starts).astype(np.float64)
+        rows, found = self.n_rows, self.tally
         blank = replace(tree, rows=rows, weight=None, counts=None, impurity=None, gain=None)
-        if self._targets is None:
+        if found is None:
             return replace(blank, impurity=np.full(tree.n_nodes, np.nan)), ""
-        found = tally(tree, self._ends, self._targets, len(model.classes))
         impurity, criterion = found.impurity, "squared_error"
         if impurity is None:
             criterion = "entropy" if model.criterion in ("entropy", "gain_ratio") else "gini"
@@ -78,6 +83,29 @@ def row_path(model: Ensemble, tree: Tree, row: Any) -> tuple[list[int], Array]:
     return tree.path_to(int(ends[0])), matrix[0]
 
 
+def whole_answer_text(model: Ensemble, row: Any) -> str:
+    """What all the trees together say of a row, which may have only the columns of one tree."""
+    try:
+        matrix = encode(row, model.features, model.used_features)
+        if model.classes:
+            index, shares = class_indices(model, matrix)[0], probabilities(model, matrix)[0]
+            answer = _class_answer(model, index, shares) if index >= 0 else ""
+        else:
+            number = float(predict(model, matrix)[0])
+            answer = number_text(number) if known(number) else ""
+    except DtvizError as error:
+        return f"The whole model cannot answer for this row. {error}"
+    return f"For this row, the whole model {f'predicts {answer}' if answer else 'has no answer'}."
+
+
+def _class_answer(model: Ensemble, index: int, shares: Floats) -> str:
+    """The predicted class, with the probability of the event if there is one, or else its own."""
+    names, event = class_names(model), event_of(model)
+    if event is None or event == index:
+        return f"{names[index]}, with a probability of {rate_text(shares[index])}"
+    return f"{names[index]}, and gives {names[event]} a probability of {rate_text(shares[event])}"
+
+
 def _walk(model: Ensemble, tree: Tree, source: Any) -> tuple[Array, Ints]:
     """The encoded rows, and the node in which each ends. Only this tree's columns are needed."""
     alone = model if len(model.trees) == 1 else replace(model, trees=(tree,))
@@ -89,7 +117,7 @@ def _read_targets(model: Ensemble, table: Table, target: Any) -> Floats | None:
     targets = read_truth(model, table, target, "data_target")
     if targets is None:
         warnings.warn(
-            "The picture counts rows only, since data has no column known to hold the true "
+            "Only rows are counted, since data has no column known to hold the true "
             "answers. Name one with --data-target (data_target=).",
             DtvizWarning,
             stacklevel=2,

@@ -360,3 +360,32 @@ def test_a_model_too_big_for_a_browser_is_refused(penguins, monkeypatch):
     monkeypatch.setattr(page_module, "MAX_PAGE_NODES", 5)
     with pytest.raises(dtviz.DtvizError, match="Too many nodes for a page"):
         penguins.export("html")
+
+
+def test_rates_and_a_table_read_as_they_do_in_a_picture(show):
+    table = pd.read_csv(EXAMPLES / "penguins.csv")
+    options = {"event": "Chinstrap", "class_weights": "balanced", "prune": "none", **SMALL}
+    model = dtviz.fit(table[::2], "species", **options)
+    page = show(model, data=table[1::2])
+    for node, card in enumerate(picture_of(model, data=table[1::2]).cards):
+        shown = page.locator(f"#node-{node}").inner_text()
+        assert all(line in shown for line in (*card.heading, *card.strong, *card.details))
+    for a, b in combinations(page.evaluate(BOXES), 2):
+        assert a[1] <= b[0] or b[1] <= a[0] or a[3] <= b[2] or b[3] <= a[2]
+    assert page.evaluate(
+        "[...document.querySelectorAll('.card > :not(.pill, .toggle)')]"
+        ".every(line => line.scrollWidth <= line.clientWidth)"
+    )
+    n_trained, n_given = ((table[start::2]["species"] == "Chinstrap").sum() for start in (0, 1))
+    cells = page.locator("#node tr", has_text="Chinstrap").locator("td").all_inner_texts()
+    assert cells == [str(n_trained), f"{n_trained / 172:.1%}", f"{n_given} in data"]
+    page.click("#predict")
+    expect(page.locator("#result")).to_contain_text("not the rates in the data")
+
+
+def test_a_page_holds_only_the_totals_of_a_table(penguins):
+    table = pd.read_csv(EXAMPLES / "penguins.csv")
+    # Other rows, in another order, that end in the same nodes.
+    other = table.assign(**{name: table[name] + 1e-7 for name in table.select_dtypes("number")})
+    assert np.array_equal(penguins.apply(table), penguins.apply(other))
+    assert penguins.export("html", data=table) == penguins.export("html", data=other[::-1])

@@ -35,14 +35,15 @@ def test_question_answers_counts_and_legend(penguins):
 
 
 def test_bars_and_lines_are_in_proportion():
-    picture = picture_of(stump((20, 5), (0, 75)))
+    picture = picture_of(stump((20, 5), (0, 75)), rates=False)
     no, yes = class_colors(["no", "yes"])
     assert picture.cards[0].bar == ((0, 16, no), (16, 80, yes))
     assert picture.edges[1].width == 3 * picture.edges[0].width
 
 
 def test_a_near_tie_looks_less_sure():
-    _, tied, pure = (card.style for card in picture_of(stump((51, 49), (100, 0))).cards)
+    picture = picture_of(stump((51, 49), (100, 0)), rates=False)
+    _, tied, pure = (card.style for card in picture.cards)
     assert tied.border_width < pure.border_width
     assert sum(bytes.fromhex(tied.fill[1:])) > sum(bytes.fromhex(pure.fill[1:]))
 
@@ -78,7 +79,7 @@ def test_counts_of_an_edited_tree_are_not_shown():
 
 def test_weights_are_shown_apart_from_rows():
     table = {"x": [1, 2, 3, 4], "y": list("aabb"), "w": [1, 1, 2.5, 4]}
-    picture = picture_of(dtviz.fit(table, target="y", weights="w"))
+    picture = picture_of(dtviz.fit(table, target="y", weights="w"), rates=False)
     assert words(picture.cards[0]) == ["x", "4 rows", "weight 8.5"]
     assert "class mix by weight" in picture.notes[0]
 

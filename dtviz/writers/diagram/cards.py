@@ -1,21 +1,21 @@
 """What each card says about its node, and in which colours."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from dtviz.model import Ensemble, Tree
-from dtviz.model.features import label_text
+from dtviz.model import Ensemble
+from dtviz.model.events import event_of
 from dtviz.options.pictures import Colors
-from dtviz.wording.outcomes import value_speller
+from dtviz.wording.outcomes import class_names, value_name, value_speller
 from dtviz.wording.phrases import count_text, percent_text, plural
 from dtviz.wording.summaries import NodeSummary
 from dtviz.writers.colors import Theme, class_colors, mix
 from dtviz.writers.diagram.labels import printable, shortened, wrapped
 from dtviz.writers.diagram.picture import BAR_LENGTH, Bar, Card, LegendEntry, Style, stacked_bar
-from dtviz.writers.diagram.scale import ValueScale
+from dtviz.writers.diagram.scale import ValueScale, value_scale
+from dtviz.writers.tree_view import TreeView
 
-_LONGEST_TARGET = 14  # A longer name of the target is not repeated on every leaf.
-_LONGEST_CLASS = 20  # In letters to a line.
+LONGEST_CLASS = 20  # In letters to a line.
 _MOST_LEGEND_CLASSES = 16
 _MOST_CONTRIBUTIONS = 3
 
@@ -23,41 +23,52 @@ _MOST_CONTRIBUTIONS = 3
 class Cards:
     """Makes the cards and the legend of one picture.
 
-    `shown` holds the summaries of its nodes, the top one first. In a `recounted` tree they count
-    the rows of a table that the user gave.
+    `shown` holds the summaries of its nodes, the top one first.
     """
 
     def __init__(
-        self,
-        model: Ensemble,
-        tree: Tree,
-        shown: Sequence[NodeSummary],
-        theme: Theme,
-        colors: Colors | None,
-        recounted: bool = False,
+        self, view: TreeView, shown: Sequence[NodeSummary], theme: Theme, colors: Colors | None
     ) -> None:
-        self._top, self._theme, self._recounted = shown[0], theme, recounted
+        model, tree = view.model, view.trained
+        self._top, self._theme, self._recounted = shown[0], theme, view.data is not None
         self._spell = value_speller(model)
         self._classifies = model.values_are_probabilities
-        is_mean = model.criterion == "squared_error" and model.values_are_answers and not recounted
-        self._value_name = "mean" if is_mean else "value"
+        self._value_name = value_name(model)
         self._plain = Style(theme.card, theme.border, theme.text, theme.muted)
-        self.class_names = _class_names(model)
-        self.class_colors = class_colors(model.classes, colors) if model.classes else []
+        self.class_names = class_names(model)
+        self.class_colors = (
+            class_colors(model.classes, colors, event_of(model)) if model.classes else []
+        )
         self.has_class_mix = any(summary.class_mix for summary in shown)
-        self.scale = None
+        self.scale: ValueScale | None = None
         values = [summary.value[0] for summary in shown if summary.value]
         if values and not self._classifies and tree.value.shape[1] == 1:
-            self.scale = ValueScale(model, tree, values, theme, colors)
+            self.scale = value_scale(model, tree, values, theme, colors)
         self.leaf = cache(self._leaf)  # Most leaves of a big classifier are alike.
 
     def split(self, summary: NodeSummary, column: str) -> Card:
-        heading, details = wrapped(column), _details(summary.rows_text(), summary)
+        heading, details = wrapped(column), self._size_lines(summary)
         bar = self._bar(summary) if details or self.scale else ()
+        strong = self._data_lines(summary, self._spell)
         if self.scale and summary.value:
-            details = (f"{self._value_name} {self._spell(summary.value[0])}", *details)
-        full = _if_cut(column, heading)
-        return Card("split", self._plain, heading, bar=bar, details=details, full_heading=full)
+            value = f"{self._value_name} {self._spell(summary.value[0])}"
+            if summary.data:
+                strong = (value, *strong)
+            else:
+                details = (value, *details)
+        card = Card("split", self._plain, heading, bar=bar, strong=strong, details=details)
+        return card._replace(full_heading=if_cut(column, heading))
+
+    def _data_lines(self, summary: NodeSummary, spell: Callable[[float], str]) -> tuple[str, ...]:
+        """The given table's mean or rate, to go under that of training."""
+        mean = summary.data.mean if summary.data else None
+        return () if mean is None else (f"{spell(mean)} in data",)
+
+    def _size_lines(self, summary: NodeSummary) -> tuple[str, ...]:
+        if not summary.training:
+            return _details(summary.rows_text(), summary)
+        trained = () if summary.training.rows is None else (plural(summary.training.rows, "row"),)
+        return (*trained, f"{summary.rows_text()} in data")
 
     def collapsed(self, summary: NodeSummary, n_nodes: int) -> Card:
         """The card that stands for nodes that are not drawn."""
@@ -65,7 +76,7 @@ class Cards:
         border = self.leaf(summary).style.border if card.bar and summary.value else theme.border
         style = Style(mix(theme.card, theme.edge, 0.2), border, theme.muted, theme.muted)
         if shares := summary.class_mix:
-            name = shortened(self.class_names[shares.index(max(shares))], _LONGEST_CLASS)
+            name = shortened(self.class_names[shares.index(max(shares))], LONGEST_CLASS)
             card = card._replace(strong=(f"{percent_text(max(shares) / sum(shares))} {name}",))
         return card._replace(kind="collapsed", style=style)
 
@@ -76,6 +87,10 @@ class Cards:
         if self.scale and summary.value:
             return self.scale.color(summary.value[0])
         return self._theme.border
+
+    def strength(self, summary: NodeSummary) -> float:
+        """How strongly its colour fills a leaf on the page, from 0 to 1."""
+        return summary.margin if self._classifies else 1
 
     def _leaf(self, summary: NodeSummary) -> Card:
         if self._classifies and summary.class_index is not None:
@@ -89,7 +104,7 @@ class Cards:
         return card._replace(style=card.style._replace(dashed=True)) if summary.rows == 0 else card
 
     def _class_leaf(self, summary: NodeSummary, name: str) -> Card:
-        heading, confidence = wrapped(name, _LONGEST_CLASS), summary.confidence_text()
+        heading, confidence = wrapped(name, LONGEST_CLASS), summary.confidence_text()
         return Card(
             "leaf",
             self._class_style(self.color(summary), summary.margin),
@@ -97,19 +112,25 @@ class Cards:
             bar=self._bar(summary),
             strong=(confidence,) if confidence else (),
             details=_details(summary.correct_text() or summary.rows_text(), summary),
-            full_heading=_if_cut(name, heading),
+            full_heading=if_cut(name, heading),
         )
 
     def _number_leaf(self, summary: NodeSummary, value: float) -> Card:
         color, theme = self.color(summary), self._theme
         style = Style(mix(theme.card, color, 0.26), color, theme.text, theme.muted, border_width=2)
-        details = _details(summary.rows_text(), summary)
-        return Card("leaf", style, (self._spell(value),), bar=self._bar(summary), details=details)
+        return Card(
+            "leaf",
+            style,
+            (self._spell(value),),
+            bar=self._bar(summary),
+            strong=self._data_lines(summary, self._spell),
+            details=self._size_lines(summary),
+        )
 
     def _contributions_leaf(self, summary: NodeSummary, values: Sequence[float]) -> Card:
         """A leaf that adds to the score of every class lists its largest contributions."""
         lines = [
-            f"{shortened(self.class_names[index], _LONGEST_CLASS)} {self._spell(values[index])}"
+            f"{shortened(self.class_names[index], LONGEST_CLASS)} {self._spell(values[index])}"
             for index in sorted(range(len(values)), key=lambda index: -values[index])
         ]
         return Card(
@@ -151,24 +172,42 @@ class Cards:
         entries = []
         for index in sorted(ranked[:_MOST_LEGEND_CLASSES]):
             count = f" ({count_text(top.counts[index])})" if top.counts else ""
-            name = shortened(self.class_names[index], 3 * _LONGEST_CLASS)
+            name = shortened(self.class_names[index], 3 * LONGEST_CLASS)
             entries.append(LegendEntry((self.class_colors[index],), name + count))
         if (n_more := n_classes - _MOST_LEGEND_CLASSES) > 0:
             entries.append(LegendEntry((), plural(n_more, "more class", "more classes")))
         return entries
 
-    def guide(self, has_edges: bool) -> str:
-        """A line that says how to read the bars and the edges."""
-        top, parts = self._top, []
-        if top.rows is not None:
-            parts.append(top.rows_text() + " of the given table" * self._recounted)
-        if self.has_class_mix and top.weight is not None and self._classifies:
-            parts.append("bar and % = class mix by weight")
-        elif self.has_class_mix:
-            parts.append(f"bar = {'class mix' if top.rows or top.counts else 'probabilities'}")
+    def guide(self, has_edges: bool) -> list[str]:
+        """Lines that say which rows are counted, and how to read the bars and the edges."""
+        top, lines, parts = self._top, [], []
+        rows = top.rows_text() + " of the given table" * self._recounted
+        if top.data and top.training:
+            n_trained = top.training.rows
+            trained = "" if n_trained is None else f"{plural(n_trained, 'training row')} · "
+            lines.append(f"{trained}data = {rows}")
+        elif top.rows is not None:
+            parts.append(rows)
+        parts += self._color_guide()
         if has_edges and top.size:
-            parts.append(f"line width = {'weight' if top.rows is None else 'rows'}")
-        return " · ".join(parts)
+            width = "weight" if top.rows is None else "rows in data" if top.data else "rows"
+            parts.append(f"line width = {width}")
+        return [*lines, " · ".join(parts)]
+
+    def shared_prediction(self) -> str:
+        """A sentence for the prediction that all leaves make, where their cards leave it out."""
+        return ""
+
+    def _color_guide(self) -> list[str]:
+        top = self._top
+        if self.scale and self.scale.centre is not None and self.scale.legend():
+            mean = self._spell(self.scale.centre)
+            return [f"colour and bar = distance from this tree's mean, {mean}"]
+        if not self.has_class_mix:
+            return []
+        if top.weight is not None and self._classifies:
+            return ["bar and % = class mix by weight"]
+        return [f"bar = {'class mix' if top.rows or top.counts else 'probabilities'}"]
 
 
 def title_of(model: Ensemble, given: object) -> str:
@@ -176,19 +215,10 @@ def title_of(model: Ensemble, given: object) -> str:
     return default if given is None else str(given)
 
 
-def _class_names(model: Ensemble) -> list[str]:
-    """A bare 0 or True on a leaf would say little, so such labels get the target's name."""
-    names = [label_text(label) for label in model.classes]
-    if not all(name.isdigit() or name in ("True", "False", "-1") for name in names):
-        return names
-    prefix = f"{model.target} =" if 0 < len(model.target or "") <= _LONGEST_TARGET else "class"
-    return [f"{prefix} {name}" for name in names]
-
-
 def _details(rows_text: str, summary: NodeSummary) -> tuple[str, ...]:
     return tuple(filter(None, (rows_text, summary.weight_text())))
 
 
-def _if_cut(text: str, lines: tuple[str, ...]) -> str:
+def if_cut(text: str, lines: tuple[str, ...]) -> str:
     """The whole text, unless the first of its lines is that already."""
     return "" if lines[0] == text else printable(text)

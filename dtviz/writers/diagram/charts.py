@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
-from dtviz.model import UNSEEN, Ensemble, Feature, Tree
+from dtviz.model import UNSEEN, Feature
 from dtviz.model.arrays import Floats, Ints
 from dtviz.model.features import date_text, label_text, time_text
-from dtviz.wording.phrases import count_text, number_text
+from dtviz.wording.phrases import count_text, number_text, rate_text
 from dtviz.writers.colors import Theme, mix
+from dtviz.writers.diagram.cards import Cards
 from dtviz.writers.diagram.labels import shortened
 from dtviz.writers.diagram.picture import (
     BAR_LENGTH,
@@ -23,6 +24,7 @@ from dtviz.writers.diagram.picture import (
     stacked_bar,
 )
 from dtviz.writers.node_rows import NodeRows
+from dtviz.writers.tree_view import TreeView
 
 _WIDTH, _HEIGHT, _LEAF_HEIGHT = 144, 54, 28
 _MARKER_OVERHANG = 3  # How far the line at a threshold or a prediction rises above the bars.
@@ -34,6 +36,9 @@ _MOST_CATEGORY_BARS = 7
 _MISSING = UNSEEN - 1  # A code for the missing values among categories.
 _DIGIT_WIDTH = 5.8  # The most that a digit of a tick is wide.
 _QUANTILE_SAMPLE = 20_000
+# A bar of a rate is widened until it has enough rows to expect this many of the rarer outcome,
+# and this part of the node's rows. Narrower bars would mostly show chance.
+_FEWEST_EVENTS, _LEAST_SHARE = 4, 1 / 16
 
 
 class _Axis(NamedTuple):
@@ -58,13 +63,12 @@ class _Bins(NamedTuple):
 
 
 class Charts:
-    def __init__(
-        self, model: Ensemble, tree: Tree, data: NodeRows, class_colors: Sequence[str], theme: Theme
-    ) -> None:
-        self._model, self._tree, self._data, self._theme = model, tree, data, theme
-        targets = data.targets(0)
+    def __init__(self, view: TreeView, data: NodeRows, cards: Cards, theme: Theme) -> None:
+        model, targets = view.model, data.targets(0)
+        self._model, self._tree, self._data, self._theme = model, view.tree, data, theme
+        self._event, self._scale = None if targets is None else view.event, cards.scale
         self._by_class = bool(model.classes) and targets is not None
-        self._colors = class_colors if self._by_class else [theme.border]
+        self._colors = cards.class_colors if self._by_class else [theme.border]
         self._shades = [mix(theme.card, theme.dots, share) for share in (0.45, 0.62, 0.8, 1.0)]
         # Every chart of a numeric target shares one axis, so that nodes can be compared.
         self._target_axis = None
@@ -73,27 +77,31 @@ class Charts:
             self._target_axis = _Axis(low, high, _short_number(low), _short_number(high))
 
     def threshold_chart(self, node: int, boundary: float, threshold: str) -> Chart | None:
-        """A histogram by class, or a scatter plot of the target, with the threshold marked."""
+        """A histogram by class, the event's rate or a scatter plot, with the threshold marked."""
         index = int(self._tree.feature[node])
         values, targets = self._data.column(node, index), self._data.targets(node)
         if not np.isfinite(values).any():
             return None
         feature, axis = self._model.features[index], self._target_axis
+        bins = _binned(values, feature, boundary, _WIDTH // _DOT if axis else _BINS)
+        spans = [1] * bins.size  # The bins that each bar covers.
         if axis and targets is not None:
-            bins = _binned(values, feature, boundary, _WIDTH // _DOT)
             *bars, missing_bar = self._scatter_plot(targets, axis, bins)
             y_labels = axis.low_text, axis.high_text
+        elif self._event is not None:
+            spans, (*bars, missing_bar), highest = self._rate_chart(node, bins)
+            y_labels = "0%", rate_text(highest)
         else:
-            bins = _binned(values, feature, boundary, _BINS)
             (*bars, missing_bar), tallest = self._histogram(node, bins)
             y_labels = "0", count_text(tallest)
 
         width = max(_WIDTH // bins.size, _DOT)
-        sized_bars, length = [(width, bar) for bar in bars], width * bins.size + 1
+        sized_bars = [(width * span, bar) for span, bar in zip(spans, bars, strict=True)]
+        length = width * bins.size + 1
         ends = (width // 2, bins.axis.low_text), (length - width // 2, bins.axis.high_text)
         ticks = [_tick(centre, text, length) for centre, text in ends if text != threshold]
         if math.isfinite(boundary):
-            sized_bars.insert(bins.n_low, self._marker(_HEIGHT))
+            sized_bars.insert([0, *accumulate(spans)].index(bins.n_low), self._marker(_HEIGHT))
             mark = _tick(width * bins.n_low, threshold, length)._replace(font=THRESHOLD)
             clear = [t for t in ticks if t.end <= mark.start or t.start >= mark.end]
             # Where it would hide both ends, as a date does, the edges below show the threshold.
@@ -107,7 +115,7 @@ class Charts:
         return Chart(tuple(sized_bars), _HEIGHT + _MARKER_OVERHANG, tuple(ticks), y_labels)
 
     def category_bars(self, node: int) -> tuple[CategoryBar, ...]:
-        """A bar by class, or a box plot of the target, for each category or else each branch."""
+        """A bar by class, the event's rate or a box plot, for each category or else each branch."""
         index = int(self._tree.feature[node])
         names = {_MISSING: "missing", UNSEEN: "a new category"}
         names |= enumerate(map(label_text, self._model.features[index].categories))
@@ -121,12 +129,17 @@ class Charts:
         group_of = {code: group for group, members in enumerate(groups) for code in members}
         by_row = np.array([group_of[code] for code in codes.tolist()], np.int64)[code_by_row]
         totals, targets, axis = np.bincount(by_row), self._data.targets(node), self._target_axis
-        if axis and targets is not None:
+        amounts = list(map(count_text, totals.tolist()))
+        if self._event is not None:
+            rates = self._class_counts(node, by_row, len(groups))[:, self._event] / totals
+            bars = self._rate_bars(rates, BAR_LENGTH)
+            amounts = [f"{rate_text(rate)} of {n}" for rate, n in zip(rates, amounts, strict=True)]
+        elif axis and targets is not None:
             bars = [self._box_plot(targets[by_row == group], axis) for group in range(len(groups))]
         else:
             counts = self._class_counts(node, by_row, len(groups))
             bars = [_visible_bar(row * BAR_LENGTH / totals.max(), self._colors) for row in counts]
-        return tuple(map(CategoryBar, labels, bars, map(count_text, totals.tolist())))
+        return tuple(map(CategoryBar, labels, bars, amounts))
 
     def target_histogram(self, node: int, color: str) -> Chart | None:
         """How the true numbers spread in a leaf, with its prediction marked."""
@@ -165,6 +178,25 @@ class Charts:
         heights = counts * _HEIGHT / np.maximum(totals, tallest)
         return [_visible_bar(row, self._colors) for row in heights], tallest
 
+    def _rate_chart(self, node: int, bins: _Bins) -> tuple[list[int], list[Bar], float]:
+        """The bins that each bar covers, the bars, and the rate that the height stands for."""
+        counts = self._class_counts(node, bins.by_row, bins.size + 1)
+        rows, events = counts.sum(axis=1), counts[:, self._event]
+        rarer = max(min(events.sum(), rows.sum() - events.sum()), 1)
+        enough = rows.sum() * max(_FEWEST_EVENTS / rarer, _LEAST_SHARE)
+        low, high = rows[: bins.n_low], rows[bins.n_low : -1]
+        spans = [*reversed(_spans(low[::-1], enough)), *_spans(high, enough)]
+        starts = [0, *accumulate(spans)]  # The last is that of the missing values.
+        rates = np.add.reduceat(events, starts) / np.maximum(np.add.reduceat(rows, starts), 1)
+        return spans, self._rate_bars(rates, _HEIGHT), float(rates.max()) or 1.0
+
+    def _rate_bars(self, rates: Floats, longest: int) -> list[Bar]:
+        """Each bar has the colour that a card with its rate would have."""
+        assert self._scale
+        lengths = rates[:, None] * longest / (rates.max(initial=0) or 1)
+        colors = map(self._scale.color, rates.tolist())
+        return [_visible_bar(each, [color]) for each, color in zip(lengths, colors, strict=True)]
+
     def _scatter_plot(self, targets: Floats, axis: _Axis, bins: _Bins) -> list[Bar]:
         """Cells shaded by how many rows they hold, under a line at the mean of each side."""
         n_cells = _HEIGHT // _DOT
@@ -192,6 +224,19 @@ class Charts:
         pale, full = mix(self._theme.card, self._theme.dots, 0.25), self._shades[2]
         bar = (low, first, pale), (first, third + 1, full), (third + 1, high + 1, pale)
         return _with_mark(bar, mean, self._theme.text)
+
+
+def _spans(rows: Ints, enough: float) -> list[int]:
+    """Join neighbouring bins into runs of `enough` rows. Any left over join the last run."""
+    spans, span, total = [], 0, 0
+    for count in rows.tolist():
+        span, total = span + 1, total + count
+        if total >= enough:
+            spans.append(span)
+            span = total = 0
+    if span:
+        spans.append(span + (spans.pop() if spans else 0))
+    return spans
 
 
 def _category_groups(branches: Sequence[Sequence[int]], present: set[int]) -> list[list[int]]:

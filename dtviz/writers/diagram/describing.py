@@ -13,18 +13,21 @@ from dtviz.model.selection import check_node, pick_tree
 from dtviz.model.statistics import node_gains, node_impurities
 from dtviz.options.pictures import PictureOptions
 from dtviz.wording.conditions import Wording
-from dtviz.wording.outcomes import impurity_name, missing_value_remarks, tree_title
+from dtviz.wording.flags import flag_remarks
+from dtviz.wording.outcomes import impurity_name, reading_remarks, tree_title
 from dtviz.wording.phrases import known, number_text
-from dtviz.wording.summaries import NodeSummary, summarize, summarize_together
+from dtviz.wording.summaries import NodeSummary
 from dtviz.writers.colors import THEMES
-from dtviz.writers.diagram.cards import Cards, title_of
+from dtviz.writers.diagram.cards import title_of
 from dtviz.writers.diagram.charts import Charts
 from dtviz.writers.diagram.collapsing import expanded_splits
 from dtviz.writers.diagram.edges import Edges
 from dtviz.writers.diagram.highlight import with_path_emphasized
 from dtviz.writers.diagram.labels import cell_text, printable, shortened, wrapped
 from dtviz.writers.diagram.picture import Card, Edge, Picture
-from dtviz.writers.node_rows import NodeRows, row_path
+from dtviz.writers.diagram.rate_cards import cards_for
+from dtviz.writers.node_rows import row_path, whole_answer_text
+from dtviz.writers.tree_view import tree_viewer
 
 _MOST_EMPTY_BRANCHES = 6  # At one split. More than these share a card.
 _MOST_STEPS = 4  # Conditions named on the way to a subtree.
@@ -39,22 +42,22 @@ class _Describer:
     def __init__(self, model: Ensemble, options: PictureOptions, with_bars: bool) -> None:
         self.model, self.options, self.with_bars = model, options, with_bars
         self.theme = theme = THEMES[options.theme or "light"]
-        self.tree, self.criterion = pick_tree(model, options.tree), model.criterion
+        self.tree = pick_tree(model, options.tree)
         self.root = check_node(self.tree, options.root)
         self.path, self.row = self._highlighted_path()
-        self.data = None
-        if options.data is not None:
-            self.data = NodeRows(model, self.tree, options.data, options.data_target)
-            self.tree, self.criterion = self.data.recount(model, self.tree)
+        self.view = tree_viewer(model, options.rates, options.data, options.data_target)(self.tree)
+        self.tree = tree = self.view.tree
+        self.data = self.view.data
 
-        tree, recounted = self.tree, self.data is not None
         self.expanded = expanded_splits(tree, self.root, options.depth, options.folds, self.path)
         self.nodes = sorted([self.root, *chain.from_iterable(self.expanded.values())])
         self.positions = {node: position for position, node in enumerate(self.nodes)}
-        summaries = summarize(model, tree, self.nodes, recounted)
+        summaries = self.view.summaries(self.nodes)
         self.summaries = dict(zip(self.nodes, summaries, strict=True))
-        self.branches, self.wording = Branches(model, tree), Wording(model)
-        self.cards = Cards(model, tree, summaries, theme, options.colors, recounted)
+        asked = set(tree.feature[list(self.expanded)].tolist())
+        self.flags = {index: flag for index, flag in self.view.flags().items() if index in asked}
+        self.branches, self.wording = Branches(model, tree), Wording(model, self.flags)
+        self.cards = cards_for(self.view, summaries, theme, options.colors)
         self.edges = Edges(self.wording, summaries[0], theme)
 
     def _highlighted_path(self) -> tuple[list[int], Array]:
@@ -77,6 +80,7 @@ class _Describer:
             edges=[self.edges.to_node(self.summaries[node], conditions[node]) for node in children],
             highlighted=frozenset(self.positions[node] for node in self.path),
             title=shortened(title_of(self.model, self.options.title), 100),
+            callouts=self._callouts(),
             notes=self._notes(),
             legend=self.cards.legend(ends),
             theme=self.theme,
@@ -93,7 +97,7 @@ class _Describer:
         features, figures = self.tree.feature[self.nodes].tolist(), self._requested_figures()
         charts = None
         if self.data and self.with_bars:
-            charts = Charts(self.model, self.tree, self.data, self.cards.class_colors, self.theme)
+            charts = Charts(self.view, self.data, self.cards, self.theme)
         cards, on_path = [], set(self.path)
         for node, feature in zip(self.nodes, features, strict=True):
             card = self._plain_card(node, feature)
@@ -118,7 +122,7 @@ class _Describer:
         """By name, the impurity and the gain of every node, if they are asked for and known."""
         figures = {}
         if self.options.impurity:
-            name = printable(impurity_name(self.criterion))
+            name = printable(impurity_name(self.view.criterion))
             figures[name] = node_impurities(self.model, self.tree)
         if self.options.gain:
             gains = node_gains(self.model, self.tree)
@@ -171,7 +175,7 @@ class _Describer:
     def _add_collapsed_branches(self, picture: Picture, node: int) -> None:
         """One card for the branches of a wide split that found no room."""
         hidden = [child for child in self.tree.children[node] if child not in self.positions]
-        summary, conditions = summarize_together(self.tree, hidden), dict(self.branches[node])
+        summary, conditions = self.view.summary_together(hidden), dict(self.branches[node])
         card = self.cards.collapsed(summary, int(self.tree.sizes[hidden].sum()))
         edge = self.edges.to_collapsed_branches(summary, [conditions[child] for child in hidden])
         self._append(picture, node, f"{node}_more", card, edge)
@@ -187,6 +191,7 @@ class _Describer:
                 codes = codes - listed if excludes else codes & listed
         absent, own = tuple(sorted(codes)), self.summaries[node]
         summary = NodeSummary(rows=0, weight=0, value=own.value, class_index=own.class_index)
+        summary = summary._replace(training=own.training)
         card = self.cards.leaf(summary)._replace(details=("as its parent",))
         groups = [(code,) for code in absent] if len(absent) <= _MOST_EMPTY_BRANCHES else [absent]
         for group in groups:
@@ -199,14 +204,22 @@ class _Describer:
         picture.cards.append(card)
         picture.edges.append(edge)
 
+    def _callouts(self) -> list[str]:
+        model, callouts = self.model, list(self.model.notes)
+        if self.path and (len(model.trees) > 1 or not model.values_are_answers):
+            callouts.append(whole_answer_text(model, self.options.highlight))
+        return [printable(text) for text in callouts if text]
+
     def _notes(self) -> list[str]:
         model, tree, notes = self.model, self.tree, []
         if len(model.trees) > 1 or not model.values_are_answers:
             notes.append(tree_title(model, self.options.tree or 0))
         if self.with_bars:
-            has_means = self.data is not None and self.criterion == "squared_error"
-            guide = self.cards.guide(has_edges=bool(self.expanded))
-            notes.append(guide + " · charts = target and its mean" * has_means)
+            notes += self.cards.guide(has_edges=bool(self.expanded))
+            if self.data and self.data.tally:
+                notes[-1] += " · charts = target and its mean" * (not model.classes)
+                notes[-1] += " · charts = rate in data" * (self.view.event is not None)
+        notes.append(self.cards.shared_prediction())
         if self.root:
             notes.append(f"From node {self.root}, where {self._conditions_above_root()}")
         n_nodes = int(tree.sizes[self.root])
@@ -215,8 +228,9 @@ class _Describer:
             by_traffic = self.options.depth is None and self.summaries[self.root].size
             which = "most travelled branches" if by_traffic else "top levels"
             notes.append(f"Folded: the {which}, {n_shown:,} of {n_nodes:,} nodes")
-        notes += [*(self.data.notes if self.data else ()), *missing_value_remarks(model)]
-        notes += model.notes
+        notes += self.data.notes if self.data else ()
+        notes += reading_remarks(model, shows_rates=self.view.event is not None)
+        notes += flag_remarks(model, self.flags)
         return [printable(note) for note in notes if note]
 
     def _conditions_above_root(self) -> str:

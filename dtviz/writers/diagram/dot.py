@@ -193,8 +193,8 @@ def _chart(chart: Chart, style: Style) -> str:
 def _header(picture: Picture) -> str:
     theme, legend = picture.theme, picture.legend
     cells = [_text(picture.title, TITLE, theme.text)]
-    for note in picture.notes:
-        cells += [_text(line, NOTE, theme.muted) for line in wrapped(note, 90, most_lines=8)]
+    for texts, font, color in picture.paragraphs():
+        cells += [_text(line, font, color) for text in texts for line in wrapped(text, 90, 8)]
     rows = [f'<TD ALIGN="LEFT" COLSPAN="{_LEGEND_COLUMNS + 1}">{cell}</TD>' for cell in cells]
     for start in range(0, len(legend), _LEGEND_COLUMNS):
         rows.append("".join(map(_legend_entry, legend[start : start + _LEGEND_COLUMNS])))

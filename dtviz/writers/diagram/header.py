@@ -5,7 +5,7 @@ from dtviz.writers.diagram.labels import wrapped
 from dtviz.writers.diagram.picture import NOTE, TITLE, LegendEntry, Picture, Style
 
 MARGIN = 20  # Around the whole picture.
-_TITLE_LINE, _NOTE_LINE, _LEGEND_LINE = 22, 15, 18
+_TITLE_LINE, _LEGEND_LINE, _LEADING = 22, 18, 4
 _GAP_BELOW = 16
 _NOTE_LETTER_WIDTH, _SHORTEST_NOTE_LINE, _LONGEST_NOTE_LINE = 6, 84, 140  # The last two in letters.
 _SWATCH, _SCALE_STEP, _TEXT_GAP, _ENTRY_GAP = 11, 9, 5, 18
@@ -50,11 +50,12 @@ def _paint_texts(
         y += _TITLE_LINE
         canvas.text(MARGIN, y - 6, picture.title, TITLE, theme.text, "start")
     letters = min(max(tree_width // _NOTE_LETTER_WIDTH, _SHORTEST_NOTE_LINE), _LONGEST_NOTE_LINE)
-    for note in picture.notes:
-        for line in wrapped(note, letters, most_lines=8):
-            y += _NOTE_LINE
-            canvas.text(MARGIN, y - 3, line, NOTE, theme.muted, "start")
-            width = max(width, measure(line, NOTE))
+    for texts, font, color in picture.paragraphs():
+        for text in texts:
+            for line in wrapped(text, round(letters * NOTE.size / font.size), most_lines=8):
+                y += round(font.size) + _LEADING
+                canvas.text(MARGIN, y - 3, line, font, color, "start")
+                width = max(width, measure(line, font))
     return width, y
 
 

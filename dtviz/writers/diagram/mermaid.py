@@ -42,8 +42,9 @@ def flowchart(picture: Picture) -> str:
         lines.append(f"class {','.join(members)} card{index}")
     for stroke, indices in edges_by_stroke.items():
         lines.append(f"linkStyle {','.join(indices)} {stroke}")
-    if caption := [picture.title, *picture.notes] if picture.title else picture.notes:
-        lines.append(f'caption["{_lines(*caption)}"] ~~~ {names[0]}')
+    callouts = [f"<b>{_lines(text)}</b>" for text in picture.callouts]
+    if caption := list(filter(None, (_lines(picture.title), *callouts, _lines(*picture.notes)))):
+        lines.append(f'caption["{"<br>".join(caption)}"] ~~~ {names[0]}')
         lines.append(f"style caption fill:{theme.background},stroke:none,color:{theme.text}")
     text = "\n    ".join(lines) + "\n"
     if len(picture.edges) >= _MOST_EDGES or len(text) > _MOST_CHARACTERS:

@@ -20,6 +20,7 @@ class Font(NamedTuple):
 
 
 TITLE = Font("title", 17, bold=True)
+CALLOUT = Font("callout", 13, bold=True)
 NOTE = Font("note", 11)
 HEADING = Font("heading", 13, bold=True)
 STRONG = Font("strong", 11, bold=True)
@@ -124,14 +125,19 @@ class Picture(NamedTuple):
     edges: list[Edge]  # The edge to the card at `position` is `edges[position - 1]`.
     highlighted: frozenset[int]
     title: str
+    callouts: list[str]  # What no reader should miss. They stand out above the notes.
     notes: list[str]
     legend: list[LegendEntry]
     theme: Theme
     runs_down: bool  # Otherwise it runs from left to right.
 
+    def paragraphs(self) -> list[tuple[list[str], Font, str]]:
+        """The texts under the title, with their font and colour."""
+        return [(self.callouts, CALLOUT, self.theme.text), (self.notes, NOTE, self.theme.muted)]
+
     def texts(self) -> Iterator[str]:
         """Every text that is drawn."""
-        yield from (self.title, *self.notes)
+        yield from (self.title, *self.callouts, *self.notes)
         for entry in self.legend:
             yield from (entry.before, entry.after)
         for card in self.cards:

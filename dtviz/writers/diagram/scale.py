@@ -1,13 +1,18 @@
-"""The colour scale of a tree whose nodes hold one number each."""
+"""The colour scale of a tree whose nodes show one number each: a value, or the event's rate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from dtviz.model import Ensemble, Tree
+import numpy as np
+
+from dtviz.model import LEAF, Ensemble, Tree
+from dtviz.model.events import event_of
+from dtviz.model.statistics import node_weights
 from dtviz.options.pictures import Colors
 from dtviz.wording.outcomes import value_speller
+from dtviz.wording.phrases import rate_text
 from dtviz.writers.colors import (
-    DIVERGING,
+    NEUTRAL,
     Theme,
     class_colors,
     mix,
@@ -21,36 +26,34 @@ _SHORTEST_BAR = 2
 
 
 class ValueScale:
-    """It spans `values`. A scale for contributions to a score has zero in its middle."""
+    """It spans `values`, and has any `centre` in its middle."""
 
     def __init__(
         self,
-        model: Ensemble,
-        tree: Tree,
         values: Sequence[float],
-        theme: Theme,
-        colors: Colors | None,
+        stops: Sequence[str],
+        spell: Callable[[float], str],
+        track_color: str,
+        centre: float | None = None,
     ) -> None:
-        self._spell = value_speller(model)
-        self._is_centred = not model.values_are_answers
+        self._spell, self.centre = spell, centre
         self._low, self._high = min(values), max(values)
-        if self._is_centred:
-            self._high = max(self._high, -self._low)
-            self._low = -self._high
-        stops = _stops(model, tree, theme, colors)
+        if centre is not None:
+            reach = max(self._high - centre, centre - self._low)
+            self._low, self._high = centre - reach, centre + reach
         self._shades = tuple(scale_color(stops, step / _SHADES) for step in range(_SHADES + 1))
-        self.track_color = mix(theme.card, theme.edge, 0.55)
+        self.track_color = track_color
         """The colour of the part of a bar that the value does not fill."""
 
     def color(self, value: float) -> str:
-        return self._shades[round(self._fraction(value) * _SHADES)]
+        return self._shades[round(self.fraction(value) * _SHADES)]
 
     def bar(self, value: float) -> Bar:
-        """A bar from the low end of the scale or, for a contribution, from zero."""
+        """A bar from the centre of the scale if it has one, and otherwise from the low end."""
         if self._low == self._high:
             return ()
-        fraction = self._fraction(value)
-        if self._is_centred:
+        fraction = self.fraction(value)
+        if self.centre is not None:
             start, end = sorted((BAR_LENGTH // 2, round(fraction * BAR_LENGTH)))
             end = max(end, start + 1)
         else:
@@ -64,17 +67,47 @@ class ValueScale:
             return []
         return [LegendEntry(self._shades, self._spell(self._high), before=self._spell(self._low))]
 
-    def _fraction(self, value: float) -> float:
+    def fraction(self, value: float) -> float:
         """From 0 at the low end to 1 at the high. Halving keeps a difference from overflowing."""
         fraction = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2 or math.nan)
-        return fraction if math.isfinite(fraction) else 0.5
+        return min(max(fraction, 0.0), 1.0) if math.isfinite(fraction) else 0.5
+
+
+def value_scale(
+    model: Ensemble, tree: Tree, values: Sequence[float], theme: Theme, colors: Colors | None
+) -> ValueScale:
+    """Contributions are centred on the tree's mean, since a first tree may carry the intercept."""
+    centre = None if model.values_are_answers else _mean_contribution(tree)
+    stops = _stops(model, tree, theme, colors)
+    return ValueScale(values, stops, value_speller(model), _track_color(theme), centre)
+
+
+def rate_scale(highest: float, event_color: str, theme: Theme) -> ValueScale:
+    """From no events, in grey, to the highest rate, in the event's colour."""
+    return ValueScale((0, highest or 1), (NEUTRAL, event_color), rate_text, _track_color(theme))
+
+
+def _track_color(theme: Theme) -> str:
+    return mix(theme.card, theme.edge, 0.55)
+
+
+def _mean_contribution(tree: Tree) -> float:
+    """Over the leaves, by their rows or weight where the model records those."""
+    leaves = (tree.feature == LEAF) & np.isfinite(tree.value[:, 0])
+    values, sizes = tree.value[leaves, 0], node_weights(tree)
+    if not len(values):
+        return 0.0
+    weights = sizes[leaves] if sizes is not None and sizes[leaves].sum() > 0 else None
+    mean, spread = float(np.average(values, weights=weights)), float(np.ptp(values))
+    # The rounding turns a leftover such as 1e-9 into 0.
+    return round(mean, 3 - math.floor(math.log10(spread))) if 0 < spread < math.inf else mean
 
 
 def _stops(model: Ensemble, tree: Tree, theme: Theme, colors: Colors | None) -> Sequence[str]:
     if not model.classes:
         return scale_stops(colors, diverging=not model.values_are_answers)
     # A high score has the colour of its class. A low one has that of the other class, if only one.
-    by_class, neutral = class_colors(model.classes, colors), DIVERGING[1]
+    by_class = class_colors(model.classes, colors, event_of(model))
     if model.is_binary_margin:
-        return by_class[0], neutral, by_class[1]
-    return theme.muted, neutral, by_class[tree.output]
+        return by_class[0], NEUTRAL, by_class[1]
+    return theme.muted, NEUTRAL, by_class[tree.output]

@@ -1,10 +1,11 @@
 // Which nodes are unfolded, and where they stand. Nodes are numbered in preorder.
 
-const LEVEL = 152; // From the top of a card to the top of its children.
+// From the top of a card to the top of its children.
+const LEVEL = model.trees.some((tree) => tree.more.some(Boolean)) ? 172 : 152;
 const PILL = 30; // How far a pill stands above its card.
 const GAP = 16;
 const NARROWEST = 108;
-const WIDEST = 220;
+const WIDEST = 250;
 
 function childrenOf(tree, node) {
   const children = [];
@@ -20,7 +21,7 @@ function pathTo(tree, node) {
 }
 
 const isLeaf = (tree, node) => tree.size[node] === 1;
-const cardHeight = (tree, node) => (isLeaf(tree, node) && tree.strong[node] ? 76 : 62);
+const cardHeight = (tree, node) => 62 + (tree.strong[node] && 14) + (tree.more[node] && 15);
 const edgeWidth = (tree, node) => 1.5 + 16 * tree.traffic[node];
 
 /** Expand the most travelled branches, until the tree ends in about `room` cards. */
@@ -63,7 +64,12 @@ const answerWidth = measurer("bold 13px");
 const smallWidth = measurer("12px");
 
 function cardWidth(tree, node) {
-  const text = Math.max(titleWidth(tree.title[node]), smallWidth(tree.detail[node]));
+  const text = Math.max(
+    titleWidth(tree.title[node]),
+    answerWidth(tree.strong[node]),
+    smallWidth(tree.detail[node]),
+    smallWidth(tree.more[node]),
+  );
   return Math.min(Math.max(NARROWEST, text + 24), WIDEST);
 }
 
@@ -124,6 +130,6 @@ function layOut(tree, open) {
     depth: left.xs.length - 1,
     left: left.xs.reduce((a, b) => Math.min(a, b)) + left.shift,
     right: right.xs.reduce((a, b) => Math.max(a, b)) + right.shift,
-    height: (left.xs.length - 1) * LEVEL + 80,
+    height: left.xs.length * LEVEL - 72,
   };
 }

@@ -80,7 +80,7 @@ function showTree(index) {
   Object.assign(view, { tree, layout: null, selected: 0 });
   clearCards();
   byId("tree-number").value = treeIndex;
-  byId("subtitle").textContent = [...tree.subtitle, ...model.notes].join("\n");
+  byId("subtitle").textContent = tree.subtitle.join("\n");
   byId("legend").replaceChildren(...tree.legend.map(legendEntry));
   unfold(tree.open ?? firstUnfolding(tree), SMALL_PRINT);
   markMatches();
@@ -257,6 +257,7 @@ setTheme(model.theme ?? (prefersDark ? "dark" : "light"));
 if (model.fonts.length) {
   document.body.style.fontFamily = [...model.fonts.map((name) => `"${name}"`), "sans-serif"].join();
 }
+byId("notes").textContent = model.notes.join("\n");
 byId("stepper").hidden = model.trees.length === 1;
 makeForm();
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 from dtviz.limits import check_limit
 from dtviz.model import Ensemble
@@ -16,6 +17,7 @@ from dtviz.writers.colors import THEMES
 from dtviz.writers.diagram.cards import title_of
 from dtviz.writers.diagram.labels import printable
 from dtviz.writers.html.payload import pack
+from dtviz.writers.tree_view import tree_viewer
 
 MAX_PAGE_NODES = 3_000_000
 # Nodes × classes. With the limit above, this keeps the page within what a browser can hold.
@@ -35,21 +37,27 @@ def write_html(
     theme: str | None = None,
     font: str | None = None,
     title: str | None = None,
+    rates: bool | None = None,
+    data: Any = None,
+    data_target: Any = None,
 ) -> str:
     """The page holds the whole model; `tree`, `depth` and `fold` say what it shows first.
 
-    Without a `theme`, it is light or dark as the reader's system is.
+    Without a `theme`, it is light or dark as the reader's system is. Of `data` it holds only each
+    node's totals.
     """
     advice = "Draw one tree as a picture instead, or fit a smaller model."
     check_limit("nodes for a page", sum(t.n_nodes for t in model.trees), MAX_PAGE_NODES, advice)
     n_values = sum(each.value.size for each in model.trees)
     check_limit("nodes × classes for a page", n_values, MAX_PAGE_VALUES, advice)
-    options = PictureOptions(depth=depth, fold=fold, theme=theme, font=font)
+    options = PictureOptions(
+        depth=depth, fold=fold, theme=theme, font=font, data=data, data_target=data_target
+    )
     first, depth = model.trees.index(pick_tree(model, tree)), options.depth
     if depth is None and not options.folds:
         depth = max(int(each.depths.max()) for each in model.trees)
 
-    description, arrays = pack(model, colors)
+    description, arrays = pack(model, tree_viewer(model, rates, data, data_target), colors)
     description |= {"tree": first, "depth": depth, "fonts": options.font_families}
     description["theme"] = theme or None
     description["themes"] = {name: each._asdict() for name, each in THEMES.items()}

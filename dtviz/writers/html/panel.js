@@ -1,8 +1,9 @@
 // The side panel: the selected node, and the answer for the row in the form.
 
 /** A line for each class that has a share, likeliest first. */
-function classTable(shares, counts) {
-  const order = [...shares.keys()].filter((index) => shares[index] > 0 || counts?.[index] > 0);
+function classTable(shares, counts, dataCounts) {
+  const occurs = (index) => [shares, counts, dataCounts].some((each) => each?.[index] > 0);
+  const order = [...shares.keys()].filter(occurs);
   const lines = order
     .sort((a, b) => shares[b] - shares[a])
     .map((index) => {
@@ -13,6 +14,7 @@ function classTable(shares, counts) {
         element("th", {}, painted("i", "swatch", model.colors[index]), model.classes[index]),
         counts?.[index] >= 0 && element("td", { className: "muted" }, countText(counts[index])),
         element("td", {}, share),
+        dataCounts && element("td", { className: "muted" }, `${countText(dataCounts[index])} in data`),
       );
     });
   return element("div", { className: "scroll" }, element("table", {}, ...lines));
@@ -29,22 +31,24 @@ function ruleOf(tree, node) {
 
 function describeNode(tree, node) {
   const text = (name) => model.texts[tree[name][node]];
-  const facts = ["strong", "detail"].map(text).filter(Boolean);
+  const facts = ["strong", "detail", "more"].map(text).filter(Boolean);
   if (!isLeaf(tree, node)) facts.push(`${nodesText(tree.size[node] - 1)} below`);
   const measures = [
-    [model.impurityName, tree.impurity?.[node]],
+    [tree.impurityName, tree.impurity?.[node]],
     ["gain", tree.gain?.[node]],
   ]
     .filter(([, value]) => value >= 0)
     .map(([name, value]) => `${name} ${value < 1e-12 ? 0 : +value.toPrecision(4)}`);
   const conditions = ruleOf(tree, node).map((condition) => element("li", {}, condition));
   const kind = isLeaf(tree, node) ? "leaf" : node ? "split" : "root";
-  const shares = tree.shares && rowOf(tree, tree.shares, node);
+  const byClass = [tree.shares, tree.counts, tree.dataCounts].map(
+    (array) => array && rowOf(tree, array, node),
+  );
   const parts = [
     element("h2", {}, `Node ${node} · ${kind}`),
     paragraph("headline", text("title")),
     ...[facts, measures].map((line) => paragraph("muted", line.join(" · "))),
-    shares && classTable(shares, tree.counts && rowOf(tree, tree.counts, node)),
+    tree.shares && classTable(...byClass),
     node && element("ol", { className: "rule" }, ...conditions),
   ];
   byId("node").replaceChildren(...parts.filter(Boolean));
@@ -83,6 +87,7 @@ function describeRow(row, walks, treeIndex) {
     const value = answer.index ?? answer.value;
     parts.push(paragraph("headline", element("data", { id: "prediction", value }, text)));
     if (answer.shares) parts.push(classTable(answer.shares));
+    if (model.reweighting) parts.push(paragraph("muted", model.reweighting));
   } else {
     parts.push(paragraph("headline", "No answer"));
     parts.push(paragraph("muted", "No branch fits the row, and the split has no prediction of its own."));

@@ -2,21 +2,24 @@
 
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from dtviz.model import Ensemble, Feature
+from dtviz.model import Ensemble, Feature, Tree
 from dtviz.model.arrays import Array
 from dtviz.model.binary import BinaryForest, binary_forest
+from dtviz.model.events import event_of
 from dtviz.model.features import label_text, readable_mark
 from dtviz.model.precision import ZERO_BAND
 from dtviz.options.pictures import Colors
-from dtviz.wording.outcomes import combination_text, impurity_name, missing_value_remarks
+from dtviz.wording.outcomes import reweighting_remark
 from dtviz.writers.colors import class_colors
 from dtviz.writers.diagram.labels import printable
 from dtviz.writers.html.nodes import NamedArrays, describe_tree
+from dtviz.writers.tree_view import TreeView
 
 _ARITHMETIC = (
     *("base", "divisors", "scale", "offset", "precision", "link"),
@@ -79,22 +82,22 @@ def _forest_arrays(forest: BinaryForest) -> NamedArrays:
     }
 
 
-def pack(model: Ensemble, colors: Colors | None) -> tuple[dict[str, Any], bytes]:
+def pack(
+    model: Ensemble, view_of: Callable[[Tree], TreeView], colors: Colors | None
+) -> tuple[dict[str, Any], bytes]:
     packer, forest = _Packer(), binary_forest(model)
     trees = []
     for index, (root, _, output, width) in enumerate(forest.trees.tolist()):
-        about, arrays = describe_tree(model, index, colors)
+        about, arrays = describe_tree(view_of(model.trees[index]), index, colors)
         about |= {"root": root, "output": output, "width": width, "arrays": packer.add(arrays)}
         trees.append(about)
     description = {
         "classes": [printable(label_text(label)) for label in model.classes],
-        "colors": class_colors(model.classes, colors) if model.classes else [],
+        "colors": class_colors(model.classes, colors, event_of(model)) if model.classes else [],
         "features": [_form_field(index, model.features[index]) for index in model.used_features],
-        "notes": list(
-            filter(None, [combination_text(model), *missing_value_remarks(model), *model.notes])
-        ),
+        "notes": model.notes,
+        "reweighting": reweighting_remark(model),
         "addsUp": not model.values_are_answers,
-        "impurityName": impurity_name(model.criterion),
         "zeroBand": ZERO_BAND,
         "arithmetic": {name: getattr(model, name) for name in _ARITHMETIC},
         "forest": {"arrays": packer.add(_forest_arrays(forest))},

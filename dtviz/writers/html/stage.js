@@ -173,9 +173,11 @@ function makeCard(tree, node) {
     bar && painted("div", "bar", `linear-gradient(90deg, ${bar})`),
     part("div", "strong"),
     part("div", "detail"),
+    part("div", "more"),
     !isLeaf(tree, node) && element("div", { className: "toggle" }),
   );
   Object.assign(card, { role: "treeitem", ariaLevel: tree.depth[node] + 1 });
+  card.classList.toggle("rate", tree.showsRates);
   card.dataset.node = node;
   card.style.top = `${tree.depth[node] * LEVEL}px`;
   card.style.width = `${cardWidth(tree, node)}px`;
