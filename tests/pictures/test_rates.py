@@ -249,3 +249,11 @@ def test_graphviz_draws_the_rates():
     model = dtviz.fit(loans(0), "loan", **SMALL)
     drawn = texts(stock_dot(model.export("dot", data=loans(1))))
     assert set(words(picture_of(model, data=loans(1)).cards[-1])) < set(drawn)
+
+
+def test_a_rate_with_a_sign_stays_text_in_dot():
+    model = model_of(
+        split([leaf(9, 0), leaf(1, 1)], groups=((0,), (1,))), Feature("x", "category", ("a", "b"))
+    )
+    table = {"x": ["b"] * 2000, "y": ["no"] + ["yes"] * 1999}
+    assert " >99.9% of 2,000" in texts(stock_dot(model.export("dot", data=table)))

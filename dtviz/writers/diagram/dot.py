@@ -163,8 +163,9 @@ def _bar(bar: Bar) -> str:
 
 def _category_bars(bars: Sequence[CategoryBar]) -> str:
     return _table(
-        f'<TD ALIGN="RIGHT">{html(label)} </TD><TD>{_bar(bar)}</TD><TD ALIGN="RIGHT"> {count}</TD>'
-        for label, bar, count in bars
+        f'<TD ALIGN="RIGHT">{html(label)} </TD><TD>{_bar(bar)}</TD>'
+        f'<TD ALIGN="RIGHT"> {html(amount)}</TD>'
+        for label, bar, amount in bars
     )
 
 
