@@ -211,12 +211,18 @@ class Model:
         """The tree without the splits whose leaves all predict alike. Probabilities change."""
         return Model(learn.merge_alike(self.ensemble))
 
-    def rules(self, tree: int | None = None) -> "pd.DataFrame":
-        """One row per leaf: its merged conditions, prediction, support and confidence.
+    def rules(
+        self, tree: int | None = None, *, data: Any = None, data_target: Any = None
+    ) -> "pd.DataFrame":
+        """The segment table: one row per leaf, with its merged conditions and its figures.
 
-        `tree` picks one member of an ensemble.
+        Args:
+            tree: One member of an ensemble.
+            data: A table, such as a holdout, whose figures are set beside those of training.
+            data_target: The column of `data` that holds the true answers, or its values. By
+                default it is the model's own target.
         """
-        return rules_frame(self._current, tree)
+        return rules_frame(self._current, tree, data, data_target)
 
     @documents(PictureOptions, CodeOptions)
     def export(
@@ -244,6 +250,7 @@ class Model:
         dialect: str = CodeOptions.dialect,
         table: str | None = None,
         proba: bool = CodeOptions.proba,
+        leaf: bool = CodeOptions.leaf,
         name: str | None = None,
     ) -> str | bytes:
         """The model in a format that `dtviz formats` lists: text, or bytes for a binary one.
@@ -280,6 +287,7 @@ class Model:
         dialect: str = CodeOptions.dialect,
         table: str | None = None,
         proba: bool = CodeOptions.proba,
+        leaf: bool = CodeOptions.leaf,
         name: str | None = None,
     ) -> None:
         """Write a file in the format that its suffix names. A failure leaves the old file whole.

@@ -30,7 +30,9 @@ FORMATS = (
            "native.json_file:read_json", "native.json_file:write_json", rb'\A\W*"dtviz"\s*:'),
     Format("text", "indented text", ".txt", writer="text:write_text"),
     Format("rules", "one rule per leaf", ".rules", writer="rules:write_rules"),
-    Format("markdown", "the rules as a Markdown table", ".md", writer="rules:write_markdown"),
+    Format("markdown", "the segment table", ".md", writer="rules:write_markdown"),
+    Format("csv", "the segment table", ".csv", writer="rules:write_csv"),
+    Format("excel", "workbook with the segment table", ".xlsx", writer="excel:write_excel"),
 
     Format("svg", "picture", ".svg", writer="diagram:write_svg"),
     Format("png", "picture", ".png", writer="diagram:write_png"),

@@ -67,6 +67,11 @@ def _csv_field(cell: object) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """A small table of plain values, whole."""
+    return "".join(",".join(map(_csv_field, row)) + "\n" for row in rows)
+
+
 def _write_delimited(batches: Iterator[Batch], file: IO[bytes], delimiter: str) -> None:
     for index, batch in enumerate(batches):
         columns = [_spread(column.raw.cells, _csv_field) for column in batch]
@@ -88,7 +93,7 @@ def _excel_column(column: Column) -> list[Any]:
     """A text file's column of numbers becomes numbers. It stays text where a number would lose
     something, as with 007, +4479, 1E5, $5, or the versions 1.1 and 1.10.
     """
-    cells = _spread(column.raw.cells, _excel_cell)
+    cells = _spread(column.raw.cells, excel_cell)
     with suppress(DtvizError):  # A column that is neither numbers nor categories stays as it is.
         if column.raw.source.delimiter and column.kind == "number":
             numbers = column.values
@@ -101,7 +106,7 @@ def _excel_column(column: Column) -> list[Any]:
     return cells
 
 
-def _excel_cell(cell: object) -> object:
+def excel_cell(cell: object) -> object:
     """Text for whatever a sheet's numbers cannot hold."""
     if cell is None or cell != cell:
         return None
@@ -109,6 +114,21 @@ def _excel_cell(cell: object) -> object:
         too_long = isinstance(cell, int) and abs(cell) >= 10**_EXCEL_DIGITS
         return str(cell) if too_long or math.isinf(cell) else cell
     return cell if isinstance(cell, date) else str(cell)
+
+
+def add_sheet(book: Any, name: str | None = None) -> Any:
+    """A sheet on which text stays text. XlsxWriter would turn some into formulas and links."""
+    sheet = book.add_worksheet(name)
+    sheet.add_write_handler(str, _write_text)
+    return sheet
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, format: Any = None) -> Any:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy this into the file as XML. In pieces, it is escaped.
+        pieces = text[0], text[1], text[2:]
+        return sheet.write_rich_string(row, column, *pieces, *filter(None, [format]))
+    return sheet.write_string(row, column, text, format)
 
 
 def _write_excel(batches: Iterator[Batch], file: IO[bytes]) -> None:
@@ -119,9 +139,7 @@ def _write_excel(batches: Iterator[Batch], file: IO[bytes]) -> None:
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     content = io.BytesIO()
     with TemporaryDirectory() as folder, Workbook(content, {**options, "tmpdir": folder}) as book:
-        sheet = book.add_worksheet()
-        # Left to itself, the library turns some text into formulas and links.
-        sheet.add_write_handler(str, type(sheet).write_string)
+        sheet = add_sheet(book)
         n_written = 0
         for batch in batches:
             rows = [] if n_written else [tuple(column.name for column in batch)]

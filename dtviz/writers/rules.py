@@ -1,85 +1,138 @@
-"""One rule per leaf, as text, Markdown or a data frame."""
+"""The segment table, with a rule for each leaf, as text, Markdown, CSV or a data frame."""
 
-import math
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
+from dtviz.errors import DtvizWarning
 from dtviz.model import Ensemble
-from dtviz.model.ensemble import node_classes, node_prediction
-from dtviz.model.selection import chosen_trees
-from dtviz.model.statistics import node_weights
-from dtviz.wording.outcomes import outcome_texts, remarks, tree_title
-from dtviz.wording.phrases import one_line, percent_text, plural
-from dtviz.wording.rules import paths, rule_text
+from dtviz.tables.writing import csv_text
+from dtviz.wording.outcomes import outcome_texts, reweighting_remark, tree_title, value_speller
+from dtviz.wording.phrases import known, number_text, one_line, percent_text, plural, rate_text
+from dtviz.writers.segments import Segments, left_out_remarks, segment_tables, table_remarks
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# The figures that text and Markdown show. Those of the user's table have "data_" in front.
+_FIGURES: dict[str, Callable[[float], str]] = {
+    "rows": lambda rows: plural(rows, "row"),
+    "support": percent_text,
+    "confidence": percent_text,
+    "accuracy": percent_text,
+    "mean": number_text,
+    "rate": rate_text,
+    "lift": lambda lift: f"{lift:.2f}",
+    "cumulative_rows": percent_text,
+    "cumulative_events": percent_text,
+}
+_OF_EVERY_RULE = ("rows", "support", "confidence")
 
-class Rule(NamedTuple):
-    tree: int
-    node: int
-    conditions: str
-    prediction: object
-    rows: float
-    support: float  # The leaf's share of the training rows, by weight where they have one.
-    confidence: float  # The probability of the predicted class.
 
-
-def write_rules(model: Ensemble, *, tree: int | None = None) -> str:
-    lines = remarks(model)
-    for index in chosen_trees(model, tree):
+def write_rules(
+    model: Ensemble, *, tree: int | None = None, data: Any = None, data_target: Any = None
+) -> str:
+    tables = segment_tables(model, tree, data, data_target)
+    lines = table_remarks(model, tables)
+    verb = f"{model.target or 'prediction'} =" if model.values_are_answers else "add"
+    for table in tables:
         if len(model.trees) > 1:
-            lines += ["", tree_title(model, index)]
-        outcomes = outcome_texts(model, model.trees[index])
-        verb = f"{model.target or 'prediction'} =" if model.values_are_answers else "add"
-        for rule in _rules(model, index):
-            rows, support, confidence = _figures(rule)
-            figures = [
-                rows,
-                support and f"support {support}",
-                confidence and f"confidence {confidence}",
-            ]
-            aside = f"  ({', '.join(filter(None, figures))})" if any(figures) else ""
-            premise = f"IF {rule.conditions} THEN" if rule.conditions else "ALWAYS"
-            lines.append(f"{premise} {verb} {outcomes[rule.node]}{aside}")
+            lines += ["", tree_title(model, table.tree)]
+        outcomes, texts = outcome_texts(model, model.trees[table.tree]), _figure_texts(model, table)
+        in_data = [name for name in texts if name.startswith("data_")]
+        in_training = [name for name in texts if name not in (*_OF_EVERY_RULE, *in_data)]
+        rules = zip(table.columns["node"], table.columns["conditions"], strict=True)
+        for place, (node, conditions) in enumerate(rules):
+            figures = {name: column[place] for name, column in texts.items()}
+            premise = f"IF {conditions} THEN" if conditions else "ALWAYS"
+            aside = _listed(figures, _OF_EVERY_RULE)
+            lines.append(f"{premise} {verb} {outcomes[node] or '?'}{aside and f'  ({aside})'}")
+            for where, names in (("training", in_training), ("data", in_data)):
+                if listed := _listed(figures, names):
+                    lines.append(f"    node {node} in {where}: {listed}")
     return "\n".join(map(one_line, lines)).lstrip("\n") + "\n"
 
 
-def write_markdown(model: Ensemble, *, tree: int | None = None) -> str:
-    blocks = [_escaped(remark) for remark in remarks(model)]
+def write_markdown(
+    model: Ensemble, *, tree: int | None = None, data: Any = None, data_target: Any = None
+) -> str:
+    tables = segment_tables(model, tree, data, data_target)
+    blocks = [_escaped(remark) for remark in table_remarks(model, tables)]
     answer = (model.target or "Prediction") if model.values_are_answers else "Contribution"
-    for index in chosen_trees(model, tree):
+    for table in tables:
         if len(model.trees) > 1:
-            blocks.append(f"## {_escaped(tree_title(model, index))}")
-        outcomes = outcome_texts(model, model.trees[index])
-        rows = [
-            [rule.conditions or "always", outcomes[rule.node], *_figures(rule)]
-            for rule in _rules(model, index)
+            blocks.append(f"## {_escaped(tree_title(model, table.tree))}")
+        outcomes, texts = outcome_texts(model, model.trees[table.tree]), _figure_texts(model, table)
+        nodes = table.columns["node"]
+        if set(texts) - set(_OF_EVERY_RULE):  # The number ties a segment to its scored rows.
+            texts = {"node": list(map(str, nodes)), **texts}
+        columns = [
+            ["Conditions", *(text or "always" for text in table.columns["conditions"])],
+            [answer, *(outcomes[node] for node in nodes)],
+            *([name.replace("_", " ").capitalize(), *cells] for name, cells in texts.items()),
         ]
-        headings = ["Conditions", answer, "Rows", "Support", "Confidence"]
-        shown = [i for i in range(len(headings)) if any(row[i] for row in rows)]
-        lines = [f"| {' | '.join(_escaped(row[i]) for i in shown)} |" for row in [headings, *rows]]
-        lines.insert(1, "".join("|---" if i < 2 else "|--:" for i in shown) + "|")
+        lines = [f"| {' | '.join(map(_escaped, row))} |" for row in zip(*columns, strict=True)]
+        lines.insert(1, "|---|---" + "|--:" * len(texts) + "|")
         blocks.append("\n".join(lines))
     return "\n\n".join(blocks) + "\n"
 
 
-def rules_frame(model: Ensemble, tree: int | None = None) -> "pd.DataFrame":
+def write_csv(
+    model: Ensemble, *, tree: int | None = None, data: Any = None, data_target: Any = None
+) -> str:
+    columns = _plain_columns(model, segment_tables(model, tree, data, data_target))
+    for name in ("rows", "events"):
+        if name in columns:
+            columns[name] = [int(x) if x.is_integer() else x for x in columns[name]]
+    return csv_text([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def rules_frame(model: Ensemble, tree: int | None, data: Any, data_target: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    frame = pd.DataFrame([rule for i in chosen_trees(model, tree) for rule in _rules(model, i)])
-    return frame if len(model.trees) > 1 else frame.drop(columns="tree")
+    tables = segment_tables(model, tree, data, data_target)
+    frame = pd.DataFrame(_plain_columns(model, tables))
+    frame.attrs["notes"] = table_remarks(model, tables)
+    return frame
 
 
-def _figures(rule: Rule) -> tuple[str, str, str]:
-    return (
-        "" if math.isnan(rule.rows) else plural(rule.rows, "row"),
-        "" if math.isnan(rule.support) else percent_text(rule.support),
-        "" if math.isnan(rule.confidence) else percent_text(rule.confidence),
+def _plain_columns(model: Ensemble, tables: list[Segments]) -> dict[str, list[Any]]:
+    """All trees in one table, for a form that has no place for remarks above it."""
+    for line in left_out_remarks(tables):
+        warnings.warn(line, DtvizWarning, stacklevel=4)
+    trees = [table.tree for table in tables for _ in table.columns["node"]]
+    columns: dict[str, list[Any]] = {"tree": trees} if len(model.trees) > 1 else {}
+    for name in tables[0].columns:
+        columns[name] = [cell for table in tables for cell in table.columns[name]]
+    if remark := reweighting_remark(model):
+        columns["note"] = [remark] * len(trees)
+    return columns
+
+
+def _figure_texts(model: Ensemble, table: Segments) -> dict[str, list[str]]:
+    """The columns that have some known figure, in words. A rate has its interval beside it."""
+    spellers = {**_FIGURES, "mean": value_speller(model)} if model.is_plain_tree else _FIGURES
+    texts = {}
+    for name, values in table.columns.items():
+        spell = spellers.get(name.removeprefix("data_"))
+        if spell and any(map(known, values)):
+            texts[name] = [spell(value) if known(value) else "" for value in values]
+    for name in {"rate", "data_rate"} & set(texts):
+        ends = table.columns[f"{name}_low"], table.columns[f"{name}_high"]
+        texts[name] = [
+            f"{text} ({rate_text(low)} to {rate_text(high)})" if known(low) else text
+            for text, low, high in zip(texts[name], *ends, strict=True)
+        ]
+    return texts
+
+
+def _listed(figures: dict[str, str], names: list[str] | tuple[str, ...]) -> str:
+    """For example "4 rows, support 40%"."""
+    shown = {name.removeprefix("data_"): figures[name] for name in names if figures.get(name)}
+    return ", ".join(
+        text if name == "rows" else f"{name.replace('_', ' ')} {text}"
+        for name, text in shown.items()
     )
 
 
@@ -87,21 +140,3 @@ def _escaped(text: str) -> str:
     """Keep text from becoming markup. `a < b` and snake_case are safe as they are."""
     markup = r"[\\`*\[\]|~$&#]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@"
     return re.sub(markup, r"\\\g<0>", one_line(text))
-
-
-def _rules(model: Ensemble, index: int) -> Iterator[Rule]:
-    tree = model.trees[index]
-    unknown = np.full(tree.n_nodes, np.nan)
-    weights = node_weights(tree)
-    support = unknown if weights is None or not weights[0] else weights / weights[0]
-    confidence = unknown
-    if model.values_are_probabilities:
-        confidence = tree.value[np.arange(tree.n_nodes), node_classes(tree)]
-        if tree.counts is None:  # A bare label says nothing of how often it is right.
-            confidence = np.where(confidence == 1, np.nan, confidence)
-    rows = unknown if tree.rows is None else tree.rows
-    figures = np.column_stack((rows, support, confidence)).tolist()
-    for node, _, clauses in paths(model, tree):
-        if not tree.children[node]:
-            prediction = node_prediction(model, tree, node)
-            yield Rule(index, node, rule_text(clauses), prediction, *figures[node])

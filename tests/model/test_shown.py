@@ -56,7 +56,7 @@ def check_words(model, more_rows=(), n_rows=150):
         if len(leaves) > 1:
             rules = reader.rules(model.export("rules", tree=tree))
             outline = reader.outline(model.export("text", tree=tree, node_ids=True))
-            assert list(outline) == leaves
+            assert list(outline) == sorted(leaves)
             forms += [(tree, dict(zip(leaves, rules, strict=True))), (tree, outline)]
     rows = [*printed_rows(features, reader.printed, n_rows), *more_rows]
     matrix = np.array([[encoded(f, row[f.name]) for f in features] for row in rows])
