@@ -33,6 +33,11 @@ class Case:
     def predictions(self):
         return predict.predict(self.model, self.matrix).tolist()
 
+    @cached_property
+    def nodes(self):
+        """Where each row ends in the first tree."""
+        return predict.end_nodes(self.model, self.matrix)[:, 0].tolist()
+
     def check(self, predictions, probabilities=None, tolerance=None):
         """Assert that an export answered `rows` as the model does. No answer is None or NaN.
 
@@ -115,6 +120,16 @@ def edge_cases():
 
 
 @cache
+def costly_model():
+    """Costs make some of its leaves and splits predict a class that is not their likeliest."""
+    options = {"features": ["sex", "flipper_length_mm"], "max_depth": 3, "prune": "none"}
+    model = dtviz.fit(EXAMPLES / "penguins.csv", "species", costs={"Chinstrap": 10}, **options)
+    tree = model.ensemble.trees[0]
+    assert (tree.label[tree.n_children == 0] >= 0).any()
+    return model
+
+
+@cache
 def trained_cases():
     """Models that dtviz fitted, and models that other libraries did."""
     pd, ensemble = need_module("pandas"), need_module("sklearn.ensemble")
@@ -134,6 +149,7 @@ def trained_cases():
     models = {
         "penguin species": dtviz.fit(table, target="species", prune="none"),
         "penguin mass": dtviz.fit(table, target="body_mass_g", max_leaves=20),
+        "penguin costs": costly_model(),
         "watermelons": dtviz.fit(EXAMPLES / "watermelon.csv", target="类别"),
         **{name: dtviz.load(fitted) for name, fitted in foreign.items()},
     }

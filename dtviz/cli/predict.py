@@ -24,6 +24,7 @@ _KEEP_FLAG = list_flag("--keep", "A,B", "Copy these columns, such as an id.")
 @click.argument("model")
 @click.argument("table", default="-")
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
+@click.option("--leaf", is_flag=True, help="Add the number of the node where each row ends.")
 @click.option("--keep-all", is_flag=True, help="Copy every column of the table.")
 @click.option(
     "-o", "--output", metavar="FILE", help="Write .csv, .tsv, .csv.gz, .xlsx or .parquet."
@@ -32,6 +33,7 @@ def command(
     model: str,
     table: str,
     proba: bool,
+    leaf: bool,
     keep: list[str] | None,
     keep_all: bool,
     output: str | None,
@@ -47,6 +49,7 @@ def command(
     Parquet files may be larger than memory. Without -o, the result is printed as CSV.
     """
     from dtviz.tables import predict_chunks, read_chunks, write_batches
+    from dtviz.wording.outcomes import reweighting_remark
 
     if table == "-" and sys.stdin.isatty():
         raise click.UsageError("Name a table, or send one to standard input.")
@@ -59,9 +62,11 @@ def command(
     chunks = read_chunks(table, read_options, ensemble.features, ensemble.used_features)
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     answers = predict_chunks(
-        ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep or []
+        ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep or [], leaf
     )
     write_batches(answers, output)
+    if proba and (remark := reweighting_remark(ensemble)):
+        click.echo(f"Note: {remark}", err=True)
 
 
 def _reported(chunks: Iterator["Table"], show_progress: bool) -> Iterator["Table"]:

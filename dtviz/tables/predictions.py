@@ -10,8 +10,20 @@ from dtviz.tables.source import Source
 from dtviz.tables.table import Table, make_table
 
 
+def leaf_column(others: Iterable[str]) -> str:
+    """The name of the column of node numbers: "leaf", unless another column has that name."""
+    name, taken = "leaf", {other.lower() for other in others}
+    while name in taken:
+        name += "_id"
+    return name
+
+
 def predict_chunks(
-    model: Ensemble, chunks: Iterable[Table], proba: bool, keep: Sequence[str] | None
+    model: Ensemble,
+    chunks: Iterable[Table],
+    proba: bool,
+    keep: Sequence[str] | None,
+    leaf: bool = False,
 ) -> Iterator[list[Column]]:
     """`keep` names the columns to copy, or is None for all."""
     for chunk, matrix in Encoder(model.features, model.used_features).encode_all(chunks):
@@ -23,5 +35,9 @@ def predict_chunks(
         if proba:
             shares = zip(model.classes, predict.probabilities(model, matrix).T, strict=True)
             answers |= {f"probability_{label}": ArrayCells(share) for label, share in shares}
-        kept = chunk.columns if keep is None else map(chunk.column, keep)
+        kept = chunk.columns if keep is None else list(map(chunk.column, keep))
+        if leaf:
+            name = leaf_column(column.name for column in kept)
+            for index, ends in enumerate(predict.end_nodes(model, matrix).T):
+                answers[f"{name}_{index}" if len(model.trees) > 1 else name] = ArrayCells(ends)
         yield [*kept, *make_table(list(answers), list(answers.values()), Source()).columns]

@@ -1,7 +1,8 @@
 """Compile and run generated programs, many models at a time, with warnings as errors.
 
 A runner takes cases and a folder, and gives for each row a list: the prediction and then any
-probabilities. Values travel in hexadecimal, so that no quoting of ours is on both sides.
+probabilities and, with `leaf`, the node. Values travel in hexadecimal, so that no quoting of ours
+is on both sides.
 """
 
 import json
@@ -23,34 +24,36 @@ ERROR = "the program raised an error"
 _WORDS = {"none": None, "error": ERROR, "true": True, "false": False}
 
 
-def load_python(model):
+def load_python(model, leaf=False):
     module = {}
-    exec(compile(code.write_python(model).encode(), "predictor.py", "exec"), module)
+    exec(compile(code.write_python(model, leaf=leaf).encode(), "predictor.py", "exec"), module)
     return module
 
 
-def run_python(cases, folder):
+def run_python(cases, folder, leaf=False):
     def answers(module, row):
         try:
             shares = module["predict_proba"](row) if "CLASSES" in module else {}
-            return [module["predict"](row), *shares.values()]
+            node = [module["predict_leaf"](row)] if leaf else []
+            return [module["predict"](row), *shares.values(), *node]
         except (TypeError, ValueError, KeyError):
             return [ERROR]
 
-    modules = [load_python(case.model) for case in cases]
+    modules = [load_python(case.model, leaf) for case in cases]
     return [[answers(m, row) for row in case.rows] for m, case in zip(modules, cases, strict=True)]
 
 
-def run_c(cases, folder):
+def run_c(cases, folder, leaf=False):
     includes, loops = [], []
     for index, case in enumerate(cases):
         name = f"m{index}"
-        _write(folder / f"{name}.c", code.write_c(case.model, name=name))
+        _write(folder / f"{name}.c", code.write_c(case.model, name=name, leaf=leaf))
         includes.append(f'#include "{name}.c"')
         body = f"{name}_row row = {{0}}; {_fill(case, C, 'row.{} = next_{}();', boolean='number')}"
         body += f"show({name}_predict(&row));"
         if n := len(case.model.classes):
             body += f"for (int k = 0; k < {n}; k++) show({name}_predict_proba(&row).of[k]);"
+        body += f"show({name}_predict_leaf(&row));" * leaf
         loops.append(f'for (int i = 0; i < {len(case.rows)}; i++) {{ {body} puts(""); }}')
     main = ["int main(void) {", *loops, "}"]
     _write(folder / "main.c", "\n".join([*includes, _driver("main.c"), *main]))
@@ -59,27 +62,30 @@ def run_c(cases, folder):
     return _answers(cases, _run(folder, folder / "a.out", input=_cells(cases, C)))
 
 
-def run_javascript(cases, folder):
+def run_javascript(cases, folder, leaf=False):
     def cell(value):
         if isinstance(value, float):
             return {"float": json.dumps(value)}
         return value.isoformat() if isinstance(value, datetime | time) else value
 
     for index, case in enumerate(cases):
-        _write(folder / f"m{index}.mjs", code.write_javascript(case.model))
+        _write(folder / f"m{index}.mjs", code.write_javascript(case.model, leaf=leaf))
     _write(folder / "main.mjs", _driver("main.mjs"))
     rows = [[[(k, cell(v)) for k, v in row.items()] for row in case.rows] for case in cases]
     return _answers(cases, _run(folder, "node", "main.mjs", input=json.dumps(rows)))
 
 
-def run_java(cases, folder):
+def run_java(cases, folder, leaf=False):
     methods, files = [], ["Main.java", "Run.java"]
     for index, case in enumerate(cases):
         name = f"M{index}"
-        files.append(_write(folder / f"{name}.java", code.write_java(case.model, name=name)))
+        files.append(
+            _write(folder / f"{name}.java", code.write_java(case.model, name=name, leaf=leaf))
+        )
         body = f"{name}.Row row = new {name}.Row(); {_fill(case, Java, 'row.{} = next_{}();')}"
         body += f"show(() -> {name}.predict(row));"
         body += f"show(() -> {name}.predictProba(row));" if case.model.classes else ""
+        body += f"show(() -> {name}.predictLeaf(row));" * leaf
         methods.append(
             f"for (int i = 0; i < {len(case.rows)}; i++) {{ {body} System.out.println(); }}"
         )
@@ -100,16 +106,17 @@ def run_java(cases, folder):
     return _answers(cases, _run(folder, "java", quick, "Run", input=_cells(cases, Java)))
 
 
-def run_go(cases, folder):
+def run_go(cases, folder, leaf=False):
     imports, loops = [], []
     for index, case in enumerate(cases):
         name = f"m{index}"
         (folder / name).mkdir()
-        _write(folder / name / "model.go", code.write_go(case.model, name=name))
+        _write(folder / name / "model.go", code.write_go(case.model, name=name, leaf=leaf))
         imports.append(f'import "models/{name}"')
         body = f"row := &{name}.Row{{{_fill(case, Go, '{}: next_{}(),')}}};"
         body += f"show({name}.Predict(row));"
         body += f"show({name}.PredictProba(row));" if case.model.classes else ""
+        body += f"show({name}.PredictLeaf(row));" * leaf
         loops.append(f"for i := 0; i < {len(case.rows)}; i++ {{ {body} fmt.Println() }}")
     _write(folder / "go.mod", "module models\ngo 1.16\n")
     _write(folder / "driver.go", _driver("driver.go"))
@@ -119,15 +126,16 @@ def run_go(cases, folder):
     return _answers(cases, _run(folder, folder / "main", input=_cells(cases, Go)))
 
 
-def run_rust(cases, folder):
+def run_rust(cases, folder, leaf=False):
     modules, loops = [], []
     for index, case in enumerate(cases):
         name = f"m{index}"
-        _write(folder / f"{name}.rs", code.write_rust(case.model))
+        _write(folder / f"{name}.rs", code.write_rust(case.model, leaf=leaf))
         modules.append(f"mod {name};")
         body = f"let row = {name}::Row {{{_fill(case, Rust, '{}: next_{}(),')}}};"
         body += f"{name}::predict(&row).show();"
         body += f"{name}::predict_proba(&row).show();" if case.model.classes else ""
+        body += f"{name}::predict_leaf(&row).show();" * leaf
         loops.append(f"for _ in 0..{len(case.rows)} {{ {body} println!(); }}")
     _write(
         folder / "main.rs", "\n".join([_driver("main.rs"), *modules, "fn main() {", *loops, "}"])
@@ -136,10 +144,10 @@ def run_rust(cases, folder):
     return _answers(cases, _run(folder, folder / "main", input=_cells(cases, Rust)))
 
 
-def run_r(cases, folder):
+def run_r(cases, folder, leaf=False):
     calls = []
     for index, case in enumerate(cases):
-        _write(folder / f"m{index}.R", code.write_r(case.model))
+        _write(folder / f"m{index}.R", code.write_r(case.model, leaf=leaf))
         inputs = R(case.model).inputs.values()
         names = ", ".join(f'"{column.feature.name.encode().hex()}"' for column in inputs)
         readers = ", ".join(f"as_{column.type}".replace("code", "number") for column in inputs)

@@ -14,8 +14,9 @@ from dtviz.model import STOP, Ensemble, Feature, predict
 from dtviz.model.build import Node, tree_from_nodes
 from dtviz.model.features import date_moment, date_seconds, time_seconds
 from dtviz.tables import encode
-from tests.conformance import Case
-from tests.random_models import AWKWARD_CATEGORIES, AWKWARD_NAMES, bushy_model
+from dtviz.writers.code.answers import needs_arithmetic
+from tests.conformance import Case, small_cases, trained_cases
+from tests.random_models import AWKWARD_CATEGORIES, AWKWARD_NAMES, bushy_model, random_model
 
 RESERVED = """
 int struct errno linux new null func fn self match function repeat from type float math abs range
@@ -185,6 +186,21 @@ def constant():
 
 def constant_cases():
     return [Case("constant", model) for model in constant()]
+
+
+@cache
+def lone_trees():
+    """Trees with leaves that agree, rows that stop at a split, and rows that get no answer."""
+    more = [
+        Case(f"lone {seed}", random_model(seed, n_trees=1, depth=3, blanks=seed % 2))
+        for seed in range(60, 80)
+    ]
+    cases = [*small_cases(), *trained_cases(), *constant_cases(), *more]
+    cases = [case for case in cases if not needs_arithmetic(case.model)]
+    ends = [(case.model.trees[0], node) for case in cases for node in case.nodes]
+    assert any(node < 0 for _, node in ends)
+    assert any(node >= 0 and tree.children[node] for tree, node in ends)
+    return cases
 
 
 def fractions():

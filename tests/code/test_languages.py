@@ -43,6 +43,29 @@ def test_big_models_compile_and_agree(language, tmp_path):
     conforms(language, [*big_cases(), *models.wide_cases()], tmp_path)
 
 
+@pytest.mark.slow
+@each_language
+def test_a_big_tree_gives_its_leaf(language, tmp_path):
+    case = big_cases()[2]
+    (answers,) = RUNNERS[language]([case], tmp_path, leaf=True)
+    assert [answer[-1] for answer in answers] == case.nodes
+
+
+@each_language
+def test_the_leaf_is_the_node_that_apply_gives(language, tmp_path):
+    cases = models.lone_trees()
+    for case, answers in zip(cases, RUNNERS[language](cases, tmp_path, leaf=True), strict=True):
+        probabilities = [answer[1:-1] for answer in answers] if case.model.classes else None
+        case.check([answer[0] for answer in answers], probabilities)
+        assert [answer[-1] for answer in answers] == case.nodes, case.name
+
+
+@each_language
+def test_an_ensemble_has_no_one_leaf(language):
+    with pytest.raises(DtvizError, match="leaf is for a single tree"):
+        getattr(code, f"write_{language}")(models.without_branch()[1].model, leaf=True)
+
+
 @each_language
 def test_only_the_models_own_spellings_and_marks_are_recognised(language, tmp_path):
     cases, expected = zip(*models.spelled(), *models.marked(), strict=True)

@@ -59,6 +59,46 @@ def test_big_models_run_and_agree(database):
     conforms(database, [*big_cases(), *models.wide_cases()])
 
 
+def test_the_leaf_is_the_node_that_apply_gives(database):
+    for case in map(without_variables, models.lone_trees()):
+        database.load_case(case)
+        options, n = {"dialect": database.dialect, "leaf": True}, len(case.model.classes)
+        columns = write_sql(case.model, **options)
+        for query in (
+            f"SELECT id, {columns} FROM probes",
+            write_sql(case.model, table="probes", **options),
+        ):
+            rows = database.query(query)
+            case.check([row[-2] for row in rows])
+            assert [row[-1] for row in rows] == case.nodes, case.name
+        if n:
+            rows = database.query(write_sql(case.model, table="probes", proba=True, **options))
+            case.check([row[-n - 2] for row in rows], [row[-n - 1 : -1] for row in rows])
+            assert [row[-1] for row in rows] == case.nodes, case.name
+
+
+def test_a_row_with_no_branch_and_no_answer_still_has_its_node(database):
+    case = models.without_branch()[0]
+    database.load({"x": "TEXT"}, [[cell] for cell in case.cells])
+    query = write_sql(case.model, dialect=database.dialect, table="probes", leaf=True)
+    assert [row[-2:] for row in database.query(query)] == [(0, 1), (1, 2), (None, 0), (None, 0)]
+    assert query.count("'train'") == 2  # Once in the header, and once in the tree.
+
+
+@pytest.mark.parametrize(("column", "added"), [("x", "leaf"), ("Leaf", "leaf_id")])
+def test_the_leaf_column_leaves_a_users_column_alone(database, column, added):
+    model = models.one_split(Feature(column), threshold=0.5, missing=0)
+    database.load({column: DOUBLE}, [[0.0], [7.0]])
+    query = write_sql(model, dialect=database.dialect, table="probes", leaf=True)
+    assert database.column_names(query) == ["id", column, "prediction", added]
+    assert database.query(query) == [(0, 0, 0, 1), (1, 7, 1, 2)]
+
+
+def test_an_ensemble_has_no_one_leaf():
+    with pytest.raises(DtvizError, match="leaf is for a single tree"):
+        write_sql(models.without_branch()[1].model, leaf=True)
+
+
 def test_only_the_models_own_spellings_and_marks_are_recognised(database):
     types = {"category": "TEXT", "number": DOUBLE, "date": "TIMESTAMP", "time": "TIME"}
     for case, expected in [*models.spelled(), *models.marked()]:

@@ -5,7 +5,7 @@ import pytest
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Feature
 from dtviz.model.build import Node, tree_from_nodes
-from tests.conformance import Case, big_cases, small_cases
+from tests.conformance import Case, big_cases, costly_model, small_cases
 from tests.exchange.engines import check_model, run_onnx
 from tests.random_models import random_model
 from tests.support import need_module
@@ -15,7 +15,7 @@ onnx = need_module("onnx")
 from dtviz.readers.onnx import read_onnx  # noqa: E402
 from dtviz.writers.onnx import write_onnx  # noqa: E402
 
-CASES = small_cases()
+CASES = [*small_cases(), Case("costs", costly_model().ensemble)]
 
 
 def check_in_onnxruntime(case):

@@ -8,11 +8,11 @@ from dtviz.errors import DtvizError
 from dtviz.model import Feature
 from dtviz.readers.pmml import read_pmml
 from dtviz.writers.pmml import write_pmml
-from tests.conformance import Case, big_cases, schema_cases, small_cases
+from tests.conformance import Case, big_cases, costly_model, schema_cases, small_cases
 from tests.exchange.engines import check_model, run_jpmml, run_pypmml
 from tests.random_models import chain_model, random_model
 
-CASES = small_cases()
+CASES = [*small_cases(), Case("costs", costly_model().ensemble)]
 
 
 def tolerance(model):

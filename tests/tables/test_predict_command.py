@@ -24,6 +24,7 @@ PENGUINS = EXAMPLES / "penguins.csv"
 DTVIZ = [sys.executable, "-c", "from dtviz.cli import main; main()"]
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(1)", " =1", "\t=1", "-2+3", "＝1"]
 PLAIN = ["-1", "+", "-", "+/-", "-1.5e3", "A+", "<=50K", "{=1}", "http://example.org", 'a;"b"']
+PLAIN += ["<r><t>&</t></r>"]  # XlsxWriter takes this for its own XML.
 
 
 @pytest.fixture(scope="module")
@@ -183,3 +184,27 @@ def test_kept_numbers_are_numbers_in_a_workbook_and_codes_stay_text(model_file, 
     assert (written["bill_length_mm"], written["n"]) == ((39.1, 39.5), ("NA", 1.5))
     assert (written["zip"], written["card"]) == (("007", "123"), ("1234567890123456789", "1"))
     assert texts.items() <= written.items() and written["fee"] == ("$5", "$7")
+
+
+def test_leaf_is_the_node_that_apply_gives(model_file):
+    printed = pd.read_csv(io.StringIO(run(model_file, PENGUINS, "--leaf").stdout))
+    assert list(printed) == ["prediction", "leaf"]
+    assert printed["leaf"].tolist() == dtviz.load(model_file).apply(PENGUINS).tolist()
+
+
+def test_an_ensemble_has_a_leaf_for_each_tree(tmp_path):
+    rows = pd.DataFrame({"leaf": range(40), "x": np.arange(40) % 7})
+    forest = need_module("sklearn.ensemble").RandomForestRegressor(2).fit(rows, rows.sum(axis=1))
+    dtviz.load(forest).save(tmp_path / "forest.json")
+    result = run(tmp_path / "forest.json", "--leaf", "--keep-all", input=rows.to_csv(index=False))
+    printed = pd.read_csv(io.StringIO(result.stdout))
+    assert list(printed) == ["leaf", "x", "prediction", "leaf_id_0", "leaf_id_1"]
+    assert (printed.iloc[:, 3:].to_numpy() == forest.apply(rows)).all()
+
+
+def test_reweighted_probabilities_come_with_a_note(model_file, tmp_path):
+    weighted = tmp_path / "tree.yaml"
+    dtviz.fit(PENGUINS, "species", max_depth=2, class_weights="balanced").save(weighted)
+    assert "reweighted" in run(weighted, PENGUINS, "--proba").stderr
+    assert "reweighted" not in run(weighted, PENGUINS).stderr
+    assert "reweighted" not in run(model_file, PENGUINS, "--proba").stderr

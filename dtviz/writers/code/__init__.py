@@ -17,32 +17,32 @@ from dtviz.writers.code.program import write_program
 from dtviz.writers.code.sql.query import write_sql as write_sql
 
 
-def write_python(model: Ensemble) -> str:
-    return write_program(Python(model))
+def write_python(model: Ensemble, *, leaf: bool = False) -> str:
+    return write_program(Python(model, gives_node=leaf))
 
 
-def write_c(model: Ensemble, *, name: str = "model") -> str:
+def write_c(model: Ensemble, *, name: str = "model", leaf: bool = False) -> str:
     """`name` starts every name in the file, as in `model_predict`."""
-    return write_program(C(model, name))
+    return write_program(C(model, name, gives_node=leaf))
 
 
-def write_javascript(model: Ensemble) -> str:
-    return write_program(JavaScript(model))
+def write_javascript(model: Ensemble, *, leaf: bool = False) -> str:
+    return write_program(JavaScript(model, gives_node=leaf))
 
 
-def write_java(model: Ensemble, *, name: str = "Model") -> str:
+def write_java(model: Ensemble, *, name: str = "Model", leaf: bool = False) -> str:
     """`name` is the class."""
-    return write_program(Java(model, name))
+    return write_program(Java(model, name, gives_node=leaf))
 
 
-def write_go(model: Ensemble, *, name: str = "model") -> str:
+def write_go(model: Ensemble, *, name: str = "model", leaf: bool = False) -> str:
     """`name` is the package."""
-    return write_program(Go(model, name))
+    return write_program(Go(model, name, gives_node=leaf))
 
 
-def write_rust(model: Ensemble) -> str:
-    return write_program(Rust(model))
+def write_rust(model: Ensemble, *, leaf: bool = False) -> str:
+    return write_program(Rust(model, gives_node=leaf))
 
 
-def write_r(model: Ensemble) -> str:
-    return write_program(R(model))
+def write_r(model: Ensemble, *, leaf: bool = False) -> str:
+    return write_program(R(model, gives_node=leaf))

@@ -2,13 +2,27 @@
 
 import numpy as np
 
-from dtviz.model import LEAF, STOP, Ensemble, Tree
+from dtviz.errors import DtvizError
+from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Tree
 from dtviz.model.arrays import Floats, Ints
 from dtviz.model.predict import apply_link
 
 
 def needs_arithmetic(model: Ensemble) -> bool:
     return len(model.trees) > 1 or not model.values_are_answers
+
+
+def check_has_one_leaf_per_row(model: Ensemble) -> None:
+    if needs_arithmetic(model):
+        raise DtvizError(
+            "In code and SQL, leaf is for a single tree, and this model is an ensemble. "
+            "`dtviz predict --leaf` and `model.apply` give a row's node in each of its trees."
+        )
+
+
+def node_number(end: int) -> int:
+    """What `Model.apply` gives a row that reaches this end of a tree's code."""
+    return -1 if end == NO_ANSWER else end
 
 
 def node_values(model: Ensemble) -> Floats:
@@ -27,6 +41,12 @@ def end_nodes(tree: Tree) -> list[int]:
     """The nodes whose value a row can get."""
     is_end = (tree.feature == LEAF) | tree.has_route(STOP)
     return np.flatnonzero(is_end & ~tree.stops_without_value).tolist()
+
+
+def blank_node_numbers(tree: Tree) -> list[int]:
+    """The numbers that a row with no answer can get."""
+    stops: list[int] = np.flatnonzero(tree.stops_without_value).tolist()
+    return [*stops, node_number(NO_ANSWER)] if tree.has_route(NO_ANSWER).any() else stops
 
 
 def is_constant(model: Ensemble) -> bool:

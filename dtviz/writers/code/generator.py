@@ -6,15 +6,15 @@ from textwrap import dedent
 from typing import Literal
 
 from dtviz.model import Ensemble, Label
-from dtviz.writers.code.answers import is_constant
+from dtviz.writers.code.answers import check_has_one_leaf_per_row, is_constant
 from dtviz.writers.code.expressions import ExpressionEmitter, Test
 from dtviz.writers.code.inputs import Input, typed_labels
 from dtviz.writers.code.literals import comma_list, comment_text, indented
 from dtviz.writers.code.statements import tree_code
 
 # What a function returns. A "vector" has a number for each class, a "label" is what `predict`
-# returns, and a "leaf" is a label together with the vector of probabilities.
-Result = Literal["number", "vector", "label", "leaf", "test"]
+# returns, a "node" is a node's number, and a "leaf" is a record of the generator's `leaf_fields`.
+Result = Literal["number", "vector", "label", "node", "leaf", "test"]
 LabelType = Literal["text", "boolean", "integer", "number"]
 
 LONGEST_LIST = 400  # The most categories that one function lists, where its size is limited.
@@ -38,13 +38,22 @@ class Generator(ExpressionEmitter):
     no_answer_words: str
     caveats: Sequence[str] = ()
 
-    def __init__(self, model: Ensemble) -> None:
+    def __init__(self, model: Ensemble, *, gives_node: bool = False) -> None:
+        """With `gives_node`, the program also tells in which node a row ends."""
+        if gives_node:
+            check_has_one_leaf_per_row(model)
         super().__init__(model)
         self.trees = [tree_code(model, tree, _TALL) for tree in model.trees]
         self.always_answers = all(tree.always_answers for tree in model.trees)
         self.is_constant = is_constant(model)
         self.label_type, self.classes = self.typed_classes()
         self.n_classes = len(self.classes)
+        self.gives_node = gives_node
+        self.leaf_fields: dict[str, Result] = (
+            {"label": "label", "probabilities": "vector"} if self.classes else {"value": "number"}
+        )
+        if gives_node:
+            self.leaf_fields["node"] = "node"
         self.functions: list[str] = []  # Each comes after those that it calls.
         self.imports: set[str] = set()
         self._helpers: dict[str, None] = {}
@@ -53,14 +62,17 @@ class Generator(ExpressionEmitter):
     # The file.
 
     @abstractmethod
-    def usage(self) -> tuple[list[str], str]:
-        """For the header: the lines that get a prediction, and one that gets probabilities."""
+    def usage(self) -> tuple[list[str], str, str]:
+        """For the header: the lines that get a prediction, the probabilities and the node."""
 
     @abstractmethod
     def predict_function(self, body: list[str]) -> str: ...
 
     @abstractmethod
     def proba_function(self, body: list[str]) -> str: ...
+
+    @abstractmethod
+    def node_function(self, body: list[str]) -> str: ...
 
     @abstractmethod
     def file(self, header: str, public: list[str]) -> str:
@@ -197,8 +209,6 @@ class Generator(ExpressionEmitter):
 
     def null(self, result: Result) -> str:
         """What a function returns for a row with no answer."""
-        if result == "leaf":
-            return self.leaf(self.null("label"), self.null_vector())
         if result == "vector":
             return self.null_vector()
         return self.null_label() if result == "label" and self.has_optional_label else self.nan()
@@ -217,14 +227,16 @@ class Generator(ExpressionEmitter):
         return ""
 
     @abstractmethod
-    def leaf(self, label: str, probabilities: str) -> str:
-        """The pair that a classification tree returns."""
+    def leaf(self, fields: dict[str, str]) -> str:
+        """The record that a lone tree returns, from the value of each of the `leaf_fields`."""
 
-    def return_label_of(self, leaf: str) -> list[str]:
-        return [self.final_return(f"{leaf}.label")]
+    def field(self, leaf: str, name: str) -> str:
+        return f"{leaf}.{name}"
 
-    def return_probabilities_of(self, leaf: str) -> list[str]:
-        return [self.final_return(self.by_class(f"{leaf}.probabilities"))]
+    def return_field(self, leaf: str, name: str) -> list[str]:
+        """The body of the public function that gives one of the `leaf_fields`."""
+        value = self.field(leaf, name)
+        return [self.final_return(self.by_class(value) if name == "probabilities" else value)]
 
     # Vectors.
 

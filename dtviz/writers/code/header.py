@@ -8,11 +8,13 @@ from dtviz.model import Ensemble, Label
 from dtviz.model.checksum import checksum
 from dtviz.model.features import readable_mark
 from dtviz.version import VERSION
+from dtviz.wording.outcomes import costs_remark, reweighting_remark
 from dtviz.wording.phrases import plural
 from dtviz.writers.code.expressions import ExpressionEmitter
 from dtviz.writers.code.inputs import Input
 
 CONSTANT_REMARK = "The prediction is constant: it depends on no input."
+NO_NODE_REMARK = "The leaf is -1 where the model's source answers with a blank."
 
 _WIDTH = 92
 _MOST_LABELS = 6
@@ -47,7 +49,8 @@ def header_lines(
         lines += [f"    {name:{width}}  {_describe(syntax, name, inputs[name])}" for name in inputs]
     if any(column.feature.precision == "float32" for column in inputs.values()):
         remarks = [*remarks, _FLOAT32_REMARK]
-    for text in (" ".join(remarks), *(f"Note: {note}" for note in model.notes)):
+    notes = [f"Note: {note}" for note in model.notes]
+    for text in (" ".join(remarks), reweighting_remark(model), costs_remark(model), *notes):
         lines += ["", *_paragraph(text)] if text else []
     return lines
 

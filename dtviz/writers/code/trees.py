@@ -3,11 +3,12 @@
 Every branch returns, so what follows an `if` needs no `else`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dtviz.model import NO_ANSWER
 from dtviz.model.conditions import Condition
+from dtviz.writers.code.answers import node_number
 from dtviz.writers.code.generator import LONGEST_LIST, Generator, Result
 from dtviz.writers.code.statements import IfElse, Statement, TreeCode, bottom_up, if_else
 
@@ -18,7 +19,7 @@ class Body(NamedTuple):
 
 
 class TreeWriter:
-    """`values` gives each node's numbers, and `labels` its class if the result is a "leaf"."""
+    """`values` gives each node's numbers, and `labels` its class if a "leaf" has one."""
 
     def __init__(
         self,
@@ -26,7 +27,7 @@ class TreeWriter:
         statements: TreeCode,
         result: Result,
         values: list[list[float]],
-        labels: list[str] | None = None,
+        labels: Sequence[str] = (),
     ) -> None:
         self.syntax, self.statements, self.result = syntax, statements, result
         self.values, self.labels = values, labels
@@ -64,12 +65,25 @@ class TreeWriter:
         if isinstance(end, str):
             return return_(end)
         if not self.statements.has_value(end):
-            return self._error(end) or return_(syntax.null(self.result))
-        if self.result == "number":
-            (number,) = self.values[end]
-            return syntax.with_comment(return_(syntax.number(number)), syntax.number_remark(number))
-        vector = syntax.constant_vector(self.values[end])
-        return return_(syntax.leaf(self.labels[end], vector) if self.labels else vector)
+            return self._error(end) or return_(self._value(end, self.result))
+        line = return_(self._value(end, self.result))
+        if self.result == "vector" or self.labels:
+            return line
+        return syntax.with_comment(line, syntax.number_remark(self.values[end][0]))
+
+    def _value(self, end: int, result: Result) -> str:
+        syntax = self.syntax
+        if result == "leaf":
+            fields = syntax.leaf_fields.items()
+            return syntax.leaf({name: self._value(end, type) for name, type in fields})
+        if result == "node":
+            return syntax.integer_literal(node_number(end))
+        if not self.statements.has_value(end):
+            return syntax.null(result)
+        if result == "label":
+            return self.labels[end]
+        numbers = self.values[end]
+        return syntax.number(numbers[0]) if result == "number" else syntax.constant_vector(numbers)
 
     def _error(self, end: int) -> str | None:
         """The statement for a row that stops at a split with no value, if the language has one."""
@@ -80,7 +94,7 @@ class TreeWriter:
 
     def _cut(self, most: int) -> tuple[Statement, int]:
         """Replace subtrees by calls, from the bottom up, until each function is small enough."""
-        leaf_size = len(self.values[0]) + bool(self.labels)
+        leaf_size = len(self.values[0]) + bool(self.labels) + self.syntax.gives_node
         done: dict[int, tuple[Statement, int]] = {}  # By id, since hashing would visit a subtree.
         for statement in bottom_up(self.statements.root):
             then, then_size = done.pop(id(statement.then), (statement.then, leaf_size))

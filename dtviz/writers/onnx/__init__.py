@@ -8,6 +8,7 @@ from dtviz.model import Ensemble, Tree
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.build import make_tree
 from dtviz.model.checksum import checksum
+from dtviz.writers.description import description
 from dtviz.writers.onnx.graph import Graph, label_array
 from dtviz.writers.onnx.inputs import Inputs
 from dtviz.writers.onnx.trees import end_rows
@@ -19,7 +20,7 @@ _NUMBERS_PER_BATCH = 128
 def write_onnx(model: Ensemble) -> bytes:
     writer = _Writer(model)
     graph = writer.graph
-    graph.model.doc_string = " ".join(model.notes)
+    graph.model.doc_string = description(model)
     graph.add_metadata("dtviz.checksum", checksum(model))
     scores = writer.scores()
     answer = writer.linked(scores)

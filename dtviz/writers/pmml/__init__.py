@@ -8,6 +8,7 @@ from dtviz.model import Ensemble, Label
 from dtviz.model.build import make_tree
 from dtviz.model.checksum import checksum
 from dtviz.version import VERSION
+from dtviz.writers.description import description
 from dtviz.writers.pmml.fields import Fields
 from dtviz.writers.pmml.markup import Expression, Lines, element, expression
 from dtviz.writers.pmml.trees import tree_model
@@ -28,7 +29,7 @@ def write_pmml(model: Ensemble) -> str:
         body = _Chain(fields).lines()
     about = element("Extension", name="checksum", value=checksum(model))
     about += element("Application", name="dtviz", version=VERSION)
-    header = element("Header", about, description=" ".join(model.notes) or None)
+    header = element("Header", about, description=description(model) or None)
     document = element(
         "PMML", header + fields.dictionaries() + body, xmlns=_NAMESPACE, version="4.4"
     )

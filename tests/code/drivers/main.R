@@ -30,7 +30,8 @@ run <- function(file, n_rows, names, readers) {
   names(data) <- as_text(names)
   lines <- function(data) {
     shares <- if (exists("predict_tree_proba", inherits = TRUE)) predict_tree_proba(data)
-    table <- matrix(c(tokens(predict_tree(data)), tokens(as.numeric(shares))), nrow(data))
+    nodes <- if (exists("predict_tree_leaf", inherits = TRUE)) predict_tree_leaf(data)
+    table <- matrix(c(tokens(predict_tree(data)), tokens(as.numeric(c(shares, nodes)))), nrow(data))
     apply(table, 1, paste, collapse = " ")
   }
   one_line <- function(i) tryCatch(lines(data[i, , drop = FALSE]), error = function(e) "error")

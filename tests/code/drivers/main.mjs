@@ -5,7 +5,8 @@ function answers(model, row) {
     const answer = model.predict(row);
     const shares = model.predictProba?.(row);
     const token = typeof answer === "string" ? "t" + Buffer.from(answer).toString("hex") : answer;
-    return [token ?? "none", ...(model.CLASSES ?? []).map((label) => shares[label])].join(" ");
+    const byClass = (model.CLASSES ?? []).map((label) => shares[label]);
+    return [token ?? "none", ...byClass, model.predictLeaf?.(row)].join(" ");
   } catch (error) {
     if (error instanceof TypeError || error instanceof RangeError) return "error";
     throw error;

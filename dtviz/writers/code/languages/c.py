@@ -30,18 +30,19 @@ class C(Generator):
     no_answer_words = "text is NULL and a number is NAN"
     caveats = ("Do not compile with -ffast-math, which ignores NAN.",)
 
-    def __init__(self, model: Ensemble, prefix: str = "model") -> None:
+    def __init__(self, model: Ensemble, prefix: str = "model", *, gives_node: bool = False) -> None:
         self.prefix = checked_name(prefix, "prefix of C names")
-        super().__init__(model)
+        super().__init__(model, gives_node=gives_node)
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         p = self.prefix
         lines = [
             "// #include this file, and link with -lm.",
             f"{p}_row row = {{...}};  // set every input",
             f"{p}_predict(&row);",
         ]
-        return lines, f"{p}_predict_proba(&row).of[i];  // the probability of {p}_classes[i]"
+        proba = f"{p}_predict_proba(&row).of[i];  // the probability of {p}_classes[i]"
+        return lines, proba, f"{p}_predict_leaf(&row);"
 
     def file(self, header: str, public: list[str]) -> str:
         fields = [
@@ -61,9 +62,12 @@ class C(Generator):
     def proba_function(self, body: list[str]) -> str:
         return self.function(self._head("predict_proba", "vector"), body)
 
+    def node_function(self, body: list[str]) -> str:
+        return self.function(self._head("predict_leaf", "node"), body)
+
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
         if result == "leaf":
-            fields = [f"{self._type('label')}label;", f"{self._type('vector')}probabilities;"]
+            fields = [f"{self._type(type)}{field};" for field, type in self.leaf_fields.items()]
             self.require(self._struct("leaf", fields))
         return f"static {self._head(name, result)}"
 
@@ -136,8 +140,8 @@ class C(Generator):
         """)
         return f"{p}_no_answer()"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"({self.prefix}_leaf){{{label}, {probabilities}}}"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return f"({self.prefix}_leaf){{{', '.join(fields.values())}}}"
 
     def vector(self, items: str) -> str:
         return f"({self.prefix}_vector){{{{{items}}}}}"
@@ -182,7 +186,7 @@ class C(Generator):
             return f"{self.prefix}_{result} "
         if result == "label" and (self.always_answers or self.label_type == "text"):
             return _TYPES[self.label_type]
-        return _TYPES["boolean" if result == "test" else "number"]
+        return _TYPES[{"test": "boolean", "node": "integer"}.get(result, "number")]
 
 
 def _octal_escape(sign: str) -> str:

@@ -58,9 +58,11 @@ class Go(Generator):
     missing_words = 'NaN, nil or "" (unless that is a category)'
     no_answer_words = "a float64 is NaN, and any other class comes with false"
 
-    def __init__(self, model: Ensemble, package: str = "model") -> None:
+    def __init__(
+        self, model: Ensemble, package: str = "model", *, gives_node: bool = False
+    ) -> None:
         self.package = checked_name(package, "name of a Go package", _KEYWORDS.split())
-        super().__init__(model)
+        super().__init__(model, gives_node=gives_node)
         # A string cannot be nil, so "" is missing. These inputs need another value for that.
         self.with_empty_category = {
             column.name
@@ -70,10 +72,11 @@ class Go(Generator):
         if self.with_empty_category:
             self.require(_MISSING)
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         p = self.package
         lines = [f"row := &{p}.Row{{...}}  // set every input", f"{p}.Predict(row)"]
-        return lines, f"{p}.PredictProba(row)  // the probabilities, in the order of {p}.Classes"
+        proba = f"{p}.PredictProba(row)  // the probabilities, in the order of {p}.Classes"
+        return lines, proba, f"{p}.PredictLeaf(row)"
 
     def file(self, header: str, public: list[str]) -> str:
         columns = self.inputs.values()
@@ -96,15 +99,11 @@ class Go(Generator):
     def proba_function(self, body: list[str]) -> str:
         return self.function(self.signature("PredictProba", "vector", None), body)
 
+    def node_function(self, body: list[str]) -> str:
+        return self.function(self.signature("PredictLeaf", "node", None), body)
+
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
-        label = [_LABEL_TYPES[self.label_type], *(["bool"] if self.has_optional_label else [])]
-        types = {
-            "number": ["float64"],
-            "vector": ["Vector"],
-            "label": label,
-            "leaf": [*label, "Vector"],
-            "test": ["bool"],
-        }[result]
+        types = self._types(result)
         returns = types[0] if len(types) == 1 else f"({', '.join(types)})"
         return f"func {name}(row *Row) {returns}"
 
@@ -177,16 +176,16 @@ class Go(Generator):
         self.require(self.function("func noAnswer() (scores Vector)", [*loop, "return scores"]))
         return "noAnswer()"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"{label}, {probabilities}"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return ", ".join(fields.values())
 
-    def return_label_of(self, leaf: str) -> list[str]:
-        label = "label, ok" if self.has_optional_label else "label"
-        return [f"{label}, _ := {leaf}", f"return {label}"]
-
-    def return_probabilities_of(self, leaf: str) -> list[str]:
-        label = "_, _" if self.has_optional_label else "_"
-        return [f"{label}, probabilities := {leaf}", "return probabilities"]
+    def return_field(self, leaf: str, name: str) -> list[str]:
+        wanted = f"{name}, ok" if name == "label" and self.has_optional_label else name
+        targets = [
+            wanted if field == name else ", ".join("_" for _ in self._types(type))
+            for field, type in self.leaf_fields.items()
+        ]
+        return [f"{', '.join(targets)} := {leaf}", f"return {wanted}"]
 
     def vector(self, items: str) -> str:
         return f"Vector{{{items}}}"
@@ -203,6 +202,14 @@ class Go(Generator):
 
     def class_at(self, index: str) -> str:
         return f"Classes[{index}]"
+
+    def _types(self, result: Result) -> list[str]:
+        """A function returns several values for a leaf, and two for a label that may be absent."""
+        if result == "leaf":
+            return [type for field in self.leaf_fields.values() for type in self._types(field)]
+        if result == "label":
+            return [_LABEL_TYPES[self.label_type], *(["bool"] if self.has_optional_label else [])]
+        return [{"number": "float64", "vector": "Vector", "node": "int", "test": "bool"}[result]]
 
     def _call_math(self, function: str, argument: str) -> str:
         self.imports.add('import "math"')

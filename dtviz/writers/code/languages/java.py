@@ -25,6 +25,13 @@ _NOT_CLASS_NAMES = f"{_KEYWORDS} permits record sealed var yield Arrays Leaf Row
 _BUILT_IN = {"String", "Math", "Double", "Integer", "Boolean", "IllegalArgumentException"}
 
 _TYPES = {"text": "String", "boolean": "boolean", "integer": "int", "number": "double"}
+_RESULT_TYPES = {
+    "number": "double",
+    "vector": "double[]",
+    "node": "int",
+    "leaf": "Leaf",
+    "test": "boolean",
+}
 _NULLABLE_TYPES = {"text": "String", "boolean": "Boolean", "integer": "Integer"}
 
 _IS_ONE_OF = """
@@ -55,7 +62,7 @@ class Java(Generator):
     missing_words = "An input that is unset, NaN or null"
     no_answer_words = "a class is null and a double is NaN"
 
-    def __init__(self, model: Ensemble, name: str = "Model") -> None:
+    def __init__(self, model: Ensemble, name: str = "Model", *, gives_node: bool = False) -> None:
         advice = "Export to another language."
         check_limit("columns for a Java class", len(model.used_features), _MOST_INPUTS, advice)
         if name in _BUILT_IN:
@@ -68,15 +75,16 @@ class Java(Generator):
         self.name = name if self.is_public else identifiers([f"{name} model"], pascal_case)[0]
         self._groups: list[list[str]] = []  # The functions that overflow into nested classes.
         self._class_size = 0
-        super().__init__(model)
+        super().__init__(model, gives_node=gives_node)
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         name = self.name
         lines = [
             f"{name}.Row row = new {name}.Row();  // then set its inputs",
             f"{name}.predict(row);",
         ]
-        return lines, f"{name}.predictProba(row);  // the probabilities, in the order of CLASSES"
+        proba = f"{name}.predictProba(row);  // the probabilities, in the order of CLASSES"
+        return lines, proba, f"{name}.predictLeaf(row);"
 
     def file(self, header: str, public: list[str]) -> str:
         classes = f"public static final {_TYPES[self.label_type]}[] CLASSES"
@@ -103,19 +111,12 @@ class Java(Generator):
     def proba_function(self, body: list[str]) -> str:
         return self.function("public static double[] predictProba(Row row)", body)
 
+    def node_function(self, body: list[str]) -> str:
+        return self.function("public static int predictLeaf(Row row)", body)
+
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
         if result == "leaf":
-            self.require(f"""
-                private static final class Leaf {{
-                    final {self._type("label")} label;
-                    final double[] probabilities;
-
-                    Leaf({self._type("label")} label, double[] probabilities) {{
-                        this.label = label;
-                        this.probabilities = probabilities;
-                    }}
-                }}
-            """)
+            self.require(self._leaf_class())
         return f"private static {self._type(result)} {name}(Row row)"
 
     def define(
@@ -199,8 +200,8 @@ class Java(Generator):
         """)
         return "noAnswer()"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"new Leaf({label}, {probabilities})"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return f"new Leaf({', '.join(fields.values())})"
 
     def vector(self, items: str) -> str:
         return f"new double[] {{{items}}}"
@@ -219,10 +220,19 @@ class Java(Generator):
         self.require(_BEST)
         return "best(scores)"
 
+    def _leaf_class(self) -> str:
+        fields = [f"{self._type(type)} {name}" for name, type in self.leaf_fields.items()]
+        assignments = [f"this.{name} = {name};" for name in self.leaf_fields]
+        members = sections(
+            "\n".join(f"final {field};" for field in fields),
+            self.function(f"Leaf({', '.join(fields)})", assignments),
+        )
+        return braced("private static final class Leaf", [members], self.indent)
+
     def _type(self, result: Result) -> str:
         if result == "label":
             return (_NULLABLE_TYPES if self.has_optional_label else _TYPES)[self.label_type]
-        return {"number": "double", "vector": "double[]", "leaf": "Leaf", "test": "boolean"}[result]
+        return _RESULT_TYPES[result]
 
 
 def _field(column: Input) -> str:

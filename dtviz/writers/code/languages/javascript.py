@@ -64,12 +64,13 @@ class JavaScript(Generator):
     missing_words = "null or NaN"
     no_answer_words = "a class is null and a number is NaN"
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         lines = [
             "// Import this file as a module.",
             "predict(row)       // row is an object with each input under its name",
         ]
-        return lines, "predictProba(row)  // the probability of each class, as an object"
+        proba = "predictProba(row)  // the probability of each class, as an object"
+        return lines, proba, "predictLeaf(row) "
 
     def file(self, header: str, public: list[str]) -> str:
         classes = f"export const CLASSES = [{self.class_list()}];" if self.classes else ""
@@ -80,6 +81,9 @@ class JavaScript(Generator):
 
     def proba_function(self, body: list[str]) -> str:
         return self.function("export function predictProba(row)", body)
+
+    def node_function(self, body: list[str]) -> str:
+        return self.function("export function predictLeaf(row)", body)
 
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
         return f"function {name}(row)"
@@ -131,8 +135,8 @@ class JavaScript(Generator):
     def null_vector(self) -> str:
         return "CLASSES.map(() => NaN)"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"{{ label: {label}, probabilities: {probabilities} }}"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return "{ " + ", ".join(f"{name}: {value}" for name, value in fields.items()) + " }"
 
     def by_class(self, probabilities: str) -> str:
         self.require(_BY_CLASS)

@@ -40,9 +40,13 @@ class Python(Generator):
     missing_words = "None or NaN"
     no_answer_words = "a class is None and a number is NaN"
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         lines = ["predict(row)        # row maps each input's name to its value"]
-        return lines, "predict_proba(row)  # the probability of each class, as a dict"
+        return (
+            lines,
+            "predict_proba(row)  # the probability of each class, as a dict",
+            "predict_leaf(row) ",
+        )
 
     def file(self, header: str, public: list[str]) -> str:
         imports = sorted(self.imports, key=lambda line: (line.startswith("from"), line))
@@ -59,6 +63,9 @@ class Python(Generator):
 
     def proba_function(self, body: list[str]) -> str:
         return self.function("def predict_proba(row)", body)
+
+    def node_function(self, body: list[str]) -> str:
+        return self.function("def predict_leaf(row)", body)
 
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
         return f"def {self.call(name, columns)}"
@@ -177,14 +184,11 @@ class Python(Generator):
     def null_vector(self) -> str:
         return f"[{self.nan()}] * {self.n_classes}"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"{label}, {probabilities}"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return ", ".join(fields.values())
 
-    def return_label_of(self, leaf: str) -> list[str]:
-        return [f"return {leaf}[0]"]
-
-    def return_probabilities_of(self, leaf: str) -> list[str]:
-        return [f"return {self.by_class(f'{leaf}[1]')}"]
+    def field(self, leaf: str, name: str) -> str:
+        return f"{leaf}[{list(self.leaf_fields).index(name)}]"
 
     def by_class(self, probabilities: str) -> str:
         return f"dict(zip(CLASSES, {probabilities}))"

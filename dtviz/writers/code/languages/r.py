@@ -105,12 +105,13 @@ class R(Generator):
     missing_words = "NA"
     no_answer_words = "the result is NA"
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         lines = [
             "# source() this file.",
             "predict_tree(data)        # a data frame, or a list with each input under its name",
         ]
-        return lines, "predict_tree_proba(data)  # a matrix with a column for each class"
+        proba = "predict_tree_proba(data)  # a matrix with a column for each class"
+        return lines, proba, "predict_tree_leaf(data) "
 
     def file(self, header: str, public: list[str]) -> str:
         classes = f".classes <- c({self.class_list()})" if self.classes else ""
@@ -133,6 +134,13 @@ class R(Generator):
             f"matrix(values, ncol = {n}, byrow = TRUE, dimnames = list(NULL, .classes))",
         ]
         return self.function("predict_tree_proba <- function(data)", lines)
+
+    def node_function(self, body: list[str]) -> str:
+        lines = [
+            *self.block("answer <- function(row)", body),
+            self._each_row(self._read_columns(), "integer(1)"),
+        ]
+        return self.function("predict_tree_leaf <- function(data)", lines)
 
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
         return f".{name} <- function(row)"
@@ -222,14 +230,11 @@ class R(Generator):
     def null_vector(self) -> str:
         return f"rep(NA_real_, {self.n_classes})"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"list(label = {label}, probabilities = {probabilities})"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return "list(" + ", ".join(f"{name} = {value}" for name, value in fields.items()) + ")"
 
-    def return_label_of(self, leaf: str) -> list[str]:
-        return [f"{leaf}$label"]
-
-    def return_probabilities_of(self, leaf: str) -> list[str]:
-        return [f"{leaf}$probabilities"]
+    def field(self, leaf: str, name: str) -> str:
+        return f"{leaf}${name}"
 
     def vector(self, items: str) -> str:
         return f"c({items})"

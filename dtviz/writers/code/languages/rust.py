@@ -35,9 +35,10 @@ class Rust(Generator):
     missing_words = "NAN or None"
     no_answer_words = "an f64 is NAN, and any other class is None"
 
-    def usage(self) -> tuple[list[str], str]:
+    def usage(self) -> tuple[list[str], str, str]:
         lines = ["// Declare this file with `mod`.", "let row = Row { ... };", "predict(&row);"]
-        return lines, "predict_proba(&row);  // the probabilities, in the order of CLASSES"
+        proba = "predict_proba(&row);  // the probabilities, in the order of CLASSES"
+        return lines, proba, "predict_leaf(&row); "
 
     def file(self, header: str, public: list[str]) -> str:
         columns = self.inputs.values()
@@ -59,6 +60,9 @@ class Rust(Generator):
 
     def proba_function(self, body: list[str]) -> str:
         return self.function(f"pub {self.signature('predict_proba', 'vector', None)}", body)
+
+    def node_function(self, body: list[str]) -> str:
+        return self.function(f"pub {self.signature('predict_leaf', 'node', None)}", body)
 
     def signature(self, name: str, result: Result, columns: Sequence[Input] | None) -> str:
         return f"fn {name}(row: &Row) -> {self._type(result)}"
@@ -123,14 +127,11 @@ class Rust(Generator):
     def null_vector(self) -> str:
         return f"[f64::NAN; {self.n_classes}]"
 
-    def leaf(self, label: str, probabilities: str) -> str:
-        return f"({label}, {probabilities})"
+    def leaf(self, fields: dict[str, str]) -> str:
+        return f"({', '.join(fields.values())})"
 
-    def return_label_of(self, leaf: str) -> list[str]:
-        return [f"{leaf}.0"]
-
-    def return_probabilities_of(self, leaf: str) -> list[str]:
-        return [f"{leaf}.1"]
+    def field(self, leaf: str, name: str) -> str:
+        return f"{leaf}.{list(self.leaf_fields).index(name)}"
 
     def add_to_scores(self, vector: str) -> str:
         type = self._type("vector")
@@ -146,6 +147,8 @@ class Rust(Generator):
         return "best(&scores)"
 
     def _type(self, result: Result) -> str:
+        if result == "leaf":
+            return f"({', '.join(map(self._type, self.leaf_fields.values()))})"
         label, vector = _LABEL_TYPES[self.label_type], f"[f64; {self.n_classes}]"
         if self.has_optional_label:
             label = f"Option<{label}>"
@@ -153,6 +156,6 @@ class Rust(Generator):
             "number": "f64",
             "vector": vector,
             "label": label,
-            "leaf": f"({label}, {vector})",
+            "node": "i32",
             "test": "bool",
         }[result]

@@ -25,11 +25,15 @@ def tree_case(
     is_double: bool = False,
     guards: Sequence[str] = (),
     remark: Callable[[int], str] = lambda node: "",
+    blank: Callable[[int], str] = lambda end: "NULL",
 ) -> str:
-    """An expression for `value(node)`, which is NULL for a row that meets one of the `guards`."""
+    """An expression for `value(node)`, which is NULL for a row that meets one of the `guards`.
+
+    An end of the tree that has no value gives `blank(end)`.
+    """
 
     def result(end: int, is_default: bool) -> str:
-        text = value(end) if tree.has_value(end) else "NULL"
+        text = value(end) if tree.has_value(end) else blank(end)
         # One double among the results of a CASE makes doubles of them all.
         return syntax.as_double(text) if is_double and is_default else text
 
