@@ -12,12 +12,12 @@ from dtviz.model.events import class_rates, event_of, knows_rates
 from dtviz.model.features import label_text
 from dtviz.model.intervals import wilson_interval
 from dtviz.model.selection import chosen_trees
-from dtviz.model.statistics import node_weights
 from dtviz.tables import Table, read_table
 from dtviz.wording.conditions import conjunction
 from dtviz.wording.outcomes import remarks
 from dtviz.wording.phrases import known, rate_text
 from dtviz.wording.quoting import name_text
+from dtviz.wording.rates import row_weights, shown_event
 from dtviz.wording.rules import paths
 from dtviz.writers.node_rows import NodeRows
 
@@ -74,7 +74,7 @@ def table_remarks(model: Ensemble, tables: list[Segments]) -> list[str]:
         unknown = "The model does not record its class weights, so training's rates are unknown."
         lines.append(undone if knows_rates(model) else unknown)
     if first.is_weighted and (has_data or "rate" in first.columns):
-        lines.append("Training rates and shares are by weight, and intervals by number of rows.")
+        lines.append("Training figures are by weight, but counts and intervals are by rows.")
         lines += ["Each row of data counts once."] * has_data
     return [*lines, *left_out_remarks(tables)]
 
@@ -85,15 +85,20 @@ def left_out_remarks(tables: list[Segments]) -> list[str]:
 
 @np.errstate(all="ignore")
 def _segments(model: Ensemble, index: int, table: Table | None, target: Any) -> Segments:
-    tree, event = model.trees[index], event_of(model)
+    tree, event = model.trees[index], shown_event(model, None)
     data = None if table is None else NodeRows(model, tree, table, target)
-    nodes, all_weights = _end_nodes(tree, data), _row_weights(model, tree)
+    nodes = _end_nodes(tree, data)
+    # A boosted tree's weights are sums of hessians, from which no class weights can be taken out.
+    by_weight = row_weights(model, tree) if model.values_are_answers else tree.weight
+    all_weights = _or_unknown(tree, tree.rows if by_weight is None else by_weight)
     rows, weights = _own_part(tree, _or_unknown(tree, tree.rows)), _own_part(tree, all_weights)
     totals = {"rows": float(rows[nodes].sum())}
     event_figures: Figures = {}
-    if event is not None and model.values_are_probabilities:
+    if event is not None:
         counts = _or_unknown(tree, None if tree.counts is None else tree.counts[:, event])
-        rates = _training_rates(model, tree, event)
+        rates = _or_unknown(
+            tree, class_rates(model, tree)[:, event] if knows_rates(model) else None
+        )
         events, amounts = _own_part(tree, counts), _own_part(tree, rates * all_weights)
         overall = rates[0] if known(rates[0]) else amounts[nodes].sum() / weights[nodes].sum()
         # A split at which no training row stopped keeps its own rate, which is what it predicts.
@@ -123,7 +128,7 @@ def _segments(model: Ensemble, index: int, table: Table | None, target: Any) -> 
         "prediction": [node_prediction(model, tree, node) for node in ids],
         **{name: values.tolist() for name, values in figures.items()},
     }
-    is_weighted = bool((np.abs(weights - rows) > 1e-6 * rows)[nodes].any())
+    is_weighted = by_weight is not None and tree.rows is not None
     return Segments(index, columns, totals, data.notes if data else [], is_weighted)
 
 
@@ -147,15 +152,6 @@ def _or_unknown(tree: Tree, amounts: Floats | None) -> Floats:
     return np.full(tree.n_nodes, np.nan) if amounts is None else amounts
 
 
-def _row_weights(model: Ensemble, tree: Tree) -> Floats:
-    """By node: the training rows, by their own weights but without those of their classes."""
-    if tree.weight is None or not model.class_weights or not model.values_are_probabilities:
-        return _or_unknown(tree, node_weights(tree))
-    if not knows_rates(model):
-        return _or_unknown(tree, tree.rows)
-    return np.asarray(tree.weight * (tree.value / np.array(model.class_weights)).sum(axis=1))
-
-
 def _confidences(model: Ensemble, tree: Tree) -> Floats:
     """By node: the probability of the predicted class."""
     if not model.values_are_probabilities:
@@ -163,13 +159,6 @@ def _confidences(model: Ensemble, tree: Tree) -> Floats:
     confidences = tree.value[np.arange(tree.n_nodes), node_classes(tree)]
     # A bare label says nothing of how often it is right.
     return np.where((confidences == 1) & (tree.counts is None), np.nan, confidences)
-
-
-def _training_rates(model: Ensemble, tree: Tree, event: int) -> Floats:
-    if not knows_rates(model):
-        return _or_unknown(tree, None)
-    is_bare_label = (tree.value.max(axis=1) == 1) & np.isnan(_or_unknown(tree, node_weights(tree)))
-    return np.where(is_bare_label, np.nan, class_rates(model, tree)[:, event])
 
 
 def _event_figures(

@@ -120,6 +120,11 @@ def test_rows_with_no_target_are_reported(model):
         model.rules(data_target="loan")
 
 
+def test_a_tree_typed_with_bare_labels_has_no_training_rates():
+    model = dtviz.load(EXAMPLES / "play_tennis.yaml", event="no")
+    assert list(model.rules()) == OLD_COLUMNS
+
+
 def test_unknown_class_weights_give_no_training_rates():
     fitted = dtviz.fit(TRAINING, "loan", class_weights="balanced", event="bad", **SIZE)
     model = dtviz.Model(replace(fitted.ensemble, class_weights=(np.nan, np.nan)))
