@@ -1,4 +1,4 @@
-"""The interactive page, explanations and plots, each beside the usual way to get one."""
+"""The interactive page and the plots, each beside the usual way to get one."""
 
 import contextlib
 import io
@@ -7,15 +7,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import xgboost
 from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.inspection import DecisionBoundaryDisplay
 from sklearn.model_selection import validation_curve
 from sklearn.tree import DecisionTreeClassifier
 from supertree import SuperTree
-from treeinterpreter import treeinterpreter
 
 import dtviz
 from benchmarks.harness import Case
@@ -23,13 +20,11 @@ from benchmarks.pictures import CLASSES, table
 from dtviz import plots
 from dtviz.plots.style import FIGURE
 from tests.explore.browser import QUIET
-from tests.random_models import bushy_model
 
 
 def cases():
     with tempfile.TemporaryDirectory() as folder:
         yield from page_cases(Path(folder))
-    yield from explain_cases()
     yield from plot_cases()
 
 
@@ -61,30 +56,6 @@ def page_cases(folder):
 
         yield Case("Open 50,000 nodes in Chromium", open_page, within_seconds=1)
         browser.close()
-
-
-def explain_cases():
-    columns, labels, number = table(5_000)
-    rows = columns.to_numpy()
-    # A process's first few walks are interpreted. These figures are for the later, compiled ones.
-    dtviz.Model(bushy_model(100)).predict(np.zeros((500_000, 8)))
-
-    def beside_treeinterpreter(name, source):
-        model = dtviz.load(source.fit(rows, labels))
-        peer = {"treeinterpreter": lambda: treeinterpreter.predict(source, rows[:1])}
-        return Case(f"Explain a row, {name}", lambda: model.explain(rows[0]).contributions, peer)
-
-    yield beside_treeinterpreter("one tree", DecisionTreeClassifier(max_depth=5, random_state=0))
-    yield beside_treeinterpreter("forest of 100", RandomForestClassifier(random_state=0))
-
-    booster = xgboost.train({"max_depth": 6}, xgboost.DMatrix(rows, number), 500)
-    model = dtviz.load(booster)
-
-    def theirs():
-        return booster.predict(xgboost.DMatrix(rows[:1]), pred_contribs=True, approx_contribs=True)
-
-    name = "Explain a row, 500 boosted trees"
-    yield Case(name, lambda: model.explain(rows[0]).contributions, {"XGBoost": theirs})
 
 
 def as_png(draw):

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from dtviz import formats, learn, tables, verification
-from dtviz.explain import Explanation, NodeInfo, all_nodes, explain, one_node
+from dtviz.explain import (
+    Explanation,
+    NodeInfo,
+    ShapValues,
+    all_nodes,
+    explain,
+    one_node,
+    partial_dependence,
+    shap_values,
+)
 from dtviz.files import AnyPath, write_file
 from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
@@ -167,9 +176,32 @@ class Model:
         dense[stored.row, stored.col] = stored.data
         return dense
 
-    def explain(self, row: Any) -> Explanation:
-        """Why one row gets its prediction. It is a dict, a Series, a list or a table of one row."""
-        return explain(self.ensemble, self._dense(row))
+    def explain(self, row: Any, *, background: Any = None) -> Explanation:
+        """Why one row gets its prediction. It is a dict, a Series, a list or a table of one row.
+
+        `background` is as for `shap`.
+        """
+        return explain(self.ensemble, self._dense(row), self._dense(background))
+
+    def shap(self, table: Any, *, background: Any = None, threads: int | None = None) -> ShapValues:
+        """Exact SHAP values: how much each column adds to each row's score.
+
+        Args:
+            table: The rows to explain.
+            background: A table whose rows take the place of the training rows, for a model that
+                does not record how many reached each node.
+            threads: By default, there is one for each core.
+        """
+        return shap_values(self.ensemble, self._dense(table), self._dense(background), threads)
+
+    def partial_dependence(
+        self, table: Any, column: str | int, *, grid: int | Sequence[Any] | None = None
+    ) -> "pd.DataFrame":
+        """The mean prediction for the table's rows, with `column` set to each value in turn.
+
+        `grid` is the values, or how many of them to take.
+        """
+        return partial_dependence(self.ensemble, self._dense(table), column, grid)
 
     @documents(ReadOptions)
     def score(

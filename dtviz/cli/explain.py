@@ -8,11 +8,12 @@ from dtviz.cli.flags import (
     LOAD_FLAGS,
     TABLE_FLAGS,
 )
+from dtviz.cli.shap import BACKGROUND_FLAG
 from dtviz.errors import DtvizError
 from dtviz.options import ReadOptions, gather
 
 
-@with_flags(TABLE_FLAGS, LOAD_FLAGS)
+@with_flags([BACKGROUND_FLAG], TABLE_FLAGS, LOAD_FLAGS)
 @click.command("explain")
 @click.argument("model")
 @click.argument("values", nargs=-1, required=True, metavar="TABLE | COLUMN=VALUE...")
@@ -36,7 +37,8 @@ def command(
         raise click.UsageError("Give a table and its --row, or values written as COLUMN=VALUE.")
     ensemble = load_model(model, options).ensemble
     source = values[0] if is_table else _typed_row(values)
-    click.echo(explain(ensemble, source, row, gather(ReadOptions, options)).text(tree))
+    why = explain(ensemble, source, options["background"], row, gather(ReadOptions, options))
+    click.echo(why.text(tree))
 
 
 def _typed_row(pairs: tuple[str, ...]) -> dict[str, str | None]:

@@ -12,7 +12,8 @@ import click
 from dtviz.errors import DtvizError, DtvizWarning, suggest
 from dtviz.version import VERSION
 
-COMMANDS = ["fit", "convert", "predict", "score", "explain", "gains", "plot", "verify", "formats"]
+COMMANDS = ["fit", "convert", "predict", "score"]
+COMMANDS += ["explain", "shap", "dependence", "gains", "plot", "verify", "formats"]
 
 
 class _Commands(click.Group):

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, check_whole
-from dtviz.explain.contributions import SaabasContributions, leaf_weights
 from dtviz.explain.paths import ExplainedRow, Path, Step, describe_path
+from dtviz.explain.tree_shap import BACKGROUND_ADVICE, TreeShap, has_weights
 from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Feature, Label, Tree, predict
-from dtviz.model.arrays import Floats
+from dtviz.model.arrays import Array, Floats
 from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
 from dtviz.model.selection import pick_tree
 from dtviz.model.statistics import without_stale_statistics
 from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
-from dtviz.tables import Encoder, read_chunks
-from dtviz.wording.outcomes import outcome_texts, tree_title, value_speller
+from dtviz.tables import Encoder, encode, read_chunks
+from dtviz.wording.outcomes import outcome_texts, reweighting_remark, tree_title, value_speller
 from dtviz.wording.phrases import count_text, known, number_text, one_line, percent_text, plural
 
 _MOST_COLUMNS_PRINTED = 20
@@ -26,6 +26,7 @@ _MOST_COLUMNS_PRINTED = 20
 def explain(
     model: Ensemble,
     table: Any,
+    background: Any = None,
     number: int | None = None,
     options: ReadOptions = DEFAULT_READ_OPTIONS,
 ) -> "Explanation":
@@ -47,7 +48,9 @@ def explain(
                 for index, column in encoder.columns(chunk).items()
                 if _hides_its_cell(model.features[index], matrix[row, index])
             }
-            return Explanation(model, matrix[row], cells)
+            if background is not None:
+                background = encode(background, model.features, model.used_features, options)
+            return Explanation(model, matrix[row], cells, background)
         n_rows += chunk.n_rows
     raise DtvizError(f"There is no row {position + 1:,}. The table has {plural(n_rows, 'row')}.")
 
@@ -62,10 +65,6 @@ class _Prepared:
 
     def __init__(self, model: Ensemble) -> None:
         self.model = without_stale_statistics(model)
-
-    @cached_property
-    def saabas(self) -> SaabasContributions:
-        return SaabasContributions(self.model)
 
     @cached_property
     def stopping(self) -> Ensemble:
@@ -89,11 +88,19 @@ def _stopping(tree: Tree) -> Tree:
 class Explanation:
     """Print it to read it, or use its parts.
 
-    `baseline` and the `contributions` add up to `score`: the predicted number or a class's
-    probability for a tree or a forest, and the value before the link for a boosted model.
+    The `contributions` are SHAP values. With `baseline` they add up to `score`: the predicted
+    number or a class's probability for a tree or a forest, and the value before the link for a
+    boosted model.
     """
 
-    def __init__(self, model: Ensemble, encoded: Floats, cells: dict[int, Label | None]) -> None:
+    def __init__(
+        self,
+        model: Ensemble,
+        encoded: Floats,
+        cells: dict[int, Label | None],
+        background: Array | None = None,
+    ) -> None:
+        self._background = background
         self._prepared = _prepared(model)
         self._model = model = self._prepared.model
         self._row = ExplainedRow(model, encoded.tolist(), cells)
@@ -143,16 +150,20 @@ class Explanation:
     @property
     def baseline(self) -> float:
         """The score before anything is known of the row."""
-        return float(self._prepared.saabas.baseline[self._score_index])
+        return float(self._shap.base_values[self._score_index])
 
     @cached_property
     def contributions(self) -> dict[str, float]:
         """What each column that the model uses adds to the score, largest in size first."""
         if not self._answered.all():
             return {}
-        parts = self._prepared.saabas.contributions(self._ends)[:, self._score_index].tolist()
+        parts = self._shap.values(self._matrix, 1)[0, :, self._score_index].tolist()
         ranked = sorted(self._model.used_features, key=lambda index: -abs(parts[index]))
         return {self._model.features[index].name: parts[index] for index in ranked}
+
+    @cached_property
+    def _shap(self) -> TreeShap:
+        return TreeShap(self._model, self._background)
 
     @property
     def _class(self) -> Label | None:
@@ -177,10 +188,14 @@ class Explanation:
         path = self.path(tree)
         lines = [self._headline()]
         if len(model.trees) > 1 or not model.values_are_answers:
-            lines += self._contribution_lines() if self.contributions else []
+            if self._background is None and not has_weights(model):
+                lines += ["", BACKGROUND_ADVICE]
+            elif self.contributions:
+                lines += self._contribution_lines()
             lines += ["", tree_title(model, tree)]
         lines += [f"  {number}. {step.text}" for number, step in enumerate(path.steps, 1)]
-        lines += [self._ending(tree, path.node), *(f"Note: {note}" for note in model.notes)]
+        notes = filter(None, [reweighting_remark(model), *model.notes])
+        lines += [self._ending(tree, path.node), *(f"Note: {note}" for note in notes)]
         return "\n".join(map(one_line, lines))
 
     def __repr__(self) -> str:
@@ -234,9 +249,8 @@ class Explanation:
         width = max(map(len, figures))
         lines = [f"  {f:>{width}}  {name}" for f, (*_, name) in zip(figures, entries, strict=True)]
         lines.insert(-1, f"  {'─' * width}")
-        has_weights = all(leaf_weights(tree) is not None for tree in model.trees)
-        mean = "weighted mean" if has_weights else "plain mean"
-        method = f"Each split credits its column with the change in the {mean} of the leaves below."
+        rows = "training" if self._background is None else "the background"
+        method = f"These are SHAP values. The baseline is the mean score in {rows}."
         return ["", *lines, method]
 
     def _score_name(self) -> str:

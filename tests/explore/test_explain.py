@@ -7,7 +7,6 @@ import warnings
 from dataclasses import replace
 from datetime import date
 
-import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -134,31 +133,35 @@ def test_contributions_equal_xgboosts_own():
         rows := xgboost.DMatrix(numbers, species),
         10,
     )
-    theirs, model = (
-        booster.predict(rows, pred_contribs=True, approx_contribs=True),
-        dtviz.load(booster),
-    )
+    theirs, model = booster.predict(rows, pred_contribs=True), dtviz.load(booster)
     for position in (0, 3, 200, 340):
         why = model.explain(numbers.iloc[position])
         ours = [why.contributions.get(name, 0) for name in numbers] + [why.baseline]
         assert ours == pytest.approx(theirs[position, why.scored_class], abs=1e-5)
-    assert "weighted mean of the leaves" in str(why)
+    assert "These are SHAP values. The baseline is the mean score in training." in str(why)
 
 
-def test_a_forests_contributions_follow_its_own_inner_values():
+def test_a_forests_contributions_equal_the_shap_packages():
     table = pd.read_csv(PENGUINS).dropna()
     numbers, mass = table[["bill_length_mm", "flipper_length_mm"]], table["body_mass_g"]
     forest = (
         need_module("sklearn.ensemble").RandomForestRegressor(5, random_state=0).fit(numbers, mass)
     )
-    expected = np.zeros(2)
-    for member in forest.estimators_:
-        path = member.decision_path(numbers.to_numpy()[:1]).indices
-        np.add.at(
-            expected, member.tree_.feature[path[:-1]], np.diff(member.tree_.value[path, 0, 0]) / 5
-        )
+    expected = need_module("shap").TreeExplainer(forest).shap_values(numbers.head(1))[0]
     why = dtviz.load(forest).explain(numbers.head(1))
     assert [why.contributions[name] for name in numbers] == pytest.approx(expected)
+
+
+def test_an_ensemble_without_counts_shows_its_path_and_asks_for_a_background():
+    one = stump((Feature("x"),), threshold=1).ensemble
+    model = dtviz.Model(replace(one, trees=(replace(one.trees[0], rows=None),) * 2))
+    assert "--background" in str(model.explain([0]))
+    assert "x is 0, which is ≤ 1" in str(model.explain([0]))
+    with pytest.raises(dtviz.DtvizError, match="background="):
+        _ = model.explain([0]).contributions
+    why = model.explain([0], background={"x": [0, 2, 2, 2]})
+    assert (why.baseline, why.contributions) == (8, {"x": pytest.approx(-6)})
+    assert "mean score in the background" in str(why)
 
 
 def test_stale_counts_are_not_quoted():
@@ -167,7 +170,7 @@ def test_stale_counts_are_not_quoted():
 
 
 def test_a_deep_chain_is_explained():
-    why = dtviz.Model(chain_model(2000)).explain({"x": 1e9, "y": 1e9})
+    why = dtviz.Model(chain_model(2000)).explain({"x": 1e9, "y": 1e9}, background=[[7, 900]])
     assert (len(why.steps), why.node) == (2000, 4000)
     assert why.baseline + sum(why.contributions.values()) == pytest.approx(1)
 
@@ -216,3 +219,4 @@ def test_counts_that_differ_from_the_weighted_probability_say_why():
     text = str(dtviz.fit(table, "y", class_weights={"b": 6}).explain({"x": 1}))
     assert "b (probability 75%)" in text
     assert "(1 of 3 training rows, before weighting)" in text
+    assert "Class weights have reweighted the probabilities" in text

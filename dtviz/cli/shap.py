@@ -1,0 +1,58 @@
+import sys
+from typing import Any
+
+import click
+
+from dtviz.cli.common import load_model, refuse_overwriting, with_flags
+from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
+from dtviz.cli.predict import _KEEP_FLAG, _reported
+from dtviz.options import ReadOptions, gather
+
+BACKGROUND_FLAG = click.Option(
+    ["--background"],
+    metavar="TABLE",
+    help="For SHAP values, count this table's rows in the nodes, in place of the training rows.",
+)
+TABLE_OUTPUT_FLAG = click.Option(
+    ["-o", "--output"], metavar="FILE", help="Write .csv, .tsv, .csv.gz, .xlsx or .parquet."
+)
+
+
+@with_flags([BACKGROUND_FLAG, _KEEP_FLAG, TABLE_OUTPUT_FLAG], TABLE_FLAGS, LOAD_FLAGS)
+@click.command("shap")
+@click.argument("model")
+@click.argument("table")
+@click.option("--keep-all", is_flag=True, help="Copy every column of the table.")
+@click.option("--threads", type=int, metavar="N", help="By default, one for each core.")
+def command(
+    model: str,
+    table: str,
+    background: str | None,
+    keep: list[str] | None,
+    keep_all: bool,
+    threads: int | None,
+    output: str | None,
+    **options: Any,
+) -> None:
+    """Give each column's SHAP value for each row of a table.
+
+    \b
+    dtviz shap xgboost.json customers.csv --keep id -o values.csv
+    dtviz shap forest.onnx customers.csv --background train.csv -o values.parquet
+
+    A row's base_value and its shap_ columns add up to its score: the prediction or probability of
+    a tree or a forest, or what a boosted model has before its link, such as the log-odds. Without
+    -o, the result is printed as CSV.
+    """
+    from dtviz.explain.values import explainer_for, shap_chunks
+    from dtviz.tables import read_chunks, write_batches
+
+    output = None if output == "-" else output
+    inputs = [model, "/dev/stdin" if table == "-" else table, background]
+    refuse_overwriting(inputs, [output] if output else [])
+    ensemble, read_options = load_model(model, options).ensemble, gather(ReadOptions, options)
+    explainer = explainer_for(ensemble, background, read_options)
+    chunks = read_chunks(table, read_options, ensemble.features, ensemble.used_features)
+    show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
+    kept = None if keep_all else keep or []
+    write_batches(shap_chunks(explainer, _reported(chunks, show_progress), kept, threads), output)
