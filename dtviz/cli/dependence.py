@@ -5,7 +5,7 @@ import click
 from dtviz.cli.common import load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
 from dtviz.cli.flags.lists import list_flag
-from dtviz.cli.shap import TABLE_OUTPUT_FLAG
+from dtviz.cli.shap import TABLE_OUTPUT_FLAG, note_reweighting
 from dtviz.options import ReadOptions, gather
 
 GRID_FLAGS = [
@@ -39,6 +39,7 @@ def command(model: str, table: str, column: str, output: str | None, **options: 
     ensemble, read_options = load_model(model, options).ensemble, gather(ReadOptions, options)
     found = dependence(ensemble, table, column, chosen_grid(options), read_options)
     write_batches([found.columns()], output)
+    note_reweighting(ensemble)
 
 
 def chosen_grid(options: dict[str, Any]) -> Any:

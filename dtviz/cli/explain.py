@@ -1,5 +1,5 @@
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,16 +12,20 @@ from dtviz.cli.shap import BACKGROUND_FLAG
 from dtviz.errors import DtvizError
 from dtviz.options import ReadOptions, gather
 
+if TYPE_CHECKING:
+    from dtviz.api import Model
+    from dtviz.explain import Explanation
 
-@with_flags([BACKGROUND_FLAG], TABLE_FLAGS, LOAD_FLAGS)
+ROW_VALUES = click.argument("values", nargs=-1, required=True, metavar="TABLE | COLUMN=VALUE...")
+ROW_FLAG = click.Option(["--row"], type=int, metavar="N", help="The table's row, counting from 1.")
+
+
+@with_flags([ROW_FLAG, BACKGROUND_FLAG], TABLE_FLAGS, LOAD_FLAGS)
 @click.command("explain")
 @click.argument("model")
-@click.argument("values", nargs=-1, required=True, metavar="TABLE | COLUMN=VALUE...")
-@click.option("--row", type=int, metavar="N", help="The table's row, counting from 1.")
+@ROW_VALUES
 @click.option("--tree", type=int, metavar="N", help="Follow this tree of an ensemble, from 0.")
-def command(
-    model: str, values: tuple[str, ...], row: int | None, tree: int | None, **options: Any
-) -> None:
+def command(model: str, values: tuple[str, ...], tree: int | None, **options: Any) -> None:
     """Tell why one row gets its prediction.
 
     \b
@@ -30,15 +34,21 @@ def command(
 
     A column with nothing after its = is missing.
     """
+    click.echo(explained_row(load_model(model, options), values, options).text(tree))
+
+
+def explained_row(
+    model: "Model", values: tuple[str, ...], options: dict[str, Any]
+) -> "Explanation":
+    """For a command that has `ROW_VALUES`, `ROW_FLAG` and `BACKGROUND_FLAG`."""
     from dtviz.explain import explain
 
+    row = options["row"]
     is_table = len(values) == 1 and ("=" not in values[0] or os.path.exists(values[0]))
     if not is_table and (row is not None or not all("=" in value for value in values)):
         raise click.UsageError("Give a table and its --row, or values written as COLUMN=VALUE.")
-    ensemble = load_model(model, options).ensemble
     source = values[0] if is_table else _typed_row(values)
-    why = explain(ensemble, source, options["background"], row, gather(ReadOptions, options))
-    click.echo(why.text(tree))
+    return explain(model.ensemble, source, options["background"], row, gather(ReadOptions, options))
 
 
 def _typed_row(pairs: tuple[str, ...]) -> dict[str, str | None]:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dtviz.cli.common import given, load_model, refuse_overwriting, with_flags
+from dtviz.cli.dependence import GRID_FLAGS, chosen_grid
+from dtviz.cli.explain import ROW_FLAG, ROW_VALUES, explained_row
 from dtviz.cli.flags import (
     FIT_FLAGS,
     LOAD_FLAGS,
@@ -15,6 +17,7 @@ from dtviz.cli.flags import (
 )
 from dtviz.cli.flags.lists import list_flag, pairs
 from dtviz.cli.score import model_and_table
+from dtviz.cli.shap import BACKGROUND_FLAG
 from dtviz.errors import check_choice
 from dtviz.files import replacing
 from dtviz.options.pictures import chosen_dpi
@@ -42,6 +45,7 @@ _AT_FLAG = list_flag(
     "Hold other columns at these values, rather than follow most rows.",
     pairs,
 )
+_top_flag = click.option("--top", type=int, metavar="N", help="Name this many columns.")
 _target_flag = click.option(
     "-t", "--target", metavar="COLUMN", help="By default, the model's own target."
 )
@@ -49,7 +53,7 @@ _target_flag = click.option(
 
 @click.group("plot")
 def command() -> None:
-    """Plot decision regions, gains, calibration, tree sizes or importances."""
+    """Plot regions, gains, calibration, SHAP values and more."""
 
 
 @with_flags([_AT_FLAG, _PICTURE_FLAGS["colors"]], _OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
@@ -156,6 +160,60 @@ def calibration(model: str, table: str, **options: Any) -> None:
         plots.calibration(load_model(model, options), table, ax=ax, **_rest(options))
 
 
+@with_flags([ROW_FLAG, BACKGROUND_FLAG], _OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
+@command.command()
+@click.argument("model")
+@ROW_VALUES
+@_top_flag
+def waterfall(model: str, values: tuple[str, ...], **options: Any) -> None:
+    """How each column moves one row's score, by its SHAP value.
+
+    \b
+    dtviz plot waterfall xgboost.json customers.csv --row 4 -o why.png
+    """
+    from dtviz import plots
+
+    with _figure([model, *values[:1], options["background"]], options, tall=True) as ax:
+        loaded = load_model(model, options)
+        why = explained_row(loaded, values, options)
+        plots.waterfall(loaded, why, ax=ax, top=options["top"])
+
+
+@with_flags([BACKGROUND_FLAG], _OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
+@command.command("shap-summary")
+@click.argument("model")
+@click.argument("table")
+@_top_flag
+def shap_summary(model: str, table: str, **options: Any) -> None:
+    """The SHAP values of a table's rows, column by column.
+
+    \b
+    dtviz plot shap-summary xgboost.json customers.csv -o summary.png
+    """
+    from dtviz import plots
+
+    with _figure([model, table, options["background"]], options, tall=True) as ax:
+        plots.shap_summary(load_model(model, options), table, ax=ax, **_rest(options))
+
+
+@with_flags(GRID_FLAGS, _OUTPUT_FLAGS, TABLE_FLAGS, LOAD_FLAGS)
+@command.command("partial-dependence")
+@click.argument("model")
+@click.argument("table")
+def partial_dependence(model: str, table: str, **options: Any) -> None:
+    """The mean prediction as one column varies.
+
+    \b
+    dtviz plot partial-dependence xgboost.json customers.csv --column age -o age.png
+    """
+    from dtviz import plots
+
+    grid = chosen_grid(options)
+    with _figure([model, table], options) as ax:
+        loaded = load_model(model, options)
+        plots.partial_dependence(loaded, table, ax=ax, grid=grid, **_rest(options))
+
+
 def _rest(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the plot itself takes."""
     taken = given(options, [*_OUTPUT_FLAGS, *LOAD_FLAGS])
@@ -163,7 +221,7 @@ def _rest(options: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def _figure(inputs: Iterable[str], options: dict[str, Any]) -> Iterator["Axes"]:
+def _figure(inputs: Iterable[str], options: dict[str, Any], tall: bool = False) -> Iterator["Axes"]:
     """Axes to draw on, saved afterwards. Without pyplot, no window can open."""
     paths = [Path(path) for path in options["output"]]
     refuse_overwriting(inputs, paths)
@@ -172,10 +230,10 @@ def _figure(inputs: Iterable[str], options: dict[str, Any]) -> Iterator["Axes"]:
     import matplotlib
     from matplotlib.figure import Figure
 
-    from dtviz.plots.style import FIGURE
+    from dtviz.plots.style import FIGURE, tall_figure
 
     dpi = chosen_dpi(options["dpi"])
-    figure = Figure(**FIGURE)
+    figure = Figure(**(tall_figure(options["top"]) if tall else FIGURE))
     yield figure.add_subplot()
     for path in paths:
         suffix = path.suffix.lower()

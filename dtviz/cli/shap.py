@@ -1,5 +1,5 @@
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,6 +7,9 @@ from dtviz.cli.common import load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
 from dtviz.cli.predict import _KEEP_FLAG, _reported
 from dtviz.options import ReadOptions, gather
+
+if TYPE_CHECKING:
+    from dtviz.model import Ensemble
 
 BACKGROUND_FLAG = click.Option(
     ["--background"],
@@ -56,3 +59,12 @@ def command(
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     kept = None if keep_all else keep or []
     write_batches(shap_chunks(explainer, _reported(chunks, show_progress), kept, threads), output)
+    if ensemble.values_are_probabilities:
+        note_reweighting(ensemble)
+
+
+def note_reweighting(model: "Ensemble") -> None:
+    from dtviz.wording.outcomes import reweighting_remark
+
+    if remark := reweighting_remark(model):
+        click.echo(f"Note: {remark}", err=True)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _KERNELS = Kernels(dependence_kernels)
 _GRID_SIZE, _MOST_GRID_SIZE = 100, 100_000
-_INTERPRETED_SECONDS_PER_VISIT = 1e-5  # Of a row to a level of a tree, which it may make often.
+_INTERPRETED_SECONDS_PER_VISIT = 2e-6  # Of a row, or of a value of the grid, to a level of a tree.
 _MOST_VISITS_PER_TASK = 50_000_000  # Few enough that Ctrl-C is soon noticed.
 _FEWEST_ROWS, _MOST_ROWS = 500, 4096  # In a task.
 _MOST_CELLS = 2_000_000  # Of scratch space, in a task.
@@ -138,7 +138,7 @@ def _mean_answers(model: Ensemble, matrix: Array, index: int, grid: Floats) -> F
     )
     is_varied = forest.inputs["feature"] == index
     visits = int(forest.trees["mean_depth"].sum()) + len(forest.trees)
-    kernels = _KERNELS.pick(len(matrix) * visits * _INTERPRETED_SECONDS_PER_VISIT)
+    kernels = _KERNELS.pick((len(matrix) + len(distinct)) * visits * _INTERPRETED_SECONDS_PER_VISIT)
     arrays = forest.nodes, forest.trees, forest.leaf_outputs
     shape = len(distinct) + 1, model.n_scores + 1
 

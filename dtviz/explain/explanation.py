@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,6 +85,13 @@ def _stopping(tree: Tree) -> Tree:
     return replace(tree, missing=missing, other=other, surrogates=surrogates)
 
 
+class Breakdown(NamedTuple):
+    baseline: float
+    parts: list[tuple[str, float]]  # A fact such as "age is 54", with its SHAP value.
+    score: float
+    weighed_by: str  # The rows whose mean the baseline is, in words.
+
+
 class Explanation:
     """Print it to read it, or use its parts.
 
@@ -157,9 +164,27 @@ class Explanation:
         """What each column that the model uses adds to the score, largest in size first."""
         if not self._answered.all():
             return {}
-        parts = self._shap.values(self._matrix, 1)[0, :, self._score_index].tolist()
+        parts = self._values[:, self._score_index].tolist()
         ranked = sorted(self._model.used_features, key=lambda index: -abs(parts[index]))
         return {self._model.features[index].name: parts[index] for index in ranked}
+
+    def breakdown(self, score: int, most: int) -> Breakdown:
+        """One of the model's scores, with its `most` largest parts and then the sum of the rest."""
+        values = self._values[:, score]
+        ranked = [i for i in np.argsort(-np.abs(values), kind="stable").tolist() if values[i]]
+        # A sum of one would only hide that column's name.
+        named, rest = (ranked, []) if len(ranked) == most + 1 else (ranked[:most], ranked[most:])
+        parts = [(self._row.fact(index), float(values[index])) for index in named]
+        if rest:
+            parts.append((plural(len(rest), "more column"), float(values[rest].sum())))
+        total = float(predict.scores(self._model, self._matrix)[0, score])
+        rows = "training" if self._background is None else "the background"
+        return Breakdown(float(self._shap.base_values[score]), parts, total, rows)
+
+    @cached_property
+    def _values(self) -> Floats:
+        """Features × scores."""
+        return np.asarray(self._shap.values(self._matrix, 1)[0])
 
     @cached_property
     def _shap(self) -> TreeShap:
@@ -186,7 +211,7 @@ class Explanation:
             scores_it = [each.output == self._score_index for each in model.trees]
             tree = int(np.argmax(scores_it if self._answered.all() else ~self._answered))
         path = self.path(tree)
-        lines = [self._headline()]
+        lines = [self.headline]
         if len(model.trees) > 1 or not model.values_are_answers:
             if self._background is None and not has_weights(model):
                 lines += ["", BACKGROUND_ADVICE]
@@ -201,7 +226,9 @@ class Explanation:
     def __repr__(self) -> str:
         return self.text()
 
-    def _headline(self) -> str:
+    @property
+    def headline(self) -> str:
+        """The answer, in words."""
         name = self._model.target or "Prediction"
         if not self._answered.all():
             return f"{name}: no answer"
@@ -232,15 +259,9 @@ class Explanation:
         return f"The row stops at node {node}, which itself {outcome}."
 
     def _contribution_lines(self) -> list[str]:
-        model = self._model
-        positions = {model.features[index].name: index for index in model.used_features}
-        parts = [(name, part) for name, part in self.contributions.items() if part]
-        entries = [(self.baseline, "", "baseline")]
-        for name, part in parts[:_MOST_COLUMNS_PRINTED]:
-            entries.append((part, "+", self._row.fact(positions[name])))
-        if rest := [part for _, part in parts[_MOST_COLUMNS_PRINTED:]]:
-            entries.append((sum(rest), "+", plural(len(rest), "more column")))
-        entries.append((self.score, "", self._score_name()))
+        baseline, parts, score, rows = self.breakdown(self._score_index, _MOST_COLUMNS_PRINTED)
+        entries = [(baseline, "", "baseline"), *((part, "+", fact) for fact, part in parts)]
+        entries.append((score, "", self._score_name()))
 
         # One number of decimals for all, so that the reader can add them up.
         largest = max(abs(part) for _, part in parts) if parts else 1
@@ -249,7 +270,6 @@ class Explanation:
         width = max(map(len, figures))
         lines = [f"  {f:>{width}}  {name}" for f, (*_, name) in zip(figures, entries, strict=True)]
         lines.insert(-1, f"  {'─' * width}")
-        rows = "training" if self._background is None else "the background"
         method = f"These are SHAP values. The baseline is the mean score in {rows}."
         return ["", *lines, method]
 
@@ -257,6 +277,8 @@ class Explanation:
         model, label = self._model, self.scored_class
         kind = "" if isinstance(label, str) else "class "  # "The score of 1" would mislead.
         of = "" if label is None else f" of {kind}{label_text(label)}"
+        if model.link == "sigmoid" and of:
+            return f"the log-odds{of}"
         if model.link != "identity":
             link = model.link.replace("_", " ").replace("normalize", "share of all scores")
             return f"the score{of}, whose {link} is the {'probability' if of else 'prediction'}"

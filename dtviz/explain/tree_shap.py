@@ -21,9 +21,9 @@ from dtviz.progress import progress
 
 _KERNELS = Kernels(shap_kernels, allocates=False)
 # Work is counted in steps: one branch, at one quadrature point, for one score of one row.
-_INTERPRETED_SECONDS_PER_STEP = 4e-6
+_INTERPRETED_SECONDS_PER_STEP = 1e-6
 _MOST_STEPS_PER_TASK = 500_000_000  # Few enough that Ctrl-C is soon noticed.
-_BLOCK = 512  # Rows. More would not stay in the cache.
+_BLOCK = 512  # Rows. Fewer spend their time on starting loops, and more do not stay in the cache.
 _MOST_SCRATCH_CELLS = 4_000_000
 
 BACKGROUND_ADVICE = (

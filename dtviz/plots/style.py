@@ -20,7 +20,7 @@ from dtviz.model.features import time_text
 from dtviz.model.statistics import without_stale_statistics
 from dtviz.writers.colors import PALETTE, THEMES
 from dtviz.writers.diagram.fonts import LATIN_FAMILIES, east_asian_families
-from dtviz.writers.diagram.labels import printable, shortened
+from dtviz.writers.diagram.labels import display_width, printable, shortened, wrapped
 
 FIGURE: dict[str, Any] = {"figsize": (7.5, 4.8), "layout": "constrained"}
 MARK, LINE = PALETTE[:2]
@@ -36,19 +36,35 @@ def ensemble_of(model: Any) -> Ensemble:
     return without_stale_statistics((model if isinstance(model, Model) else load(model)).ensemble)
 
 
+def tall_figure(n_columns: int | None) -> dict[str, Any]:
+    """For a plot that has a row for each of a model's columns."""
+    return {**FIGURE, "figsize": (9, min(max(6.5, 0.55 * (n_columns or 0)), 60))}
+
+
 def titled_axes(
-    ax: Axes | None, title: str, notes: Sequence[str], x_name: str, y_name: str
+    ax: Axes | None,
+    title: str,
+    notes: Sequence[str],
+    x_name: str,
+    y_name: str,
+    figure: dict[str, Any] = FIGURE,
+    margin: int = 0,
 ) -> Axes:
-    """Call it once the work has succeeded, so that a failure leaves no empty figure behind."""
+    """Call it once the work has succeeded, so that a failure leaves no empty figure behind.
+
+    `margin` is how many letters wide the labels on the left will be, which leaves the notes less.
+    """
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.figure(**FIGURE).add_subplot()
-    width = max(int(ax.bbox.width / ax.figure.dpi * _LETTERS_PER_INCH), 30)
+        ax = pyplot.figure(**figure).add_subplot()
+    width = max(int(ax.bbox.width / ax.figure.dpi * _LETTERS_PER_INCH) - margin, 30)
     lines = [line for note in notes for line in textwrap.wrap(printable(note), width)]
     title, x_name, y_name = (shortened(text, 60) for text in (title, x_name, y_name))
+    if margin:
+        title = textwrap.fill(title, width * 3 // 4)
     plain = as_plain_text(title, *lines, x_name, y_name)
-    ax.set_title(title, loc="left", pad=8 + 11 * len(lines), fontweight="bold", **plain)
+    ax.set_title(title, loc="left", pad=7 + 13 * len(lines), fontweight="bold", **plain)
     ax.annotate(
         "\n".join(lines),
         (0, 1),
@@ -70,6 +86,12 @@ def titled_axes(
 
 def line_style(color: str, n_points: int) -> dict[str, Any]:
     return {"color": color, "marker": "o" if n_points <= _MOST_DOTS else "", "markersize": 3.5}
+
+
+def row_labels(texts: Sequence[str], width: int = 36, most_lines: int = 2) -> tuple[list[str], int]:
+    """The labels, broken into lines, and the `margin` that they need."""
+    lines = [wrapped(text, width, most_lines) for text in texts]
+    return list(map("\n".join, lines)), max(display_width(x) for each in lines for x in each)
 
 
 def add_legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **place: Any) -> None:

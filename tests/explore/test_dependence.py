@@ -153,3 +153,9 @@ def test_the_command_prints_the_frame(model, tmp_path):
     expected = model.partial_dependence(PENGUINS, "bill_length_mm", grid=5)
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), expected)
     assert "not both" in run(path, PENGUINS, "--column", "sex", "--points", 5, "--grid", "a").output
+
+
+def test_the_command_says_that_probabilities_are_reweighted(tmp_path):
+    model = dtviz.fit(PENGUINS, "species", max_depth=2, class_weights={"Gentoo": 3})
+    model.save(path := tmp_path / "tree.yaml")
+    assert "reweighted" in run(path, PENGUINS, "--column", "island").stderr
