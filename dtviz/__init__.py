@@ -13,9 +13,10 @@ from dtviz.version import VERSION
 if TYPE_CHECKING:
     from dtviz import plots as plots
     from dtviz.api import Model, fit, load, verify
+    from dtviz.editing import gains
     from dtviz.estimators import TreeClassifier as TreeClassifier
     from dtviz.estimators import TreeRegressor as TreeRegressor
-    from dtviz.learn import cross_validate, entropy, gains, gini, information_gain, size_curve
+    from dtviz.learn import cross_validate, entropy, gini, information_gain, size_curve
 
 __version__ = VERSION
 
@@ -40,6 +41,7 @@ _HOMES = {
     **dict.fromkeys(__all__[2:], "learn"),
     **dict.fromkeys(["Model", "fit", "load", "verify"], "api"),
     **dict.fromkeys(["TreeClassifier", "TreeRegressor"], "estimators"),
+    "gains": "editing",
 }
 
 

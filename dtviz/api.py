@@ -2,13 +2,15 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from dtviz import formats, learn, tables, verification
+from dtviz import editing, formats, learn, tables, verification
+from dtviz.errors import DtvizWarning
 from dtviz.explain import (
     Explanation,
     NodeInfo,
@@ -20,6 +22,7 @@ from dtviz.explain import (
     shap_values,
 )
 from dtviz.files import AnyPath, write_file
+from dtviz.learn.old_reports import with_split_options
 from dtviz.loading import read_model
 from dtviz.model import Ensemble, Label, predict, renaming, statistics
 from dtviz.model.arrays import Array, Floats, Ints
@@ -32,7 +35,17 @@ from dtviz.options import (
     documents,
     gather,
 )
-from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
+from dtviz.options.fitting import (
+    CategorySplits,
+    ClassWeights,
+    Costs,
+    Criterion,
+    Directions,
+    Orders,
+    Prune,
+    Steps,
+    Task,
+)
 from dtviz.options.pictures import Colors
 from dtviz.options.reading import Missing
 from dtviz.saving import render
@@ -101,7 +114,7 @@ class Model:
 
     @property
     def _current(self) -> Ensemble:
-        return statistics.without_stale_statistics(self.ensemble)
+        return statistics.as_shown(self.ensemble)
 
     @documents(ReadOptions)
     def predict(
@@ -134,6 +147,8 @@ class Model:
     ) -> Floats:
         """Rows × classes, in the order of `classes`."""
         matrix = self._encoded(table, gather(ReadOptions, locals()))
+        if self.ensemble.stale:
+            warnings.warn(statistics.STALE_NOTE, DtvizWarning, 2)
         return predict.probabilities(self.ensemble, matrix)
 
     @documents(ReadOptions)
@@ -234,10 +249,50 @@ class Model:
 
         Splits are rated as the fit rated them, unless an option says otherwise.
         """
-        target = self.target if target is None else target
-        if self.report:
-            options = {**self.report.split_options, **options}
-        return learn.gains(table, target, model=self.ensemble, node=node, column=column, **options)
+        model = self.ensemble
+        return editing.gains(table, target, model=model, node=node, column=column, **options)
+
+    @documents(FitOptions, ReadOptions)
+    def split(
+        self,
+        node: int,
+        column: str,
+        at: Any = None,
+        data: Any = None,
+        target: Any = None,
+        **options: Any,
+    ) -> "Model":
+        """The tree with this split at `node`, in place of whatever was below it.
+
+        Args:
+            at: A threshold or several, or a list of categories for each branch. By default it is
+                the column's best split, as `gains` lists it.
+            data: The table from which every count and prediction of the new tree comes.
+            target: As for `score`.
+        """
+        data = self._dense(data)
+        return Model(editing.split(self.ensemble, node, column, at, data, target, options))
+
+    @documents(FitOptions, ReadOptions)
+    def prune(self, node: int, data: Any = None, target: Any = None, **options: Any) -> "Model":
+        """The tree with `node` as a leaf. With `data`, it is also refitted."""
+        return Model(editing.prune(self.ensemble, node, self._dense(data), target, options))
+
+    @documents(FitOptions, ReadOptions)
+    def grow(
+        self, table: Any, target: Any = None, *, node: int | None = None, **options: Any
+    ) -> "Model":
+        """The tree refitted, and grown below all its leaves, or below those under `node`.
+
+        The size of the new part is chosen as in `fit`. `max_depth` counts the new levels, and
+        `max_leaves` all the leaves under `node`.
+        """
+        return Model(editing.grow(self.ensemble, self._dense(table), node, target, options))
+
+    @documents(FitOptions, ReadOptions)
+    def refit(self, table: Any, target: Any = None, **options: Any) -> "Model":
+        """The same splits, with counts, rates and predictions from this table."""
+        return Model(editing.refit(self.ensemble, self._dense(table), target, options))
 
     def merged(self) -> "Model":
         """The tree without the splits whose leaves all predict alike. Probabilities change."""
@@ -394,12 +449,19 @@ class Model:
 
 def _unpickle(text: str, report: dict[str, Any] | None) -> Model:
     """Pickles name this function, so it keeps its name and its place."""
-    return _from_json(text, None if report is None else learn.Report.from_plain(report))
+    model = read_model(json.loads(text))
+    if report is None:
+        return Model(model)
+    if "split_options" in report:
+        model = with_split_options(model, report["split_options"])
+    return Model(model, learn.Report.from_plain(report))
 
 
 def _from_json(text: str, report: learn.Report | None) -> Model:
     """The pickles of release 0.1.0 name this one."""
-    return Model(read_model(json.loads(text)), report)
+    if report is None:
+        return _unpickle(text, None)
+    return _unpickle(text, report.to_plain() | {"split_options": vars(report)["split_options"]})
 
 
 @documents(FitOptions, ReadOptions)
@@ -414,9 +476,12 @@ def fit(
     features: Sequence[str] | None = None,
     ignore: Sequence[str] = FitOptions.ignore,
     categorical: Sequence[str] = FitOptions.categorical,
+    ordered: Orders | None = None,
+    monotone: Directions | None = None,
+    round_to: Steps | None = None,
     weights: Any = None,
     class_weights: ClassWeights | None = None,
-    min_samples_leaf: int | None = None,
+    min_samples_leaf: float | None = None,
     max_depth: int | None = None,
     max_leaves: int | None = None,
     min_gain: float | None = None,

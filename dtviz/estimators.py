@@ -8,14 +8,24 @@ from typing import Any, Self
 import numpy as np
 
 from dtviz.api import Model
-from dtviz.errors import DtvizError, DtvizWarning, listing, require
+from dtviz.errors import DtvizError, DtvizWarning, check_whole, listing, require
 from dtviz.learn import fit_tree
 from dtviz.learn.target import Target, name_of
 from dtviz.model import Label, statistics
 from dtviz.model.arrays import Array, Floats, Ints
-from dtviz.model.predict import class_indices, predict, probabilities
+from dtviz.model.predict import class_indices, end_nodes, predict, probabilities
 from dtviz.options import FitOptions, ReadOptions, gather
-from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
+from dtviz.options.fitting import (
+    CategorySplits,
+    ClassWeights,
+    Costs,
+    Criterion,
+    Directions,
+    Orders,
+    Prune,
+    Steps,
+    Task,
+)
 from dtviz.tables import encode, read_column, read_table
 
 require("sklearn", "Using TreeClassifier or TreeRegressor", "scikit-learn")
@@ -43,7 +53,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         category_splits: CategorySplits = "auto",
         max_depth: int | None = None,
         max_leaves: int | None = None,
-        min_samples_leaf: int | None = None,
+        min_samples_leaf: float | None = None,
         min_gain: float | None = None,
         prune: Prune = "auto",
         discount: bool | None = None,
@@ -51,10 +61,15 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         features: Sequence[str] | None = None,
         ignore: Sequence[str] | None = None,
         categorical: Sequence[str] | None = None,
+        ordered: Orders | None = None,
+        monotone: Directions | None = None,
+        round_to: Steps | None = None,
         class_weights: ClassWeights | None = None,
+        class_weight: ClassWeights | None = None,
         event: Any = None,
         costs: Costs | None = None,
         seed: int = 0,
+        random_state: Any = None,
         threads: int | None = None,
     ) -> None:
         self.criterion = criterion
@@ -69,11 +84,20 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         self.features = features
         self.ignore = ignore
         self.categorical = categorical
+        self.ordered = ordered
+        self.monotone = monotone
+        self.round_to = round_to
         self.class_weights = class_weights
+        self.class_weight = class_weight
         self.event = event
         self.costs = costs
         self.seed = seed
+        self.random_state = random_state
         self.threads = threads
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release lacks the parameters that were added since."""
+        super().__setstate__(_TreeEstimator().get_params() | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,10 +112,28 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         assert shares is not None
         return np.asarray(np.bincount(self._positions, shares, self.n_features_in_), np.float64)
 
+    def apply(self, X: Any) -> Ints:
+        """The id of the node in which each row ends, as `model_` numbers them."""
+        matrix = self._encoded(X)
+        return end_nodes(self.model_.ensemble, matrix)[:, 0]
+
+    def _options(self) -> dict[str, Any]:
+        """The parameters, with scikit-learn's two names turned into dtviz's."""
+        options: dict[str, Any] = self.get_params()
+        if self.class_weight is not None:
+            if self.class_weights is not None:
+                raise DtvizError("class_weight and class_weights are one option. Give only one.")
+            options["class_weights"] = self.class_weight
+        if isinstance(self.random_state, np.random.RandomState):
+            options["seed"] = self.random_state.randint(2**31 - 1)
+        elif self.random_state is not None:
+            options["seed"] = check_whole("random_state", self.random_state)
+        return options
+
     def _fit(self, X: Any, target: Target, sample_weight: Any, task: Task) -> None:
         table = read_table(self._checked(X, reset=True))
         weights = None if sample_weight is None else np.asarray(sample_weight)
-        options = gather(FitOptions, {**self.get_params(), "weights": weights, "task": task})
+        options = gather(FitOptions, {**self._options(), "weights": weights, "task": task})
         fitted = fit_tree(table, target, options, ReadOptions())
         self.model_ = Model(fitted.model, fitted.report)
         positions = {column: position for position, column in enumerate(table.names)}

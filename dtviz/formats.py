@@ -19,15 +19,22 @@ class Format(NamedTuple):
     writer: str | None = None  # Likewise under dtviz.writers.
     signature: bytes | None = None  # A pattern that the start of such a file matches.
     takes: Literal["bytes", "text", "path"] = "bytes"  # The reader's first argument.
+    # What the writer makes: the whole model, a program that answers as it does, or a view of it.
+    holds: Literal["model", "program", "view"] = "view"
+
+
+def _program(name: str, suffixes: str, description: str = "standalone predictor") -> Format:
+    return Format(name, description, suffixes, writer=f"code:write_{name}", holds="program")
 
 
 # fmt: off
 FORMATS = (
     Format("yaml", "dtviz model, to read, diff and edit", ".yaml .yml",
            "native.yaml_file:read_yaml", "native.yaml_file:write_yaml",
-           rb"(?m)^\W{0,3}dtviz *:", takes="text"),
+           rb"(?m)^\W{0,3}dtviz *:", takes="text", holds="model"),
     Format("json", "dtviz model, quick to load when big", ".json",
-           "native.json_file:read_json", "native.json_file:write_json", rb'\A\W*"dtviz"\s*:'),
+           "native.json_file:read_json", "native.json_file:write_json",
+           rb'\A\W*"dtviz"\s*:', holds="model"),
     Format("text", "indented text", ".txt", writer="text:write_text"),
     Format("rules", "one rule per leaf", ".rules", writer="rules:write_rules"),
     Format("markdown", "the segment table", ".md", writer="rules:write_markdown"),
@@ -42,20 +49,20 @@ FORMATS = (
     Format("mermaid", "diagram for Markdown", ".mmd .mermaid", writer="diagram:write_mermaid"),
     Format("html", "interactive page, offline", ".html .htm", writer="html:write_html"),
 
-    Format("python", "standalone predictor", ".py", writer="code:write_python"),
-    Format("c", "standalone predictor", ".c", writer="code:write_c"),
-    Format("javascript", "standalone predictor", ".js .mjs", writer="code:write_javascript"),
-    Format("java", "standalone predictor", ".java", writer="code:write_java"),
-    Format("go", "standalone predictor", ".go", writer="code:write_go"),
-    Format("rust", "standalone predictor", ".rs", writer="code:write_rust"),
-    Format("r", "standalone predictor", ".r", writer="code:write_r"),
-    Format("sql", "SQLite, DuckDB, PostgreSQL or Spark SQL", ".sql", writer="code:write_sql"),
+    _program("python", ".py"),
+    _program("c", ".c"),
+    _program("javascript", ".js .mjs"),
+    _program("java", ".java"),
+    _program("go", ".go"),
+    _program("rust", ".rs"),
+    _program("r", ".r"),
+    _program("sql", ".sql", "SQLite, DuckDB, PostgreSQL or Spark SQL"),
 
     Format("pmml", "PMML tree or ensemble", ".pmml .xml",
-           "pmml:read_pmml", "pmml:write_pmml", rb"<(\w+:)?PMML\b"),
+           "pmml:read_pmml", "pmml:write_pmml", rb"<(\w+:)?PMML\b", holds="program"),
     Format("onnx", "ONNX-ML tree ensemble", ".onnx",
            "onnx:read_onnx", "onnx:write_onnx",
-           rb"(?s)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x3a\x42]"),
+           rb"(?s)\A\x08[\x01-\x1f][\x12\x1a\x22\x28\x3a\x42]", holds="program"),
     Format("xgboost", "XGBoost model, JSON or UBJSON", ".ubj .model",
            "xgboost:read_xgboost",
            signature=rb'"learner"\s*:\s*\{|\A\W*"nodeid"|\A\{.\x07learner|\A(booster\[0\]:|0:\[)'),

@@ -9,7 +9,7 @@ from dtviz.errors import DtvizError, suggest
 from dtviz.garbage import collection_paused
 from dtviz.model import Ensemble
 from dtviz.model.ensemble import without_unused_schema
-from dtviz.model.statistics import without_stale_statistics
+from dtviz.model.statistics import as_shown, without_stale_statistics
 
 
 @collection_paused()
@@ -23,8 +23,8 @@ def render(
             raise DtvizError(f"The {format.name} format has no option {name!r}. {advice}")
     if format.name == "java" and path:  # Java wants the class named as its file.
         options = {"name": path.stem, **options}
-    if format.name not in ("yaml", "json"):  # These keep everything, marked as stale.
-        model = without_stale_statistics(model)
+    if format.holds != "model":  # A model file keeps everything, marked as stale.
+        model = as_shown(model) if format.holds == "view" else without_stale_statistics(model)
     if declared := formats.options_class(format):
         options = {"options": declared(**options)}
     return formats.writer(format)(without_unused_schema(model), **options)

@@ -24,8 +24,7 @@ def command(paths: tuple[str, ...], target: str | None, **options: Any) -> None:
     dtviz gains watermelon.csv --target 类别 --criterion entropy
     dtviz gains tree.yaml penguins.csv --node 1 --column bill_length_mm
     """
-    from dtviz.learn import gains
-    from dtviz.learn.gains import gains_text
+    from dtviz.editing.gains import gains, gains_text
 
     model, table = model_and_table(paths, target, options)
     of_loading = given(options, LOAD_FLAGS)

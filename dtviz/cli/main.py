@@ -12,7 +12,7 @@ import click
 from dtviz.errors import DtvizError, DtvizWarning, suggest
 from dtviz.version import VERSION
 
-COMMANDS = ["fit", "convert", "predict", "score"]
+COMMANDS = ["fit", "edit", "convert", "predict", "score"]
 COMMANDS += ["explain", "shap", "dependence", "gains", "plot", "verify", "formats"]
 
 

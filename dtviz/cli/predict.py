@@ -48,6 +48,7 @@ def command(
     Columns are matched by name. Without TABLE, or with -, it is read from standard input. CSV and
     Parquet files may be larger than memory. Without -o, the result is printed as CSV.
     """
+    from dtviz.model.statistics import STALE_NOTE
     from dtviz.tables import predict_chunks, read_chunks, write_batches
     from dtviz.wording.outcomes import reweighting_remark
 
@@ -65,6 +66,8 @@ def command(
         ensemble, _reported(chunks, show_progress), proba, None if keep_all else keep or [], leaf
     )
     write_batches(answers, output)
+    if proba and ensemble.stale:
+        click.echo(f"Warning: {STALE_NOTE}", err=True)
     if proba and (remark := reweighting_remark(ensemble)):
         click.echo(f"Note: {remark}", err=True)
 

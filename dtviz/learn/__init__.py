@@ -1,11 +1,11 @@
 """From typed columns to a model: growing, pruning and judging trees."""
 
 from dtviz.learn.collapsing import merge_alike
+from dtviz.learn.cross_validation import cross_validate
 from dtviz.learn.fitting import Fit, fit_tree, size_curve
-from dtviz.learn.gains import gains
 from dtviz.learn.impurity import entropy, gini, information_gain
 from dtviz.learn.report import Report
-from dtviz.learn.scoring import Scores, cross_validate, score
+from dtviz.learn.scoring import Scores, score
 
 __all__ = [
     "Fit",
@@ -14,7 +14,6 @@ __all__ = [
     "cross_validate",
     "entropy",
     "fit_tree",
-    "gains",
     "gini",
     "information_gain",
     "merge_alike",

@@ -20,8 +20,9 @@ from dtviz.learn.kernels import (
     START,
     Data,
 )
+from dtviz.learn.multiples import rounded_down
 from dtviz.learn.thresholds import thresholds_between
-from dtviz.learn.workspace import power_of_two_scale
+from dtviz.learn.workspace import power_of_two_scale, target_unit
 from dtviz.limits import MAX_DEPTH, MAX_NODES, check_limit
 from dtviz.model import LEAF, Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
@@ -56,8 +57,19 @@ def as_model(dataset: Dataset, tree: Tree) -> Ensemble:
         event=dataset.event,
         costs=dataset.costs,
         class_weights=dataset.class_weights,
+        fitted_with=dataset.fitted_with,
         criterion=dataset.criterion,
     )
+
+
+def record_top(records: Records, n_rows: int, n_columns: int, leaves: Ints) -> None:
+    """Record a root that splits on the made-up column of `Top`, which follows the real ones."""
+    root = np.zeros((1, MISSING + 1), np.int32)
+    root[0, [END, COLUMN, MISSING]] = n_rows, n_columns, -1
+    routes = np.zeros((len(leaves), BRANCH + 1), np.int32)
+    routes[:, CATEGORY], routes[:, BRANCH] = leaves, np.arange(len(leaves))
+    records.nodes.append(root)
+    records.routes.append(routes)
 
 
 def assemble(dataset: Dataset, records: Records, kernels: Any, data: Data, counts: Array) -> Tree:
@@ -67,14 +79,22 @@ def assemble(dataset: Dataset, records: Records, kernels: Any, data: Data, count
     nodes = nodes.take(np.argsort(_preorder_key(nodes[:, START], nodes[:, DEPTH])), axis=0)
     groups = _groups(nodes, np.concatenate(records.routes)) if records.routes else {}
     parent = _parents(nodes[:, DEPTH])
-    feature = np.array([*dataset.columns, LEAF], np.int32)[nodes[:, COLUMN]]
+    top = [dataset.top.feature] if dataset.top else []
+    feature = np.array([*dataset.columns, *top, LEAF], np.int32)[nodes[:, COLUMN]]
+    for node in np.flatnonzero(np.isin(feature, _ordered_features(dataset))).tolist():
+        groups[node] = _runs(dataset, int(feature[node]), nodes[node])
     statistics = _statistics(dataset, nodes, kernels, data, counts)
     splits = _thresholds(dataset, nodes, feature)
     missing = _missing_routes(parent, statistics.get("weight", statistics["rows"]), nodes)
     del nodes
     # `other` stays STOP: a category that a split never saw gets the prediction of the split's node.
     return make_tree(
-        parent, feature=feature, missing=missing, groups=groups, **splits, **statistics
+        parent,
+        feature=feature,
+        missing=missing,
+        groups=dict(sorted(groups.items())),
+        **splits,
+        **statistics,
     )
 
 
@@ -84,15 +104,35 @@ def decode_split(dataset: Dataset, feature: int, records: Records) -> CandidateS
     missing = int(nodes[0, MISSING])
     if records.routes:
         return CandidateSplit(np.nan, _groups(nodes, records.routes[0])[0], missing)
+    if dataset.features[feature].ordered:
+        return CandidateSplit(np.nan, _runs(dataset, feature, nodes[0]), missing)
     (threshold,) = column_thresholds(dataset, feature, nodes[:, LOW_ROW], nodes[:, HIGH_ROW])
     return CandidateSplit(float(threshold), (), missing)
 
 
 def column_thresholds(dataset: Dataset, feature: int, low_rows: Ints, high_rows: Ints) -> Floats:
     """The thresholds that a tree would store between these rows' values of one feature."""
-    values, is_date_or_time = dataset.columns[feature], dataset.features[feature].kind != "number"
-    low, high = values[low_rows].astype(float), values[high_rows].astype(float)
-    return thresholds_between(low, high, np.full(len(low), is_date_or_time))
+    low, high = (dataset.ranked_values(feature, at).astype(float) for at in (low_rows, high_rows))
+    is_date_or_time = np.full(len(low), dataset.features[feature].kind != "number")
+    return _on_steps(dataset, feature, thresholds_between(low, high, is_date_or_time))
+
+
+def _on_steps(dataset: Dataset, feature: int, thresholds: Floats) -> Floats:
+    """The value below a threshold is a multiple of the step, so rounding down moves no row."""
+    step = dataset.steps.get(feature, 1 if feature in dataset.whole else None)
+    return thresholds if step is None else rounded_down(thresholds, step)
+
+
+def _ordered_features(dataset: Dataset) -> list[int]:
+    return [index for index in dataset.columns if dataset.features[index].ordered]
+
+
+def _runs(dataset: Dataset, feature: int, record: Array) -> Groups:
+    """The two groups of a split on ordered categories, which the kernels take for numbers."""
+    low, high = dataset.columns[feature][record[LOW_ROW : HIGH_ROW + 1]].tolist()
+    codes = tuple(range(len(dataset.features[feature].categories)))
+    n_low = (low + high) // 2 + 1 if high >= 0 else len(codes)
+    return codes[:n_low], codes[n_low:]
 
 
 def _preorder_key(start: Ints, depth: Ints) -> Ints:
@@ -134,7 +174,7 @@ def _statistics(
         unweighted = data._replace(weights=data.weights[:0])
         found["counts"] = sums if dataset.weights is None else sum_up(unweighted)[1]
     else:
-        unit = power_of_two_scale(dataset.targets)
+        unit = target_unit(dataset)
         found["value"], found["impurity"] = sums[:, 0] * unit, sums[:, 1] * unit * unit
     return found
 
@@ -147,14 +187,16 @@ def _thresholds(dataset: Dataset, nodes: Array, feature: Ints) -> dict[str, Any]
     starts = np.searchsorted(feature[at], np.arange(len(kinds))).tolist()
     rows = nodes[at, LOW_ROW : HIGH_ROW + 1]
     neighbours = np.empty(rows.shape)
-    for index, (start, end) in enumerate(pairwise(starts)):
-        if end > start:
-            neighbours[start:end] = dataset.columns[index][rows[start:end]]
+    spans = {i: slice(*ends) for i, ends in enumerate(pairwise(starts)) if ends[0] < ends[1]}
+    for index, span in spans.items():
+        neighbours[span] = dataset.ranked_values(index, rows[span])
     threshold = np.full(len(nodes), np.nan)
     is_date_or_time = np.isin(kinds, ("date", "time"))[feature]
     for start in range(0, len(at), _BLOCK):
         block, (low, high) = at[start : start + _BLOCK], neighbours[start : start + _BLOCK].T
         threshold[block] = thresholds_between(low, high, is_date_or_time[block])
+    for index, span in spans.items():
+        threshold[at[span]] = _on_steps(dataset, index, threshold[at[span]])
     return {"threshold": threshold, "strict": is_date_or_time & (threshold < np.inf)}
 
 
@@ -193,4 +235,4 @@ def _groups(nodes: Array, records: Array) -> dict[int, Groups]:
                 codes[branch].append(code)
             found = known[key] = tuple(map(tuple, codes))
         groups[node] = found
-    return {node: groups[node] for node in np.sort(at).tolist()}
+    return groups

@@ -20,13 +20,15 @@ class ChosenColumns(NamedTuple):
 
 
 def choose_columns(
-    table: Table, target: Target, weights: Column | None, options: FitOptions
+    table: Table, target: Target, weights: Column | None, options: FitOptions, needed: bool
 ) -> ChosenColumns:
     has_target = _is_in(table, target.column, target.labels)
     taken = {target.column.name} if has_target else set()
     if weights is not None and _is_in(table, weights):
         taken.add(weights.name)
     names = _wanted(table, options, taken)
+    if needed and not names:
+        raise DtvizError("No column is left to learn from. A tree needs one besides the target.")
     if options.features is not None:
         return ChosenColumns(names, {})
 
@@ -49,8 +51,6 @@ def _wanted(table: Table, options: FitOptions, taken: set[str]) -> list[str]:
         names = [name for name in given if name not in ignored]
     for name in taken.intersection(names):
         raise DtvizError(f"{name!r} is the target or the weights, so a tree cannot split on it.")
-    if not names:
-        raise DtvizError("No column is left to learn from. A tree needs one besides the target.")
     return names
 
 

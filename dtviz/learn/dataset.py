@@ -1,13 +1,15 @@
 """From a table to what a tree is trained on: the columns, the target and the rows' weights."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dtviz.errors import DtvizError
 from dtviz.learn.columns import choose_columns
+from dtviz.learn.multiples import rounded_up
+from dtviz.learn.ordering import in_order
 from dtviz.learn.target import (
     LARGEST,
     check_scale,
@@ -21,8 +23,19 @@ from dtviz.model import Feature, Label
 from dtviz.model.arrays import Array, Bools, Floats, Ints
 from dtviz.model.features import label_text, position_of
 from dtviz.options import FitOptions, ReadOptions
-from dtviz.options.fitting import ClassWeights, is_amount
 from dtviz.tables import Column, read_table
+
+
+class Top(NamedTuple):
+    """The leaves of an existing tree, below which a tree is to grow.
+
+    The grown tree's root then stands for all of the existing splits. It splits on `feature`, a
+    made-up column that holds each row's leaf.
+    """
+
+    feature: int
+    leaves: Ints  # By row.
+    ranges: Floats  # By leaf: the lowest and the highest mean that `monotone` allows below it.
 
 
 @dataclass(frozen=True)
@@ -34,13 +47,20 @@ class Dataset:
     targets: Array  # Numbers, or positions in `classes`.
     classes: tuple[Label, ...]
     target_name: str | None
-    criterion: str
     weights: Floats | None = None
     missing_marks: tuple[str, ...] = ()
-    # As in `Ensemble`. The class weights are already a part of `weights`.
+    top: Top | None = None
+
+    # `settling` fills in the rest. These are as in `Ensemble`, and `weights` includes the classes'.
+    criterion: str | None = None
     event: int | None = None
     costs: tuple[float, ...] = ()
     class_weights: tuple[float, ...] = ()
+    fitted_with: Mapping[str, Any] = field(default_factory=dict)
+    # By feature: 1 or -1, as the mean or the second class's share must rise or fall with it.
+    directions: Mapping[int, int] = field(default_factory=dict)
+    steps: Mapping[int, float] = field(default_factory=dict)  # By feature, from `round_to`.
+    whole: frozenset[int] = frozenset()  # The features that are cut at whole numbers.
 
     @property
     def n_rows(self) -> int:
@@ -52,13 +72,23 @@ class Dataset:
             columns={feature: values[rows] for feature, values in self.columns.items()},
             targets=self.targets[rows],
             weights=None if self.weights is None else self.weights[rows],
+            top=self.top and self.top._replace(leaves=self.top.leaves[rows]),
         )
+
+    def feature_named(self, name: object) -> int:
+        return position_of(name, [feature.name for feature in self.features], "input column")
+
+    def ranked_values(self, feature: int, rows: Ints | slice = slice(None)) -> Array:
+        """A column's values as the search sees them. Those between two allowed cuts are equal."""
+        values = self.columns[feature][rows]
+        return rounded_up(values, self.steps[feature]) if feature in self.steps else values
 
     def encoded(self, rows: Ints, needed: Sequence[int]) -> Floats:
         """Some rows as a model reads them. Only the `needed` features are filled in."""
+        columns = {**self.columns, self.top.feature: self.top.leaves} if self.top else self.columns
         matrix = np.zeros((len(rows), len(self.features)))
         for feature in needed:
-            values = self.columns[feature][rows]
+            values = columns[feature][rows]
             is_category = self.features[feature].kind == "category"
             matrix[:, feature] = np.where(values < 0, np.nan, values) if is_category else values
         return matrix
@@ -77,15 +107,20 @@ class Decisions:
     quoted_columns: Mapping[str, str]  # For each note that quotes categories, their column.
 
 
-def prepare_dataset(
-    source: Any, given: Any, options: FitOptions, read_options: ReadOptions
+def read_dataset(
+    source: Any,
+    given: Any,
+    options: FitOptions,
+    read_options: ReadOptions,
+    needs_columns: bool = True,
 ) -> tuple[Dataset, Decisions]:
     """`given` is the target's name or its values."""
-    table = read_table(source, read_options, options.categorical)
+    table = read_table(source, read_options, (*options.categorical, *(options.ordered or ())))
+    orders = {table.column(name).name: order for name, order in (options.ordered or {}).items()}
     target = read_target(table, given)
     y = target.column
     weights = None if options.weights is None else column_of(table, options.weights, "weights")
-    names, left_out, notes = choose_columns(table, target, weights, options)
+    names, left_out, notes = choose_columns(table, target, weights, options, needs_columns)
 
     known = is_present(y)
     if not known.any():
@@ -108,30 +143,25 @@ def prepare_dataset(
             classes = tuple(target.labels[int(position)] for position in classes)
     else:
         check_scale(y)
-    class_weights: tuple[float, ...] = ()
-    if options.class_weights is not None:
-        class_weights = _class_weights(options.class_weights, classes, y.values, row_weights)
-        factors = np.array(class_weights)[y.values]
-        row_weights = factors if row_weights is None else row_weights * factors
-
     # An array's columns have no names to be found by, so all of them keep their places.
     positions = {name: i for i, name in enumerate(names if table.named else table.names)}
     wanted = set(names)
     used = {column.name: column for column in table.columns if column.name in wanted}
-    default_criterion = "gini" if classes else "squared_error"
+    features = {name: column.feature for name, column in used.items()}
+    values = {name: column.values for name, column in used.items()}
+    for name, order in orders.items():
+        if name in used:
+            features[name], new_codes = in_order(features[name], order)
+            values[name] = new_codes[values[name]]
     dataset = Dataset(
-        features=tuple(used[name].feature if name in used else Feature(name) for name in positions),
-        columns={positions[name]: _narrowed(column.values) for name, column in used.items()},
+        features=tuple(features.get(name) or Feature(name) for name in positions),
+        columns={positions[name]: _narrowed(each) for name, each in values.items()},
         targets=y.values,
         classes=classes,
         # A series such as `frame.age > 40` keeps the name of the column that it was made from.
         target_name=None if target.name in used else target.name,
-        criterion=default_criterion if options.criterion == "auto" else options.criterion,
         weights=row_weights,
         missing_marks=table.source.options.missing_marks,
-        event=None if options.event is None else position_of(options.event, classes, "class"),
-        costs=() if options.costs is None else _by_class(options.costs, classes, "cost"),
-        class_weights=class_weights if len(set(class_weights)) > 1 else (),
     )
     n_dropped = int(np.count_nonzero(~known)), int(np.count_nonzero(known & ~kept))
     notes = (*table.notes, *notes)  # Typing a column may add a note, so this comes last.
@@ -171,27 +201,3 @@ def _row_weights(column: Column, needed: Bools) -> Floats:
     if not numbers[needed].any():
         raise DtvizError("All the weights are zero, so there is nothing to learn.")
     return numbers
-
-
-def _class_weights(
-    wanted: ClassWeights, classes: tuple[Label, ...], codes: Ints, row_weights: Floats | None
-) -> tuple[float, ...]:
-    if isinstance(wanted, str) and wanted == "balanced":
-        totals = np.bincount(codes, row_weights, len(classes))
-        even = totals.sum() / np.count_nonzero(totals)
-        return tuple((even / np.where(totals > 0, totals, even)).tolist())
-    if not hasattr(wanted, "items"):
-        raise DtvizError(f"class_weights is 'balanced' or a weight by class, not {wanted!r}.")
-    return _by_class(wanted, classes, "weight")
-
-
-def _by_class(given: Any, classes: tuple[Label, ...], what: str) -> tuple[float, ...]:
-    """A weight or a cost for every class, which is 1 where none is given."""
-    if not hasattr(given, "items"):
-        raise DtvizError(f"Give each {what} by its class, as in {{{classes[0]!r}: 5}}.")
-    amounts = [1.0] * len(classes)
-    for label, amount in given.items():
-        if not is_amount(amount) or not 0 < amount <= LARGEST:
-            raise DtvizError(f"The {what} of class {label!r} must be above 0, not {amount!r}.")
-        amounts[position_of(label, classes, "class")] = float(amount)
-    return tuple(amounts)

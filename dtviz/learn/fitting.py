@@ -1,34 +1,40 @@
 """Fit a tree: prepare the dataset, grow, prune and report."""
 
-import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from dtviz.errors import DtvizError, DtvizWarning
 from dtviz.learn import tuning
 from dtviz.learn.assembly import as_model
 from dtviz.learn.collapsing import merge_alike
-from dtviz.learn.dataset import Dataset, Decisions, prepare_dataset
+from dtviz.learn.dataset import Dataset, Decisions, read_dataset
 from dtviz.learn.growing import Grower
-from dtviz.learn.pruning import (
-    Curve,
-    prune_at,
-    prune_by_cross_validation,
-    scores_from,
-    stratified_folds,
-    training_losses,
-)
+from dtviz.learn.plan import Plan
+from dtviz.learn.pruning import Curve, prune_at
 from dtviz.learn.report import Report
+from dtviz.learn.settling import settled
+from dtviz.learn.sizing import Quality, size_by_cross_validation, stratified_folds, training_quality
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
-from dtviz.model.ensemble import without_unused_schema
-from dtviz.model.events import with_cheapest_classes
+from dtviz.model.ensemble import node_classes, without_unused_schema
+from dtviz.model.events import class_rates, event_of, with_cheapest_classes
 from dtviz.options import FitOptions, ReadOptions, documents, gather
-from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
+from dtviz.options.fitting import (
+    CategorySplits,
+    ClassWeights,
+    Costs,
+    Criterion,
+    Directions,
+    Orders,
+    Prune,
+    Steps,
+    Task,
+)
 from dtviz.options.reading import Missing
-from dtviz.wording.phrases import plural
+from dtviz.wording.outcomes import reweighting_remark
+from dtviz.wording.phrases import plural, rate_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,26 +50,18 @@ class Fit:
     report: Report
 
 
+class Trained(NamedTuple):
+    model: Ensemble
+    curve: Curve | None = None  # These two come only from cross-validation.
+    held_out: Quality | None = None
+
+
 def fit_tree(table: Any, target: Any, options: FitOptions, read_options: ReadOptions) -> Fit:
-    dataset, decisions = prepare_dataset(table, target, options, read_options)
+    dataset, decisions = read_dataset(table, target, options, read_options)
     warn_of_dropped_rows(decisions.rows_without_target)
-    model, curve = train(dataset, resolved(options, dataset.n_rows))
-    return Fit(without_unused_schema(model), _report(dataset, options, decisions, model, curve))
-
-
-def resolved(options: FitOptions, n_rows: int) -> FitOptions:
-    """The options for a table of this size, with no "auto" left in how to grow and prune.
-
-    Cross-validation also turns on grouped categories and `discount`, which subtracts from each gain
-    what a column of noise would gain. A size limit or a small table turns off all three.
-    """
-    limits = (options.max_depth, options.max_leaves, options.min_samples_leaf, options.min_gain)
-    unlimited = options.prune == "auto" and all(limit is None for limit in limits)
-    defaults: dict[str, Any] = {"prune": "none", "category_splits": "multiway"}
-    if n_rows >= tuning.FEWEST_ROWS_TO_PRUNE and (unlimited or options.prune == "cv"):
-        defaults = {"prune": "cv", "category_splits": "grouped", "discount": True}
-    unset = [name for name in defaults if getattr(options, name) in ("auto", None)]
-    return replace(options, **{name: defaults[name] for name in unset})
+    dataset, plan = settled(dataset, options)
+    trained = train(dataset, plan)
+    return Fit(without_unused_schema(trained.model), _report(dataset, plan, decisions, trained))
 
 
 def warn_of_dropped_rows(count: int) -> None:
@@ -71,30 +69,24 @@ def warn_of_dropped_rows(count: int) -> None:
         warnings.warn(f"Dropped {plural(count, 'row')} with no target.", DroppedRowsWarning, 4)
 
 
-def train(dataset: Dataset, options: FitOptions) -> tuple[Ensemble, Curve | None]:
-    """Grow and prune by resolved options. Only cross-validation gives a curve."""
-    curve = None
-    if options.prune == "cv" and dataset.n_rows > 1:
-        n_folds, repeats = _fold_counts(dataset)
-        folds = stratified_folds(dataset, n_folds, repeats, options.seed)
-        with Grower(dataset, options, len(folds) + 1).running() as grower:
-            tree, curve = prune_by_cross_validation(grower, folds, n_folds)
+def train(dataset: Dataset, plan: Plan) -> Trained:
+    """Grow and prune."""
+    curve = held_out = None
+    if plan.prune == "cv" and dataset.n_rows > 1:
+        is_large = dataset.n_rows >= tuning.LARGE_TABLE_ROWS
+        n_folds = tuning.LARGE_TABLE_FOLDS if is_large else min(tuning.FOLDS, dataset.n_rows)
+        folds = stratified_folds(dataset, n_folds, 1, plan.options.seed)
+        with Grower(dataset, plan, n_folds + 1).running() as grower:
+            tree, curve, held_out = size_by_cross_validation(grower, folds)
     else:
-        with Grower(dataset, options).running() as grower:
+        with Grower(dataset, plan).running() as grower:
             tree = grower.grow(last=True)
-        if not isinstance(options.prune, str):
-            tree = prune_at(dataset, tree, options.prune)
+        if not isinstance(plan.prune, str):
+            tree = prune_at(dataset, tree, plan.prune)
     model = as_model(dataset, with_cheapest_classes(tree, dataset.costs))
-    return merge_alike(model) if options.merge else model, curve
-
-
-def _fold_counts(dataset: Dataset) -> tuple[int, int]:
-    """The number of folds that choose a tree's size, and how often they are repeated."""
-    n_rows, n_cells = dataset.n_rows, dataset.n_rows * len(dataset.columns)
-    if n_rows >= tuning.LARGE_TABLE_ROWS:
-        return tuning.LARGE_TABLE_FOLDS, 1
-    is_middling = n_rows < tuning.REPEAT_BELOW_ROWS and n_cells >= tuning.REPEAT_FROM_CELLS
-    return min(tuning.FOLDS, n_rows), tuning.REPEATS if is_middling else 1
+    # Below an existing tree, merging must wait until the two are joined.
+    merges = plan.options.merge and dataset.top is None
+    return Trained(merge_alike(model) if merges else model, curve, held_out)
 
 
 @documents(FitOptions, ReadOptions)
@@ -109,9 +101,12 @@ def size_curve(
     features: Sequence[str] | None = None,
     ignore: Sequence[str] = FitOptions.ignore,
     categorical: Sequence[str] = FitOptions.categorical,
+    ordered: Orders | None = None,
+    monotone: Directions | None = None,
+    round_to: Steps | None = None,
     weights: Any = None,
     class_weights: ClassWeights | None = None,
-    min_samples_leaf: int | None = None,
+    min_samples_leaf: float | None = None,
     max_depth: int | None = None,
     max_leaves: int | None = None,
     min_gain: float | None = None,
@@ -132,39 +127,31 @@ def size_curve(
     """The training and cross-validated score of each size that pruning passes through.
 
     One row per size, with `leaves`, `training`, `held_out`, `standard_error` and `chosen`.
-    `attrs["measure"]` is "accuracy" or "R²".
+    `attrs["measure"]` is "accuracy" or "R²". Two classes add `training_auc` and `held_out_auc`.
     """
     import pandas as pd
 
     arguments = locals() | {"prune": "cv"}
     fitting, read_options = gather(FitOptions, arguments), gather(ReadOptions, arguments)
-    dataset, _ = prepare_dataset(table, target, fitting, read_options)
-    _, curve = train(dataset, resolved(fitting, dataset.n_rows))
+    dataset, _ = read_dataset(table, target, fitting, read_options)
+    curve = train(*settled(dataset, fitting)).curve
     if curve is None:
         raise DtvizError("Cross-validation needs at least 2 rows.")
-    names = ("leaves", "training", "held_out", "standard_error")
+    names = ["leaves", "training", "held_out", "standard_error"]
+    names += [] if curve.held_out_auc is None else ["training_auc", "held_out_auc"]
     frame = pd.DataFrame({name: getattr(curve, name) for name in names})
     frame["chosen"] = frame.index == curve.chosen
     frame.attrs["measure"] = curve.measure
     return frame
 
 
-def _report(
-    dataset: Dataset,
-    options: FitOptions,
-    decisions: Decisions,
-    model: Ensemble,
-    curve: Curve | None,
-) -> Report:
+def _report(dataset: Dataset, plan: Plan, decisions: Decisions, trained: Trained) -> Report:
+    model, curve, held_out = trained
     tree = model.trees[0]
-    losses = training_losses(dataset, tree)
-    depth, settled = int(tree.depths.max()), resolved(options, dataset.n_rows)
-    names = ("category_splits", "discount", "min_samples_leaf", "class_weights")
-    split_options = {name: getattr(settled, name) for name in names}
-    split_options["weights"] = options.weights if isinstance(options.weights, str) else None
+    depth, training = int(tree.depths.max()), training_quality(tree)
     unused = {feature.name for feature in model.features}
     unused -= {model.features[index].name for index in model.used_features}
-    notes = (note for note in decisions.notes if decisions.quoted_columns.get(note) not in unused)
+    notes = [note for note in decisions.notes if decisions.quoted_columns.get(note) not in unused]
     return Report(
         task="classification" if dataset.classes else "regression",
         task_reason=decisions.task_reason,
@@ -174,28 +161,49 @@ def _report(
         left_out=decisions.left_out,
         rows_without_target=decisions.rows_without_target,
         rows_without_weight=decisions.rows_without_weight,
-        notes=tuple(notes),
+        notes=(*notes, *_outcome_notes(model)),
         leaves=tree.n_leaves,
         depth=depth,
-        size_reason=_size_reason(options, dataset.n_rows, depth, curve),
-        baseline=float(1 - losses[0]) if dataset.classes else math.sqrt(losses[0]),
-        training=float(scores_from(dataset, tree, losses[tree.feature == LEAF].sum())),
+        size_reason=_size_reason(plan, depth, curve),
+        baseline=float(tree.value[0].max() if tree.impurity is None else tree.impurity[0] ** 0.5),
+        training=training.score,
         curve=curve,
-        split_options=split_options,
+        training_auc=training.auc,
+        training_log_loss=training.log_loss,
+        held_out_auc=held_out and held_out.auc,
+        held_out_log_loss=held_out and held_out.log_loss,
     )
 
 
-def _size_reason(options: FitOptions, n_rows: int, depth: int, curve: Curve | None) -> str:
+def _outcome_notes(model: Ensemble) -> list[str]:
+    """What the tree's figures are about, where that is more than the most probable class."""
+    tree, event, notes = model.trees[0], event_of(model), []
+    subject = "The prediction" if event is None else f"The rate of {model.classes[event]!r}"
+    if event is not None:
+        rate = rate_text(class_rates(model, tree)[0, event])
+        note = f"Event: {model.classes[event]!r}, with a rate of {rate}."
+        if event not in node_classes(tree)[tree.feature == LEAF]:
+            note += " No leaf predicts it. To act on the leaves where it is likeliest, give costs."
+        notes.append(note)
+    for name, direction in model.fitted_with.get("monotone", {}).items():
+        verb = "falls" if direction == "up" else "rises"
+        notes.append(f"{subject} never {verb} as {name} rises.")
+    return list(filter(None, [*notes, reweighting_remark(model)]))
+
+
+def _size_reason(plan: Plan, depth: int, curve: Curve | None) -> str:
     if curve is not None:
         reason = "the size was chosen by cross-validation"
         if curve.chosen == 0:
-            reason += ", in which no split did better than none (max_depth forces some)"
-    elif not isinstance(options.prune, str):
-        reason = f"pruned at alpha {options.prune:g}"
-    elif options.prune != "auto":
+            reason += ", in which no split did better than none (max_leaves forces some)"
+    elif not isinstance(plan.prune, str):
+        reason = f"pruned at alpha {plan.prune:g}"
+    elif plan.options.prune != "auto":
         reason = "not pruned"
-    elif n_rows < tuning.FEWEST_ROWS_TO_PRUNE:
-        reason = f"not pruned, as the table has under {tuning.FEWEST_ROWS_TO_PRUNE} rows"
+    elif plan.by_default and not plan.tuned:
+        reason = f"not pruned, as the table has under {tuning.FEWEST_ROWS_TO_TUNE} rows"
     else:
         reason = "not pruned, as a size limit was given"
+    if plan.options.min_samples_leaf is None and plan.min_rows > 1:
+        reason += f"; min_samples_leaf is {tuning.LEAST_LEAF_ROWS}"
     return reason + ("; growth stopped at the limit on depth" if depth == MAX_DEPTH else "")

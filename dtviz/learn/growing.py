@@ -18,7 +18,14 @@ import numpy as np
 
 from dtviz.jit import Kernels, thread_count
 from dtviz.learn import kernels
-from dtviz.learn.assembly import CandidateSplit, Records, assemble, column_thresholds, decode_split
+from dtviz.learn.assembly import (
+    CandidateSplit,
+    Records,
+    assemble,
+    column_thresholds,
+    decode_split,
+    record_top,
+)
 from dtviz.learn.dataset import Dataset
 from dtviz.learn.kernels import (
     N_LEAF_ROWS,
@@ -29,11 +36,11 @@ from dtviz.learn.kernels import (
     NodeStats,
     Workspace,
 )
+from dtviz.learn.plan import Plan
 from dtviz.learn.presort import sort_categories, sort_numbers
-from dtviz.learn.workspace import as_plain, fill_row_keys, new_workspace, shared_data
+from dtviz.learn.workspace import as_plain, fill_row_keys, new_workspace, shared_data, target_unit
 from dtviz.model import Tree
 from dtviz.model.arrays import Bools, Floats, Ints
-from dtviz.options import FitOptions
 from dtviz.progress import progress
 
 _KERNELS = Kernels(kernels, allocates=False)
@@ -42,7 +49,15 @@ _KEYS_WORTH_THREADS = 100_000
 _KEYS_BETWEEN_CHECKS = 10_000_000  # For Ctrl-C and progress; well under a second.
 _MOST_THREADS = 256
 
-Span = tuple[int, int, int]  # A node's start, end and depth.
+
+class Span(NamedTuple):
+    """Where a node is. These are the first fields of `NodeStats`."""
+
+    start: int
+    end: int
+    depth: int
+    lowest: float = -math.inf
+    highest: float = math.inf
 
 
 class Ratings(NamedTuple):
@@ -66,10 +81,10 @@ class Cuts(NamedTuple):
 class Grower:
     """Ranks a dataset's columns once, and then grows trees on any subsets of its rows."""
 
-    def __init__(self, dataset: Dataset, options: FitOptions, n_trees: int = 1) -> None:
+    def __init__(self, dataset: Dataset, plan: Plan, n_trees: int = 1) -> None:
         self.dataset = dataset
-        self._max_leaves, self._n_trees = options.max_leaves, n_trees
-        self._data = shared_data(dataset, options)
+        self._max_leaves, self._n_trees = plan.options.max_leaves, n_trees
+        self._data = shared_data(dataset, plan)
         self._keys = self._data.keys.reshape(-1, dataset.n_rows)
         self._features = list(dataset.columns)  # By column of the kernels.
         self._n_columns = len(dataset.columns)
@@ -77,7 +92,7 @@ class Grower:
         self._kernels = _KERNELS.pick(self._keys.size * levels * n_trees * _PLAIN_SECONDS_PER_KEY)
         self._is_interpreted = self._kernels is kernels
         threaded = not self._is_interpreted and self._keys.size >= _KEYS_WORTH_THREADS
-        n_threads = min(thread_count(options.threads), _MOST_THREADS) if threaded else 1
+        n_threads = min(thread_count(plan.options.threads), _MOST_THREADS) if threaded else 1
         self._workspaces = [new_workspace(dataset) for _ in range(n_threads)]
         if self._is_interpreted:
             self._data, self._workspaces = as_plain(self._data), [as_plain(self._workspaces[0])]
@@ -112,10 +127,11 @@ class Grower:
         """
         n_rows = self._presort(held_out)
         self._records, self._n_rows = Records([], []), n_rows
+        spans = self._split_top(n_rows) if self.dataset.top else [Span(0, n_rows, 0)]
         if self._max_leaves is None:
-            self._grow_fully(n_rows)
+            self._grow_fully(spans)
         else:
-            self._grow_best_first(n_rows, self._max_leaves)
+            self._grow_best_first(spans, self._max_leaves)
         rows: Any = self._keys[-1, :n_rows].copy() if last else self._keys[-1, :n_rows]
         data = self._data._replace(keys=rows.data if self._is_interpreted else rows, stride=0)
         counts = self._work.counts
@@ -123,9 +139,9 @@ class Grower:
             del self._keys, self._data, self._workspaces, self._work
         return assemble(self.dataset, self._records, self._kernels, data, counts)
 
-    def root(self) -> NodeStats:
+    def root(self, lowest: float = -math.inf, highest: float = math.inf) -> NodeStats:
         """The node of all rows, for the three methods below, which rate splits but make none."""
-        return self._node_stats((0, self._presort(), 0))
+        return self._node_stats(Span(0, self._presort(), 0, *self._in_units(lowest, highest)))
 
     def rate_columns(self, node: NodeStats) -> Ratings:
         best = self._choose_column(node)
@@ -152,16 +168,16 @@ class Grower:
         n_rows = self.dataset.n_rows
         if self._has_keys:
             fill_row_keys(self.dataset, self._keys[-1])
-        columns = list(self.dataset.columns.values())
 
         def sort(work: Workspace, column: int) -> None:
+            feature, keys = self._features[column], self._keys[column]
             if self._has_keys:  # An earlier tree has only reordered the keys.
-                self._keys[column].sort()
-            elif self._data.kinds[column] == kernels.THRESHOLD:
-                scratch = np.asarray(work.spare)
-                sort_numbers(columns[column], self._keys[-1], self._keys[column], scratch)
+                keys.sort()
+            elif self.dataset.features[feature].kind == "category":
+                sort_categories(self.dataset.columns[feature], self._keys[-1], keys)
             else:
-                sort_categories(columns[column], self._keys[-1], self._keys[column])
+                values = self.dataset.ranked_values(feature)
+                sort_numbers(values, self._keys[-1], keys, np.asarray(work.spare))
 
         self._run_in_threads(sort, deque(range(self._n_columns)), self._n_sharing)
         self._has_keys = True
@@ -170,9 +186,27 @@ class Grower:
         np.asarray(self._data.branch)[:] = held_out
         # Partition as if a split sent the held-out rows to its second branch. `partition` skips
         # its work just above the depth limit, which a depth of -2 never is.
-        unused = dict.fromkeys(NodeStats._fields[4:], 0.0)
-        self._partition(NodeStats(start=0, end=n_rows, depth=-2, max_branches=2, **unused), 2)
+        unused: dict[str, Any] = dict.fromkeys(NodeStats._fields[3:], 0.0) | {"max_branches": 2}
+        self._partition(NodeStats(0, n_rows, -2, **unused), 2)
         return n_rows - int(np.count_nonzero(held_out))
+
+    def _split_top(self, n_rows: int) -> list[Span]:
+        """Split the root among the leaves of the existing tree, and return those that have rows."""
+        top = self.dataset.top
+        assert top is not None
+        for keys in self._keys[:, :n_rows]:
+            keys[:] = keys[np.argsort(top.leaves[keys & kernels.ROW_MASK], kind="stable")]
+        leaves, starts = np.unique(top.leaves[keys & kernels.ROW_MASK], return_index=True)
+        record_top(self._records, n_rows, self._n_columns, leaves)
+        ends = pairwise([*starts.tolist(), n_rows])
+        return [
+            Span(start, end, 1, *self._in_units(*top.ranges[leaf].tolist()))
+            for leaf, (start, end) in zip(leaves, ends, strict=True)
+        ]
+
+    def _in_units(self, lowest: float, highest: float) -> tuple[float, float]:
+        unit = target_unit(self.dataset)
+        return lowest / unit, highest / unit
 
     def _node_stats(self, span: Span) -> NodeStats:
         node: NodeStats = self._kernels.node_stats(self._data, self._work.counts, *span)
@@ -199,7 +233,11 @@ class Grower:
             return []
         bounds = [node.start + int(bound) for bound in self._work.bounds[: n_branches + 1]]
         self._partition(node, n_branches)
-        return [(start, end, node.depth + 1) for start, end in pairwise(bounds)]
+        ranges = np.asarray(self._work.ranges)[:n_branches].tolist()
+        return [
+            Span(start, end, node.depth + 1, *ends)
+            for (start, end), ends in zip(pairwise(bounds), ranges, strict=True)
+        ]
 
     def _partition(self, node: NodeStats, n_branches: int) -> None:
         def partition(work: Workspace, columns: tuple[int, int]) -> None:
@@ -207,35 +245,34 @@ class Grower:
 
         self._share_columns(partition, node, self._n_columns + 1)
 
-    def _grow_fully(self, n_rows: int) -> None:
+    def _grow_fully(self, pending: list[Span]) -> None:
         # One kernel call must be short enough for Ctrl-C, and leave other threads their share.
         most_keys = 5 * _KEYS_BETWEEN_CHECKS
         if len(self._workspaces) > 1:
-            fair_share = n_rows * self._n_columns // (4 * len(self._workspaces))
+            fair_share = self._n_rows * self._n_columns // (4 * len(self._workspaces))
             most_keys = min(most_keys, max(fair_share, _KEYS_WORTH_THREADS))
-        pending, small = [(0, n_rows, 0)], []
+        small = []
         while pending:
-            start, end, _ = span = pending.pop()
-            if (end - start) * self._n_columns > most_keys:
+            span = pending.pop()
+            if (span.end - span.start) * self._n_columns > most_keys:
                 node = self._node_stats(span)
                 pending += self._apply_split(node, self._best_column(node))
             else:
                 small.append(span)
-        largest_first = sorted(small, key=lambda span: span[0] - span[1])
+        largest_first = sorted(small, key=lambda span: span.start - span.end)
         self._run_in_threads(self._grow_below, deque(largest_first), len(self._workspaces))
 
     def _grow_below(self, work: Workspace, span: Span) -> None:
-        np.asarray(work.pending)[0] = span
+        np.asarray(work.pending)[0], np.asarray(work.pending_ranges)[0] = span[:3], span[3:]
         work.used[N_PENDING] = 1
         while work.used[N_PENDING] and not self._stopping.is_set():
             self._kernels.grow(self._data, work, _KEYS_BETWEEN_CHECKS)
             self._collect(work)
 
-    def _grow_best_first(self, n_rows: int, max_leaves: int) -> None:
+    def _grow_best_first(self, unrated: list[Span], max_leaves: int) -> None:
         """Always split the leaf that gains most, and of equals the leftmost."""
         queue: list[tuple[float, NodeStats, int]] = []
-        room = max_leaves - 1  # The leaves that may still be added.
-        unrated = [(0, n_rows, 0)]
+        room = max(max_leaves - len(unrated), 0)  # The leaves that may still be added.
         while unrated or queue:
             max_branches = min(room + 1, kernels.MAX_BRANCHES)
             for span in unrated:
@@ -252,7 +289,7 @@ class Grower:
                 _, node, column = heapq.heappop(queue)
                 on_categories = self._data.kinds[column] != kernels.THRESHOLD
                 if on_categories and node.max_branches > max_branches:
-                    unrated = [node[:3]]  # Its split may have too many branches by now.
+                    unrated = [Span(*node[:5])]  # Its split may have too many branches by now.
                 else:
                     unrated = self._apply_split(node, column if room else -1)
                     room -= max(len(unrated) - 1, 0)

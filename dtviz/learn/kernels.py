@@ -7,6 +7,9 @@ column's span stably, so the children stay sorted. Missing values sort last.
 A *bin* is a stretch of a span that goes to one branch. A column of categories has a bin for each
 category, and a column of numbers has three: below the threshold, above it, and missing.
 
+Under `monotone`, each node has a *range* in which the means of all nodes below it must lie. A split
+on a constrained column divides its range at the midpoint of its children's means.
+
 Impurities and gains here are totals over a node's weight, not averages. The kernels allocate
 nothing. Numba's cache watches only the file of the caller, so they share one file, and the
 constants of `tuning` reach them through `Data`. A call copies every field of `Data` and
@@ -41,6 +44,7 @@ N_PENDING, N_NODES, N_ROUTES, N_LEAF_ROWS = range(4)  # The counters in `Workspa
 NO_SPLIT = -1.0  # The gain of a split that is not allowed.
 _EPSILON = 2.0**-52
 _POWER_ITERATIONS = 6
+_MARGIN = 1e-12  # By which a mean must keep to its constraints, so that rounding breaks none.
 
 
 class Data(NamedTuple):
@@ -49,18 +53,21 @@ class Data(NamedTuple):
     keys: Array  # `stride` keys per column, and as many again in the order of the rows.
     stride: int
     kinds: Array  # By column: how it splits.
+    directions: Array  # By column: 1 if the mean must rise with it, -1 if it must fall, or 0.
     targets: Array  # By row; empty for classification.
     weights: Array  # By row; empty where all rows count alike.
-    log_steps: Array  # The rise of x·log2(x) from i to i + 1; for unweighted entropy only.
+    xlogx: Array  # i·log2(i) for each count of rows; for unweighted entropy only.
     branch: Array  # By row: the child that it takes in the split being made.
     impurity: int
     by_ratio: bool
     max_depth: int
     min_rows: int  # In a leaf.
+    ample_rows: int  # A branch with fewer needs `small_branch_evidence`.
     min_split_rows: int
     min_gain: float
     discount: bool
-    # These four are the constants of the same names in `tuning`.
+    # These are the constants of the same names in `tuning`.
+    small_branch_evidence: float
     entropy_noise_per_class: float
     grouping_max_loss: float
     grouping_min_rows: int
@@ -83,8 +90,10 @@ class Workspace(NamedTuple):
 
     # Output.
     bounds: Array  # Where each child of the last split starts. The second half is scratch.
+    ranges: Array  # The range of each child of the last split.
     ratings: Array  # A row per column.
     pending: Array  # START, END and DEPTH of the nodes still to be grown.
+    pending_ranges: Array
     nodes: Array  # A record per node. The threshold lies between LOW_ROW's value and HIGH_ROW's.
     routes: Array  # A record per category of each split on categories.
     used: Array
@@ -94,6 +103,8 @@ class NodeStats(NamedTuple):
     start: int
     end: int
     depth: int
+    lowest: float  # The node's range.
+    highest: float
     max_branches: int
     weight: float
     mean: float  # Of the target, or the share of the second class.
@@ -112,7 +123,9 @@ def _xlogx(x: float) -> float:
     return x * math.log2(x) if x > 0 else 0.0
 
 
-def node_stats(data: Data, counts: Array, start: int, end: int, depth: int) -> NodeStats:
+def node_stats(
+    data: Data, counts: Array, start: int, end: int, depth: int, lowest: float, highest: float
+) -> NodeStats:
     """Sum up a node, leaving the weight of each class in `counts`."""
     targets, weights = data.targets, data.weights
     offset = len(data.kinds) * data.stride
@@ -152,34 +165,80 @@ def node_stats(data: Data, counts: Array, start: int, end: int, depth: int) -> N
     # A sum may lose a last bit with each row. The 4096 is a wide margin for all other steps.
     tolerance = impurity * (len(keys) + 4096) * _EPSILON + rounding
     return NodeStats(
-        start, end, depth, MAX_BRANCHES, weight, mean, mean_error, impurity, noise_gain, tolerance
+        start,
+        end,
+        depth,
+        lowest,
+        highest,
+        MAX_BRANCHES,
+        weight,
+        mean,
+        mean_error,
+        impurity,
+        noise_gain,
+        tolerance,
     )
 
 
 @inline
-def _record_stats(data: Data, counts: Array, records: Array, i: int) -> NodeStats:
+def _record_stats(
+    data: Data, counts: Array, records: Array, i: int, lowest: float, highest: float
+) -> NodeStats:
     # Adding 0 widens the numbers, so that Numba compiles `node_stats` only once.
     start, end, depth = int(records[i, START]), int(records[i, END]), int(records[i, DEPTH])
-    return node_stats(data, counts, start + 0, end + 0, depth + 0)
+    return node_stats(data, counts, start + 0, end + 0, depth + 0, lowest, highest)
+
+
+@inline
+def _has_range(node: NodeStats) -> bool:
+    return node.lowest > -math.inf or node.highest < math.inf
+
+
+@inline
+def _is_in_range(node: NodeStats, mean: float) -> bool:
+    return node.lowest + _MARGIN < mean < node.highest - _MARGIN
+
+
+@inline
+def _weight_and_deviation(data: Data, key: int, node: NodeStats) -> tuple[float, float]:
+    """A row's weight, and its weighted distance from the node's mean."""
+    weight = data.weights[key & ROW_MASK] if len(data.weights) else 1.0
+    target = data.targets[key & ROW_MASK] if len(data.targets) else key >> CLASS_SHIFT & 1
+    return weight, weight * (target - node.mean)
+
+
+@inline
+def _entropy(xlogx: Array, n_rows: int, n_second: int) -> float:
+    """Of two classes. The masks tell the compiler that no index is negative."""
+    n_first = n_rows - n_second
+    parts = xlogx[n_first & ROW_MASK] + xlogx[n_second & ROW_MASK]
+    return float(xlogx[n_rows & ROW_MASK] - parts)
 
 
 def _scan_unweighted(
-    keys: Array, targets: Array, node: NodeStats, min_rows: int, gains: Array
+    keys: Array, targets: Array, xlogx: Array, node: NodeStats, min_rows: int, gains: Array
 ) -> float:
     """`_scan` in one pass, for unweighted rows and a target that is a number or two classes."""
     n, mean, mean_error = len(keys), node.mean, node.mean_error
     scale = float(n if len(targets) else 2 * n)
     best, total, low, high = NO_SPLIT, 0.0, 0.0, float(n)
+    second_low, n_second = 0, int(mean * n + 0.5) if len(xlogx) else 0
     for i in range(n - min_rows):
         key = keys[i]
-        total += (
-            targets[key & ROW_MASK] - mean - mean_error
-            if len(targets)
-            else (key >> CLASS_SHIFT & 1) - mean
-        )
-        low += 1.0
-        high -= 1.0
-        gain = total * total * scale / (low * high)
+        if len(xlogx):
+            second_low += key >> CLASS_SHIFT & 1
+            cost = _entropy(xlogx, i + 1, second_low)
+            cost += _entropy(xlogx, n - i - 1, n_second - second_low)
+            gain = max(node.impurity - cost, 0.0)
+        else:
+            total += (
+                targets[key & ROW_MASK] - mean - mean_error
+                if len(targets)
+                else (key >> CLASS_SHIFT & 1) - mean
+            )
+            low += 1.0
+            high -= 1.0
+            gain = total * total * scale / (low * high)
         allowed = ((key ^ keys[i + 1]) >> RANK_SHIFT != 0) & (i + 1 >= min_rows)
         gain = gain if allowed else NO_SPLIT
         gains[i] = gain
@@ -189,7 +248,7 @@ def _scan_unweighted(
 
 def _scan(data: Data, counts: Array, keys: Array, node: NodeStats, gains: Array) -> float:
     """Fill `gains` up to the last position that leaves `min_rows` above it. Return the best."""
-    targets, weights, log_steps = data.targets, data.weights, data.log_steps
+    targets, weights, xlogx = data.targets, data.weights, data.xlogx
     n, n_classes, best = len(keys), len(counts) // 2, NO_SPLIT
     # Each side is summed from its own end. Subtracting from the total would lose small weights.
     for backward in range(2):
@@ -207,8 +266,9 @@ def _scan(data: Data, counts: Array, keys: Array, node: NodeStats, gains: Array)
                 total += 2 * w * (weight - counts[c])
                 cost = total / (weight + w)
                 counts[c] += w
-            elif len(log_steps):
-                cost += log_steps[step] - log_steps[int(counts[c])]
+            elif len(xlogx):
+                count = int(counts[c])
+                cost += (xlogx[step + 1] - xlogx[step]) - (xlogx[count + 1] - xlogx[count])
                 counts[c] += w
             else:
                 counts[c] += w
@@ -228,6 +288,38 @@ def _scan(data: Data, counts: Array, keys: Array, node: NodeStats, gains: Array)
     return best
 
 
+@inline
+def _small_branch_gain(data: Data, node: NodeStats) -> float:
+    """What a split must gain to make a branch of under `ample_rows`."""
+    return data.small_branch_evidence * node.expected_noise_gain if data.ample_rows else NO_SPLIT
+
+
+def _forbid_weak_ends(data: Data, node: NodeStats, gains: Array) -> None:
+    """Forbid the thresholds that would make a small branch without strong evidence."""
+    n, needed = node.end - node.start, _small_branch_gain(data, node)
+    for size in range(data.min_rows, min(data.ample_rows, n - data.min_rows + 1)):
+        for i in (size - 1, n - size - 1):
+            gains[i] = gains[i] if gains[i] >= needed else NO_SPLIT
+
+
+def _forbid_disorder(
+    data: Data, keys: Array, node: NodeStats, direction: int, gains: Array
+) -> None:
+    """Forbid the thresholds whose means would leave the range, or go against `direction`."""
+    weight = total = 0.0
+    for i in range(len(keys) - data.min_rows):
+        w, deviation = _weight_and_deviation(data, keys[i], node)
+        weight += w
+        total += deviation
+        low, high = (
+            node.mean + total / weight,
+            node.mean - total / max(node.weight - weight, 1e-300),
+        )
+        in_order = direction == 0 or direction * (high - low) > 4 * _MARGIN
+        if not (in_order and _is_in_range(node, low) and _is_in_range(node, high)):
+            gains[i] = NO_SPLIT
+
+
 def _count_present(keys: Array) -> int:
     n = len(keys)
     while n and keys[n - 1] >> RANK_SHIFT == MISSING_RANK:
@@ -236,11 +328,13 @@ def _count_present(keys: Array) -> int:
 
 
 @inline
-def _scan_thresholds(data: Data, work: Workspace, keys: Array, node: NodeStats) -> float:
+def _scan_thresholds(
+    data: Data, work: Workspace, keys: Array, direction: int, node: NodeStats
+) -> float:
     """Rate every threshold with the missing rows on either side, and return the best gain."""
     n, n_present = len(keys), _count_present(keys)
     n_missing = n - n_present
-    one_pass = not len(data.weights) and data.impurity != ENTROPY and len(work.counts) <= 4
+    one_pass = not len(data.weights) and len(work.counts) <= 4
     best = NO_SPLIT
     for missing_low in range(2 if n_missing else 1):
         arranged, gains = keys, work.gains
@@ -249,9 +343,19 @@ def _scan_thresholds(data: Data, work: Workspace, keys: Array, node: NodeStats) 
             for i in range(n):
                 arranged[i] = keys[i - n_missing if i >= n_missing else i + n_present]
         if one_pass:
-            best = max(best, _scan_unweighted(arranged, data.targets, node, data.min_rows, gains))
+            gain = _scan_unweighted(arranged, data.targets, data.xlogx, node, data.min_rows, gains)
         else:
-            best = max(best, _scan(data, work.counts, arranged, node, gains))
+            gain = _scan(data, work.counts, arranged, node, gains)
+        is_constrained = direction != 0 or _has_range(node)
+        if is_constrained:
+            _forbid_disorder(data, arranged, node, direction, gains)
+        if data.ample_rows:
+            _forbid_weak_ends(data, node, gains)
+        if is_constrained or gain < _small_branch_gain(data, node):
+            gain = NO_SPLIT
+            for i in range(n - data.min_rows):
+                gain = gains[i] if gains[i] > gain else gain
+        best = max(best, gain)
     return best
 
 
@@ -293,7 +397,7 @@ def rate_thresholds(
 ) -> int:
     """List each allowed threshold of a column in `cuts` and `gains`, and return how many."""
     keys = _span(data.keys, data.stride, column, node)
-    _scan_thresholds(data, work, keys, node)
+    _scan_thresholds(data, work, keys, data.directions[column], node)
     n, n_present, n_cuts = len(keys), _count_present(keys), 0
     for i in range(n_present):
         below, above = _gains_after(work, i, n - n_present, n - data.min_rows)
@@ -321,6 +425,16 @@ def _cost(impurity: int, histogram: Array, a: int, b: int) -> float:
         elif total > 0:
             cost += total * math.log2(weight / total)
     return cost
+
+
+@inline
+def _can_branch(histogram: Array, a: int, node: NodeStats, min_rows: int) -> bool:
+    """Whether histogram row `a` has enough rows for a branch, and a mean in the node's range."""
+    mean = histogram[a, histogram.shape[1] - 1] / histogram[a, WEIGHT]
+    is_deviation = histogram.shape[1] == SUMS + 1
+    return bool(histogram[a, ROWS] >= min_rows) and _is_in_range(
+        node, mean + node.mean * is_deviation
+    )
 
 
 def _add(histogram: Array, to: int, a: int, b: int) -> None:
@@ -360,7 +474,13 @@ def _fill_histogram(data: Data, work: Workspace, keys: Array, node: NodeStats) -
 
 @inline
 def _merge_bins(
-    data: Data, work: Workspace, n_bins: int, missing_bin: int, node: NodeStats, max_loss: float
+    data: Data,
+    work: Workspace,
+    n_bins: int,
+    missing_bin: int,
+    node: NodeStats,
+    min_rows: int,
+    max_loss: float,
 ) -> float:
     """Give each bin a branch, merge the most similar branches, and return the gain that is lost.
 
@@ -373,7 +493,7 @@ def _merge_bins(
     for n_branches in range(n_bins, 1, -1):
         forced = missing_bin if n_branches > 2 else -1
         is_grouping = max_loss > 0 and n_branches > 2
-        fewest = max(data.min_rows, data.grouping_min_rows if is_grouping else 1)
+        fewest = max(min_rows, data.grouping_min_rows if is_grouping else 1)
         for a in range(n_bins):
             if branches[a] == a and histogram[a, ROWS] < fewest:
                 forced = a
@@ -443,7 +563,9 @@ def _order_bins(work: Workspace, n_bins: int) -> None:
             order[j] = bin
 
 
-def _try_all_sets(data: Data, work: Workspace, n_bins: int, node: NodeStats) -> float:
+def _try_all_sets(
+    data: Data, work: Workspace, n_bins: int, node: NodeStats, min_rows: int
+) -> float:
     """`_split_in_two_sets` for a few bins, by brute force."""
     histogram, zero = work.histogram, len(work.histogram) - 1
     least, choice, low, high = math.inf, 0, zero - 1, zero - 2
@@ -453,7 +575,9 @@ def _try_all_sets(data: Data, work: Workspace, n_bins: int, node: NodeStats) -> 
         for bin in range(n_bins):
             side = high if subset >> bin & 1 else low
             _add(histogram, side, side, bin)
-        if min(histogram[low, ROWS], histogram[high, ROWS]) >= data.min_rows:
+        if _can_branch(histogram, low, node, min_rows) and _can_branch(
+            histogram, high, node, min_rows
+        ):
             cost = _cost(data.impurity, histogram, low, zero)
             cost += _cost(data.impurity, histogram, high, zero)
             if cost < least - node.tolerance:
@@ -465,13 +589,13 @@ def _try_all_sets(data: Data, work: Workspace, n_bins: int, node: NodeStats) -> 
 
 @inline
 def _split_in_two_sets(
-    data: Data, work: Workspace, n_bins: int, kind: int, node: NodeStats
+    data: Data, work: Workspace, n_bins: int, kind: int, node: NodeStats, min_rows: int
 ) -> float:
     """Put the bins into the two sets with the least impurity, and return that."""
     histogram, order, costs = work.histogram, work.order, work.bin_values
     if histogram.shape[1] > SUMS + 2 and (kind == BINARY or n_bins <= MAX_BRANCHES):
-        return _try_all_sets(data, work, n_bins, node)
-    zero, most_rows = len(histogram) - 1, node.end - node.start - data.min_rows
+        return _try_all_sets(data, work, n_bins, node, min_rows)
+    zero, can_branch = len(histogram) - 1, work.bin_branches
     least, least_forbidden, choice, low, high = math.inf, math.inf, 0, zero - 1, zero - 2
     _order_bins(work, n_bins)
     _add(histogram, low, zero, zero)
@@ -479,16 +603,17 @@ def _split_in_two_sets(
     for i in range(n_bins - 1, 0, -1):
         _add(histogram, high, high, order[i])
         costs[i] = _cost(data.impurity, histogram, high, zero)
+        can_branch[i] = _can_branch(histogram, high, node, min_rows)
     for i in range(1, n_bins):
         _add(histogram, low, low, order[i - 1])
         cost = costs[i] + _cost(data.impurity, histogram, low, zero)
-        if not data.min_rows <= histogram[low, ROWS] <= most_rows:
+        if not (can_branch[i] and _can_branch(histogram, low, node, min_rows)):
             least_forbidden = min(least_forbidden, cost)
         elif cost < least - node.tolerance:
             least, choice = cost, i
-    # Where `min_rows` forbids the best pair of sets, the next best need not be a cut in the order.
+    # Where the best pair of sets is forbidden, the next best need not be a cut in the order.
     if kind == BINARY and least_forbidden < least:
-        return _try_all_sets(data, work, n_bins, node)
+        return _try_all_sets(data, work, n_bins, node, min_rows)
     for i in range(n_bins):
         work.bin_branches[order[i]] = i >= choice
     return least
@@ -503,7 +628,13 @@ def _discounted(data: Data, node: NodeStats, gain: float, log_choices: float) ->
 
 @inline
 def _split_categories(
-    data: Data, work: Workspace, keys: Array, kind: int, node: NodeStats, score_to_beat: float
+    data: Data,
+    work: Workspace,
+    keys: Array,
+    kind: int,
+    node: NodeStats,
+    min_rows: int,
+    score_to_beat: float,
 ) -> tuple[float, float, int]:
     """Give each category a bin and a branch. Return the gain, the score and the number of bins."""
     n_bins = _fill_histogram(data, work, keys, node)
@@ -519,13 +650,13 @@ def _split_categories(
         signal_share = 1 - by_chance / most_gain if most_gain > by_chance else 0.0
     if max(most_gain, 0.0) * signal_share <= score_to_beat:
         return NO_SPLIT, NO_SPLIT, 0
-    if kind in (MULTIWAY, GROUPED):
+    if kind in (MULTIWAY, GROUPED) and not _has_range(node):
         has_missing = keys[-1] >> RANK_SHIFT == MISSING_RANK
         missing_bin = n_bins - 1 if kind == MULTIWAY and has_missing else -1
         max_loss = data.grouping_max_loss * node.expected_noise_gain if kind == GROUPED else 0.0
-        gain = most_gain - _merge_bins(data, work, n_bins, missing_bin, node, max_loss)
+        gain = most_gain - _merge_bins(data, work, n_bins, missing_bin, node, min_rows, max_loss)
     else:
-        gain = node_cost - _split_in_two_sets(data, work, n_bins, kind, node)
+        gain = node_cost - _split_in_two_sets(data, work, n_bins, kind, node, min_rows)
     if gain == -math.inf:
         return NO_SPLIT, NO_SPLIT, 0
     gain = max(gain, 0.0)
@@ -546,7 +677,7 @@ def _split_column(
     if (keys[0] ^ keys[-1]) >> RANK_SHIFT == 0:
         return NO_SPLIT, NO_SPLIT, 0
     if data.kinds[column] == THRESHOLD:
-        gain = _scan_thresholds(data, work, keys, node)
+        gain = _scan_thresholds(data, work, keys, data.directions[column], node)
         if locate and gain >= 0:
             _locate_threshold(data, work, keys, node, gain)
         if not data.discount or gain <= 0:
@@ -555,7 +686,13 @@ def _split_column(
         for i in range(len(keys) - 1):
             n_cuts += keys[i] >> RANK_SHIFT != keys[i + 1] >> RANK_SHIFT
         return gain, _discounted(data, node, gain, math.log(n_cuts)), 3
-    return _split_categories(data, work, keys, data.kinds[column], node, score_to_beat)
+    for min_rows in (data.min_rows, data.ample_rows):
+        found = _split_categories(
+            data, work, keys, data.kinds[column], node, min_rows, score_to_beat
+        )
+        if not 0 <= found[0] < _small_branch_gain(data, node):
+            break
+    return found
 
 
 def _split_info(data: Data, work: Workspace, keys: Array, n_bins: int, node: NodeStats) -> float:
@@ -662,7 +799,24 @@ def apply_split(data: Data, work: Workspace, node: NodeStats, column: int) -> in
         record[at, HIGH_ROW] = keys[ends[0]] & ROW_MASK
     for branch in range(n_branches):
         bounds[branch + 1] += bounds[branch]
+        work.ranges[branch, 0], work.ranges[branch, 1] = node.lowest, node.highest
+    # A split of present from missing puts no values in order.
+    if data.directions[column] and ends[0] < ends[1]:
+        lesser = 0 if data.directions[column] > 0 else 1
+        work.ranges[lesser, 1] = work.ranges[1 - lesser, 0] = _midpoint(data, keys, node)
     return n_branches
+
+
+def _midpoint(data: Data, keys: Array, node: NodeStats) -> float:
+    """Halfway between the means of the two branches that `data.branch` gives."""
+    low_weight = low_total = high_weight = high_total = 0.0
+    for key in keys:
+        weight, deviation = _weight_and_deviation(data, key, node)
+        if data.branch[key & ROW_MASK]:
+            high_weight, high_total = high_weight + weight, high_total + deviation
+        else:
+            low_weight, low_total = low_weight + weight, low_total + deviation
+    return node.mean + (low_total / low_weight + high_total / high_weight) / 2
 
 
 def partition(
@@ -706,13 +860,14 @@ def partition(
 def grow(data: Data, work: Workspace, max_keys: int) -> None:
     """Grow the pending nodes depth first, until the output is full or `max_keys` have been read."""
     used, pending, bounds, n_columns = work.used, work.pending, work.bounds, len(data.kinds)
+    ranges = work.pending_ranges
     first = min(n_columns, 0)  # A literal 0 would have Numba compile the callees a second time.
     while used[N_PENDING] and max_keys > 0:
         if used[N_NODES] == len(work.nodes) or used[N_ROUTES] + len(work.order) > len(work.routes):
             break
         used[N_PENDING] -= 1
         at = used[N_PENDING]
-        node = _record_stats(data, work.counts, pending, at)
+        node = _record_stats(data, work.counts, pending, at, ranges[at, 0], ranges[at, 1])
         column = first - 1
         if can_split(data, node):
             max_keys -= (node.end - node.start) * n_columns
@@ -726,13 +881,15 @@ def grow(data: Data, work: Workspace, max_keys: int) -> None:
             pending[at + branch, START] = node.start + bounds[branch]
             pending[at + branch, END] = node.start + bounds[branch + 1]
             pending[at + branch, DEPTH] = node.depth + 1
+            for end in range(2):
+                ranges[at + branch, end] = work.ranges[branch, end]
         used[N_PENDING] += n_branches
 
 
 def fill_statistics(data: Data, counts: Array, nodes: Array, weights: Array, sums: Array) -> None:
     """Fill in each node's weight, and its classes' weights or its mean and variance."""
     for i in range(len(nodes)):
-        node = _record_stats(data, counts, nodes, i)
+        node = _record_stats(data, counts, nodes, i, -math.inf, math.inf)
         weights[i] = node.weight
         if len(data.targets):
             sums[i, 0], sums[i, 1] = node.mean, node.impurity / node.weight

@@ -45,7 +45,11 @@ class Report:
     baseline: float  # The accuracy, or the RMSE, of giving every row the same answer.
     training: float
     curve: Curve | None  # Only where cross-validation chose the size.
-    split_options: Mapping[str, Any]  # With these, `gains` rates splits just as this fit did.
+    # For classes. With more than two, AUC is the mean of each class against the rest.
+    training_auc: float | None = None
+    training_log_loss: float | None = None
+    held_out_auc: float | None = None
+    held_out_log_loss: float | None = None
 
     @property
     def held_out(self) -> float | None:
@@ -86,19 +90,21 @@ class Report:
         by_classes = self.task == "classification"
         measure = ("weighted " if self.weighted else "") + ("accuracy" if by_classes else "R²")
 
-        def figures(score: float, error: str = "") -> str:
+        def figures(score: float, auc: float | None, loss: float | None, error: str = "") -> str:
             if by_classes:
-                return f"{score:.3f}{error}"
+                others = {"AUC": auc, "log loss": loss}
+                known = [f"{name} {x:.3f}" for name, x in others.items() if x is not None]
+                return ", ".join([f"{score:.3f}{error}", *known])
             rmse = self.baseline * math.sqrt(max(1 - score, 0))
             return f"{score:.3f}{error}, RMSE {number_text(rmse)}"
 
-        lines = [
-            f"Training {measure}: {figures(self.training)} (optimistic: the tree saw these rows)."
-        ]
+        training = figures(self.training, self.training_auc, self.training_log_loss)
+        lines = [f"Training {measure}: {training} (optimistic: the tree saw these rows)."]
         if self.curve is not None and self.held_out is not None:
             error = f" ± {self.curve.standard_error[self.curve.chosen]:.3f}"
             method = f"{self.curve.folds}-fold cross-validation"
-            lines.insert(0, f"Held-out {measure}: {figures(self.held_out, error)} ({method}).")
+            held_out = figures(self.held_out, self.held_out_auc, self.held_out_log_loss, error)
+            lines.insert(0, f"Held-out {measure}: {held_out} ({method}).")
         else:
             lines.append(
                 "No rows were held out. To measure that, use cross_validate or dtviz score."
@@ -111,7 +117,7 @@ class Report:
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if hasattr(value, "items"):  # Class weights may be a pandas series.
+    if isinstance(value, Mapping):
         return {_plain(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]

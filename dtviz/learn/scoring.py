@@ -1,29 +1,25 @@
-"""How good a model is on a table, and how good a way of fitting is on rows that it never saw."""
+"""How good a model is on a table."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, DtvizWarning, check_whole, listing
-from dtviz.learn.dataset import prepare_dataset
-from dtviz.learn.fitting import resolved, train, warn_of_dropped_rows
-from dtviz.learn.pruning import stratified_folds
-from dtviz.learn.report import left_out_lines
+from dtviz.errors import DtvizError, DtvizWarning, listing
+from dtviz.learn.fitting import warn_of_dropped_rows
+from dtviz.learn.metrics import log_loss, mean_auc
 from dtviz.learn.target import column_of, is_present
 from dtviz.limits import MAX_CLASSES, check_limit
-from dtviz.model import UNSEEN, Ensemble, Feature, Label
+from dtviz.model import Ensemble, Feature, Label
 from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.events import event_of, rare_class
 from dtviz.model.features import label_text
-from dtviz.model.predict import class_indices, predict
-from dtviz.options import FitOptions, ReadOptions, documents, gather
-from dtviz.options.fitting import CategorySplits, ClassWeights, Costs, Criterion, Prune, Task
-from dtviz.options.reading import Missing
-from dtviz.progress import progress
-from dtviz.tables import Column, Table, encode, read_for
+from dtviz.model.predict import class_indices, predict, probabilities
+from dtviz.options import ReadOptions
+from dtviz.tables import Column, Table, category_codes, encode, read_for
+from dtviz.wording.outcomes import reweighting_remark
 from dtviz.wording.phrases import number_text, one_line, plural
 
 if TYPE_CHECKING:
@@ -36,7 +32,8 @@ _MOST_CLASSES_PRINTED = 30
 class Scores:
     """The figures for a classifier or for a regression; those of the other kind are None.
 
-    Precision, recall and F1 are plain means over the classes that occur or are predicted.
+    `precision`, `recall` and `f1` are plain means over the classes that occur or are predicted.
+    With more than two classes, `auc` is the mean of each class against the rest.
     """
 
     method: str
@@ -45,12 +42,18 @@ class Scores:
     precision: float | None = None
     recall: float | None = None
     f1: float | None = None
+    auc: float | None = None  # None where the rows all have one class.
+    log_loss: float | None = None
+    event: Label | None = None
+    event_precision: float | None = None
+    event_recall: float | None = None
     rmse: float | None = None
     mae: float | None = None
     r2: float | None = None
     classes: tuple[Label, ...] = ()
     counts: Ints | None = None  # Actual × predicted class, summed over any repeats.
     fold_scores: tuple[float, ...] = ()  # The accuracy or RMSE of each fold.
+    remark: str = ""
 
     @cached_property
     def confusion(self) -> "pd.DataFrame":
@@ -73,14 +76,20 @@ class Scores:
             figures = {"RMSE": self.rmse, "MAE": self.mae, "R²": self.r2}
             shown = {name: number_text(value or 0.0) for name, value in figures.items()}
         else:
-            figures = {"Accuracy": self.accuracy, "Precision": self.precision}
-            figures |= {"Recall": self.recall, "F1": self.f1}
-            shown = {name: f"{value:.3f}" for name, value in figures.items()}
+            figures = {"Accuracy": self.accuracy, "AUC": self.auc, "Log loss": self.log_loss}
+            shown = {name: f"{value:.3f}" for name, value in figures.items() if value is not None}
+            if self.auc is not None and len(self.classes) > 2:
+                shown["AUC"] += " (the mean of each class against the rest)"
         if self.fold_scores:
             spread = number_text(float(f"{np.std(self.fold_scores, ddof=1):.2g}"))
             shown[next(iter(shown))] += f" (standard deviation over the folds: {spread})"
         lines = [self.method, *(f"{name:<10}{text}" for name, text in shown.items())]
+        if self.event is not None:
+            own = f"precision {self.event_precision:.3f}, recall {self.event_recall:.3f}"
+            lines.append(f"The event, {_printable(self.event)}: {own}")
         if self.classes:
+            means = f"precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f}"
+            lines += filter(None, [f"Average over the classes: {means}", self.remark])
             by_class = self.by_class.rename(index=_printable)
             lines += ["", frame_text(by_class, float_format="{:.3f}".format)]
         if 0 < len(self.classes) <= _MOST_CLASSES_PRINTED:
@@ -101,79 +110,16 @@ def score(model: Ensemble, table: Any, target: Any, options: ReadOptions) -> Sco
     matrix = encode(table, model.features, model.used_features)
     if len(known) < table.n_rows:
         matrix, answers = matrix[known], answers.take(known)
-    predicted = _predict(model, matrix)
+    predicted = answers_of(model, matrix)
     if n_blank := np.count_nonzero(predicted < 0 if model.classes else np.isnan(predicted)):
         raise DtvizError(
             f"The model gives no answer for {plural(int(n_blank), 'row')}. Take them out."
         )
     actual, classes = _class_positions(model, answers) if model.classes else (answers.values, ())
     method = f"Scores on {plural(len(known), 'row')} (held out only if the model never saw them)"
-    return _compare(method, actual, predicted, classes)
-
-
-@documents(FitOptions, ReadOptions)
-def cross_validate(
-    table: Any,
-    target: Any,
-    folds: int = 5,
-    repeats: int = 1,
-    *,
-    task: Task = FitOptions.task,
-    criterion: Criterion = FitOptions.criterion,
-    category_splits: CategorySplits = FitOptions.category_splits,
-    discount: bool | None = None,
-    features: Sequence[str] | None = None,
-    ignore: Sequence[str] = FitOptions.ignore,
-    categorical: Sequence[str] = FitOptions.categorical,
-    weights: Any = None,
-    class_weights: ClassWeights | None = None,
-    min_samples_leaf: int | None = None,
-    max_depth: int | None = None,
-    max_leaves: int | None = None,
-    min_gain: float | None = None,
-    prune: Prune = FitOptions.prune,
-    event: Any = None,
-    costs: Costs | None = None,
-    merge: bool = FitOptions.merge,
-    seed: int = FitOptions.seed,
-    threads: int | None = None,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    header: int | None = None,
-    sheet: str | int | None = None,
-    decimal: Literal[".", ","] | None = None,
-    date_format: str | None = None,
-    missing: Missing | None = None,
-) -> Scores:
-    """Score each row by a tree fitted, and pruned, without it. Folds are stratified by class.
-
-    The rows are divided into `folds`, and that is done `repeats` times.
-    """
-    fitting, read_options = gather(FitOptions, locals()), gather(ReadOptions, locals())
-    check_whole("folds", folds, 2)
-    check_whole("repeats", repeats, 1)
-    dataset, decisions = prepare_dataset(table, target, fitting, read_options)
-    warn_of_dropped_rows(decisions.rows_without_target)
-    if folds > dataset.n_rows:
-        raise DtvizError(f"{folds} folds need as many rows, and there are {dataset.n_rows}.")
-    fitting = resolved(fitting, dataset.n_rows)
-    pairs = []
-    with progress("Cross-validating", folds * repeats) as advance:
-        for held_out in stratified_folds(dataset, folds, repeats, fitting.seed):
-            model, _ = train(dataset.take(np.flatnonzero(~held_out)), fitting)
-            rows = np.flatnonzero(held_out)
-            predicted = _predict(model, dataset.encoded(rows, model.used_features))
-            pairs.append((dataset.targets[rows], predicted))
-            advance(1)
-    method = f"Held-out scores on {plural(dataset.n_rows, 'row')}, by {folds}-fold cross-validation"
-    method += f" repeated {repeats} times" if repeats > 1 else ""
-    method = "\n".join(
-        [*map(one_line, decisions.notes), *left_out_lines(decisions.left_out), method]
-    )
-    actual, predicted = map(np.concatenate, zip(*pairs, strict=True))
-    by_fold = [np.mean(a == p) if dataset.classes else _rmse(a - p) for a, p in pairs]
-    pooled = _compare(method, actual, predicted, dataset.classes)
-    return replace(pooled, rows=dataset.n_rows, fold_scores=tuple(map(float, by_fold)))
+    scores = compare(method, actual, predicted, classes, event_of(model))
+    auc, loss = ranking(model, matrix, actual)
+    return replace(scores, auc=auc, log_loss=loss, remark=reweighting_remark(model))
 
 
 def target_column(model: Ensemble, table: Table, target: Any) -> Column:
@@ -187,50 +133,68 @@ def target_column(model: Ensemble, table: Table, target: Any) -> Column:
     return answers
 
 
-def _predict(model: Ensemble, matrix: Floats) -> Array:
+def answers_of(model: Ensemble, matrix: Floats) -> Array:
     return class_indices(model, matrix) if model.classes else predict(model, matrix)
 
 
+def ranking(model: Ensemble, matrix: Floats, actual: Array) -> tuple[float | None, float | None]:
+    """A classifier's AUC and log loss. A class that the model lacks has a probability of 0."""
+    if not model.classes:
+        return None, None
+    n_classes = max(len(model.classes), int(actual.max()) + 1)
+    shares = np.pad(probabilities(model, matrix), ((0, 0), (0, n_classes - len(model.classes))))
+    is_actual = actual[:, None] == np.arange(n_classes)
+    return mean_auc(shares, is_actual), log_loss(shares, is_actual)
+
+
 def _class_positions(model: Ensemble, answers: Column) -> tuple[Ints, tuple[Label, ...]]:
-    """Each row's class, among the model's classes followed by those that it lacks."""
     check_limit(f"classes in {answers.name!r}", answers.n_distinct, MAX_CLASSES)
     answers = answers.as_categories()
-    labels = answers.feature.categories
-    feature = Feature(answers.name, "category", model.classes, tolerant=True)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DtvizWarning)
-        codes = encode({answers.name: list(labels)}, [feature], [0])[:, 0]
-    unknown = np.flatnonzero((codes == UNSEEN) | np.isnan(codes))
-    new_classes = tuple(labels[i] for i in unknown)
-    if len(unknown) == len(labels):
-        raise DtvizError(
-            f"{answers.name!r} holds {listing(labels)}, but the model's classes are "
-            f"{listing(model.classes)}. Check the target."
-        )
-    if new_classes:
+    codes, classes = class_codes(model, answers.categories, answers.name)
+    if new_classes := classes[len(model.classes) :]:
         message = f"The model has no class {listing(new_classes)}, so those rows count as wrong."
         warnings.warn(message, DtvizWarning, 4)
+    return codes[answers.values], classes
+
+
+def class_codes(
+    model: Ensemble, labels: tuple[Label, ...], name: str
+) -> tuple[Ints, tuple[Label, ...]]:
+    """Each label's position among the model's classes followed by those it lacks, and that list."""
+    codes = category_codes(labels, Feature(name, "category", model.classes))
+    unknown = np.flatnonzero(codes < 0)
+    if len(unknown) == len(labels):
+        raise DtvizError(
+            f"{name!r} holds {listing(labels)}, but the model's classes are "
+            f"{listing(model.classes)}. Check the target."
+        )
     codes[unknown] = len(model.classes) + np.arange(len(unknown))
-    return codes.astype(np.int64)[answers.values], model.classes + new_classes
+    return codes, model.classes + tuple(labels[i] for i in unknown)
 
 
-def _compare(method: str, actual: Array, predicted: Array, classes: tuple[Label, ...]) -> Scores:
+def compare(
+    method: str, actual: Array, predicted: Array, classes: tuple[Label, ...], event: int | None
+) -> Scores:
     if not classes:
         errors = actual - predicted
-        rmse, spread = _rmse(errors), _rmse(actual - actual.mean())
+        rmse, spread = rmse_of(errors), rmse_of(actual - actual.mean())
         r2 = 1 - (rmse / spread) ** 2 if spread else float(rmse == 0)
         return Scores(method, len(actual), rmse=rmse, mae=float(np.abs(errors).mean()), r2=r2)
     n = len(classes)
     counts = np.bincount(actual * n + predicted, minlength=n * n).reshape(n, n)
     figures, occurs = _by_class(counts), (counts.sum(axis=0) + counts.sum(axis=1)) > 0
-    means: dict[str, Any] = {
+    found: dict[str, Any] = {
         name: float(figures[name][occurs].mean()) for name in ("precision", "recall", "f1")
     }
+    event = rare_class(figures["rows"]) if event is None else event
+    if event is not None:
+        found |= {f"event_{name}": float(figures[name][event]) for name in ("precision", "recall")}
+        found["event"] = classes[event]
     accuracy = float(counts.trace() / len(actual))
-    return Scores(method, len(actual), accuracy, classes=classes, counts=counts, **means)
+    return Scores(method, len(actual), accuracy, classes=classes, counts=counts, **found)
 
 
-def _rmse(errors: Floats) -> float:
+def rmse_of(errors: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 

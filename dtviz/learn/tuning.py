@@ -1,40 +1,30 @@
 """The constants that were set by experiment and that shape a default tree.
 
-The defaults were tuned as a whole on 65 public tables, and then checked on 30 others, where they
-beat the best peer's accuracy by 0.93 points with 0.94 times rpart's leaves. There are no figures
-for any one constant alone. After a change, repeat that check with `python -m benchmarks.accuracy`.
+They were tuned on the tables of `benchmarks/real_tables.py` that are marked for tuning. After a
+change, check it on the others with `python -m benchmarks.accuracy`.
 """
 
 # When a tree is pruned, and with how many folds.
 
 # A smaller table is taken for an exercise, whose answer is the textbook's unpruned tree.
-FEWEST_ROWS_TO_PRUNE = 100
+FEWEST_ROWS_TO_TUNE = 100
 FOLDS = 10
 # From this many rows on, fewer folds give a steady enough choice, in half the time.
 LARGE_TABLE_ROWS, LARGE_TABLE_FOLDS = 20_000, 5
-# Repeats steady the choice on tables of middling size. With fewer cells than this, they would be
-# all that made a fit wait for the compiler.
-REPEATS, REPEAT_BELOW_ROWS, REPEAT_FROM_CELLS = 3, 5_000, 6_000
 # In a tree that will be pruned, a node is split only if it has one in this many of the rows.
 # Smaller nodes are most of a full tree, and pruning would nearly always undo their splits.
 SPLIT_ONE_ROW_IN = 4_000
 
-# Which size is chosen.
+# The size of the tree and of its leaves.
 
-# Splits are pruned in the order of the loss that they save. Many save equally many errors, so this
-# share of the impurity is added to break their ties.
-IMPURITY_SHARE_OF_RISK = 0.02
 # A size's held-out loss is multiplied by its leaves to this power, so that twice the leaves must
-# lower the loss by 1.4%.
-SIZE_PENALTY_EXPONENT = 0.02
-# Each leaf of a classifier also costs a quarter of one misclassified row. A leaf of a regression
-# tree costs one row's mean squared error.
-ERRORS_PER_LEAF = 0.25
-# Losses are averaged over the sizes within this ratio, so that one large size cannot win by chance.
-SMOOTHING_RATIO = 1.3
-# A size beyond the best of those averages wins only by this many standard errors. Without this
-# exception, a rule that is free of noise would lose its last leaves.
-CLEAR_LEAD_STANDARD_ERRORS = 2
+# lower the loss by 0.7%.
+SIZE_PENALTY_EXPONENT = 0.01
+# The mean of fewer rows says little, and gives away one person's value.
+LEAST_LEAF_ROWS = 5
+# With two classes, a branch with fewer rows than the square root of the table's must gain this many
+# times what noise would. Noisy tables rank best with large leaves, and clean ones need small ones.
+SMALL_BRANCH_EVIDENCE = 12.0
 
 # How gains are compared with what a column of noise would gain.
 

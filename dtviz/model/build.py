@@ -110,6 +110,24 @@ def binary_tree(left: ArrayLike, right: ArrayLike, root: int = 0, **columns: Any
     return tree_from_children(children, root, **columns)
 
 
+def graft(tree: Tree, other: Tree, roots: Mapping[int, int]) -> Tree:
+    """The splits of `tree`, with each node in `roots` replaced by that subtree of `other`.
+
+    The result has no statistics, and zeros for values.
+    """
+    offset = tree.n_nodes
+    children = [[roots[x] + offset if x in roots else x for x in each] for each in tree.children]
+    children += [[child + offset for child in each] for each in other.children]
+    columns: dict[str, Any] = {
+        name: np.append(getattr(tree, name), getattr(other, name)) for name in _SPLIT_COLUMNS
+    }
+    for name in ("groups", "surrogates"):
+        moved = {node + offset: each for node, each in getattr(other, name).items()}
+        columns[name] = {**getattr(tree, name), **moved}
+    root = roots[0] + offset if 0 in roots else 0
+    return tree_from_children(children, root, value=np.zeros(len(children)), **columns)
+
+
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
     """A node under construction, for sources that nest. The fields are `Tree`'s."""

@@ -1,9 +1,10 @@
 """A whole model: its columns, its trees and how their values combine."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -50,10 +51,11 @@ class Ensemble:
     cutoff_inclusive: bool = False  # A score equal to the cutoff gives the second class.
     sparse_is_missing: bool = False  # What a sparse matrix leaves out is missing rather than zero.
 
-    # These three never change a prediction. They say how the trees' values and labels came about.
+    # These four never change a prediction. They say how the trees' values and labels came about.
     event: int | None = None  # The class that was named as the one that matters; see `events`.
     costs: tuple[float, ...] = ()  # By class: the cost of missing one of its rows.
     class_weights: tuple[float, ...] = ()  # By class; NaN where the source does not record them.
+    fitted_with: Mapping[str, Any] = field(default_factory=dict)  # See `RECORDED_OPTIONS`.
 
     criterion: str | None = None  # What impurity means, where known: "gini", "entropy", ...
     source: str | None = None  # The library that trained it, in words for people.

@@ -5,18 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtviz.model.arrays import Floats
+from dtviz.model.arrays import Array, Floats
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.tree import Tree
 
 
 def event_of(model: Ensemble) -> int | None:
     """The class that was named as the event or else, of two, one with under a third of the rows."""
-    if model.event is not None or len(model.classes) != 2 or not model.values_are_probabilities:
+    if model.event is not None or not model.values_are_probabilities:
         return model.event
-    shares = class_rates(model, model.trees[0])[0]
+    return rare_class(class_rates(model, model.trees[0])[0])
+
+
+def rare_class(amounts: Array) -> int | None:
+    """Of two classes with so many rows each, the one that has under a third of them."""
     # A tree that was typed with bare labels has shares of 0 and 1, which say nothing of its rows.
-    return int(shares.argmin()) if 0 < shares.min() < 1 / 3 - 1e-12 else None
+    is_rare = len(amounts) == 2 and 0 < amounts.min() < amounts.sum() * (1 / 3 - 1e-12)
+    return int(amounts.argmin()) if is_rare else None
 
 
 def class_rates(model: Ensemble, tree: Tree) -> Floats:

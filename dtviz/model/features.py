@@ -105,6 +105,7 @@ class Feature:
             self,
             categories=self.categories if types == {bool} else (),
             rounding="down" if takes_codes else self.rounding,
+            ordered=False,
             aliases=(),
             missing_values=(),
             notation=Notation(),

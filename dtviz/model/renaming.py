@@ -7,6 +7,7 @@ from typing import Any
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.features import Feature, Label, label_text, plain_labels, position_of
+from dtviz.options.fitting import COLUMN_OPTIONS
 
 Names = Mapping[Any, Any]  # From old names to new ones.
 
@@ -51,7 +52,12 @@ def rename_features(model: Ensemble, names: Iterable[str] | Names) -> Ensemble:
 
 def _with_feature_names(model: Ensemble, names: Sequence[Label]) -> Ensemble:
     pairs = zip(model.features, names, strict=True)
-    return replace(model, features=tuple(replace(each, name=str(name)) for each, name in pairs))
+    renamed = {each.name: replace(each, name=str(name)) for each, name in pairs}
+    options = dict(model.fitted_with)
+    for option in options.keys() & set(COLUMN_OPTIONS):
+        by_column = options[option].items()
+        options[option] = {renamed[old].name: x for old, x in by_column if old in renamed}
+    return replace(model, features=tuple(renamed.values()), fitted_with=options)
 
 
 def rename_classes(model: Ensemble, names: Names) -> Ensemble:

@@ -7,8 +7,13 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model.arrays import Floats
 from dtviz.model.build import STATISTICS
-from dtviz.model.ensemble import Ensemble
-from dtviz.model.tree import LEAF, Tree
+from dtviz.model.ensemble import Ensemble, node_classes
+from dtviz.model.tree import LEAF, STOP, Tree
+
+STALE_NOTE = (
+    "The splits were edited after training, so the stored counts and rates no longer hold. "
+    "Count them again with refit (dtviz edit --refit)."
+)
 
 
 def gini_of(shares: Floats) -> Floats:
@@ -69,10 +74,25 @@ def ranked_importances(model: Ensemble) -> dict[str, float]:
 
 
 def without_stale_statistics(model: Ensemble) -> Ensemble:
-    """The model without its counts and gains, if its splits were edited after training."""
+    """The model without its counts and gains, if its splits were edited after training.
+
+    It still answers as it did, which is what a program written from it must do.
+    """
     if not model.stale:
         return model
     blanks = dict.fromkeys(STATISTICS)
     trees = tuple(replace(tree, **blanks) for tree in model.trees)  # type: ignore[arg-type]
-    note = "The splits were edited after training, so the stored counts are not shown."
-    return replace(model, trees=trees, criterion=None, stale=False, notes=(*model.notes, note))
+    notes = (*model.notes, STALE_NOTE)
+    return replace(model, trees=trees, criterion=None, stale=False, notes=notes)
+
+
+def as_shown(model: Ensemble) -> Ensemble:
+    """The model for people to see. A tree whose splits were edited keeps only its predictions."""
+    if not (model.stale and model.is_plain_tree):
+        return without_stale_statistics(model)
+    tree = model.trees[0]
+    value = np.eye(len(model.classes))[node_classes(tree)] if model.classes else tree.value
+    answers = ((tree.feature == LEAF) | tree.has_route(STOP)) & ~np.isnan(tree.value[:, 0])
+    value, label = np.where(answers[:, None], value, np.nan), np.full_like(tree.label, -1)
+    bare = replace(model, event=None, costs=(), class_weights=())
+    return without_stale_statistics(replace(bare, trees=(replace(tree, value=value, label=label),)))

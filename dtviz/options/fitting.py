@@ -1,9 +1,9 @@
 """The options of a fit, their defaults and their checks."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 from dtviz.errors import DtvizError, check_choice, check_whole
@@ -16,6 +16,19 @@ CategorySplits = Literal["auto", "multiway", "binary", "grouped"]
 Prune = Literal["auto", "none", "cv"] | float
 ClassWeights = Literal["balanced"] | Mapping[Any, float]
 Costs = Mapping[Any, float]
+Orders = Mapping[str, Sequence[Any]]
+Directions = Mapping[str, Literal["up", "down"]]
+Steps = Mapping[str, float]
+
+DIRECTIONS = {"up": 1, "down": -1}
+SIZE_OPTIONS = ("max_depth", "max_leaves", "min_gain", "prune")
+COLUMN_OPTIONS = ("ordered", "monotone", "round_to")
+# A model records these, so that its edits keep to them. The others show in the model itself.
+RECORDED_OPTIONS = (
+    *("criterion", "category_splits", "discount", "min_samples_leaf", "weights"),
+    *COLUMN_OPTIONS,
+    *SIZE_OPTIONS,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +36,11 @@ class FitOptions:
     """How to build a tree. `dtviz.fit` and the estimators list these as keywords."""
 
     task: Task = option("auto", "By default, text and a few whole numbers are classes.")
-    criterion: Criterion = option("auto", "By default gini, or squared_error for regression.")
+    criterion: Criterion = option(
+        "auto",
+        "By default entropy for a tuned tree of two classes, gini for other classifiers, and "
+        "squared_error for regression.",
+    )
     category_splits: CategorySplits = option(
         "auto", "A branch per category, a branch per group of similar ones, or two sets."
     )
@@ -37,20 +54,36 @@ class FitOptions:
     )
     ignore: Sequence[str] = option((), "Leave these columns out.", "A,B")
     categorical: Sequence[str] = option((), "Treat these columns' numbers as categories.", "A,B")
+    ordered: Orders | None = option(
+        None,
+        "For each of these columns, its categories from low to high. It splits only between "
+        "neighbours.",
+        "COLUMN=LOW,...,HIGH",
+    )
+    monotone: Directions | None = option(
+        None,
+        "The prediction, or the event's rate, may only go 'up' or only 'down' as a column rises.",
+        "COLUMN=up|down,...",
+    )
+    round_to: Steps | None = option(
+        None, "Cut these columns only at the multiples of a number.", "COLUMN=N,..."
+    )
     weights: Any = option(
         None, "The column of the rows' weights, or in Python a number for each row.", "COLUMN"
     )
     class_weights: ClassWeights | None = option(
         None, "A weight for each class, or 'balanced' to even them out.", "balanced|CLASS=N,..."
     )
-    min_samples_leaf: int | None = option(None, "The fewest rows in a leaf.")
+    min_samples_leaf: float | None = option(
+        None, "The fewest rows in a leaf, as a count or as a share such as 0.02.", "N|SHARE"
+    )
     max_depth: int | None = option(None, "The most splits on any path.")
     max_leaves: int | None = option(None, "Make the best splits first, up to this many leaves.")
     min_gain: float | None = option(None, "The least gain for which a node is split.")
     prune: Prune = option(
         "auto",
         "'cv' chooses the size by cross-validation, and a number is a penalty per leaf. "
-        "'auto' is 'cv', or 'none' with a limit on size or under 100 rows.",
+        "'auto' is 'cv', or 'none' with max_depth, max_leaves, min_gain or under 100 rows.",
         "auto|none|cv|ALPHA",
     )
     event: Any = option(
@@ -78,16 +111,59 @@ class FitOptions:
         check_choice("category_splits", self.category_splits, get_args(CategorySplits))
         check_choice("discount", self.discount, (None, False, True))
         check_choice("merge", self.merge, (False, True))
-        lowest = {"max_depth": 0, "max_leaves": 1, "min_samples_leaf": 1, "seed": 0, "threads": 1}
+        lowest = {"max_depth": 0, "max_leaves": 1, "seed": 0, "threads": 1}
         for name, least in lowest.items():
             if (value := getattr(self, name)) is not None:
                 check_whole(name, value, least)
+        _check_least_leaf(self.min_samples_leaf)
+        _check_constraints(self)
         if self.min_gain is not None and not is_amount(self.min_gain):
             raise DtvizError(f"min_gain must be a number, 0 or more, not {self.min_gain!r}.")
         if not is_amount(self.prune) and self.prune not in ("auto", "none", "cv"):
             raise DtvizError(
                 f"prune cannot be {self.prune!r}. Give 'auto', 'none', 'cv' or an alpha, 0 or more."
             )
+
+
+def _check_least_leaf(least: Any) -> None:
+    is_count = isinstance(least, Integral) and is_amount(least) and int(least) >= 1
+    if not (least is None or is_count or (is_amount(least) and 0 < least < 1)):
+        raise DtvizError(
+            "min_samples_leaf must be a whole number, 1 or more, or a share between 0 and 1, "
+            f"not {least!r}."
+        )
+
+
+def _check_constraints(options: FitOptions) -> None:
+    examples = {"ordered": ["S", "M", "L"], "monotone": "up", "round_to": 5}
+    for name, example in examples.items():
+        given = getattr(options, name)
+        if given is not None and not isinstance(given, Mapping):
+            raise DtvizError(f"Give {name} by column, as in {{'size': {example!r}}}.")
+    for column, order in (options.ordered or {}).items():
+        if isinstance(order, str | Set) or not isinstance(order, Collection):
+            raise DtvizError(f"ordered must list the categories of {column!r}, from low to high.")
+    for column, direction in (options.monotone or {}).items():
+        check_choice(f"monotone for {column!r}", direction, DIRECTIONS)
+    for column, step in (options.round_to or {}).items():
+        if not is_amount(step) or not 1e-100 < step < 1e100:
+            raise DtvizError(f"round_to for {column!r} must be a number above 0, not {step!r}.")
+
+
+def recorded(options: FitOptions) -> dict[str, Any]:
+    """`prune` and the other `RECORDED_OPTIONS` that were given. Weights need a column's name."""
+    given = {name: getattr(options, name) for name in RECORDED_OPTIONS}
+    given["weights"] = options.weights if isinstance(options.weights, str) else None
+    plain = {name: _plain(each) for name, each in given.items()}
+    return {k: v for k, v in plain.items() if k == "prune" or v not in (None, "auto", {})}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, Collection) and not isinstance(value, str):
+        return [_plain(each) for each in value]
+    return value.item() if hasattr(value, "item") else value  # A NumPy number.
 
 
 def _as_names(given: Any) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from matplotlib import ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtviz import learn
+from dtviz import editing, learn
 from dtviz.errors import DtvizError
 from dtviz.model.statistics import ranked_importances
 from dtviz.options import FitOptions, ReadOptions, documents, gather
@@ -53,7 +53,7 @@ def gains(
     only: dict[str, Any] = (
         {} if column is None else {"features": [table.column(column).name], "ignore": None}
     )
-    splits = learn.gains(table, target, **given | only)
+    splits = editing.gains(table, target, **given | only)
     if column is None:
         is_date_or_time = [table.column(name).kind in ("date", "time") for name in splits["column"]]
         splits = splits[splits["threshold"].notna() | np.array(is_date_or_time, bool)]
@@ -62,7 +62,7 @@ def gains(
                 "No column of numbers, dates or times can split these rows, so none has gains."
             )
     best = splits.iloc[int(splits["gain"].argmax())]
-    curve = learn.gains(table, target, column=best["column"], **given)
+    curve = editing.gains(table, target, column=best["column"], **given)
     if curve.empty:
         raise DtvizError(f"These rows cannot be split by {best['column']!r}, so it has no gains.")
     thresholds, values = curve["threshold"].to_numpy(), curve["gain"].to_numpy()

@@ -33,7 +33,8 @@ def arrow_cells(column: Any) -> Cells:
     if types.is_string(kind) or types.is_large_string(kind):
         return TextCells(column)
     if types.is_dictionary(kind):
-        coded = replace(_coded(column.unify_dictionaries()), kind="category", declared=kind.ordered)
+        coded = _coded(column.unify_dictionaries())
+        coded = replace(coded, kind="category", declared=kind.ordered, ordered=kind.ordered)
         return coded.take(np.arange(len(coded)))  # Drops what neither occurs nor is declared.
     if types.is_boolean(kind):
         codes = _to_numpy(column.cast("int8"), np.int8, -1)

@@ -78,6 +78,7 @@ class CodedCells(Cells):
     codes: Ints  # Positions in `distinct`, or -1 for a null.
     kind: Kind | None = None
     declared: bool = False  # `distinct` is the source's list of categories, used or not.
+    ordered: bool = False  # That list runs from low to high.
 
     def __len__(self) -> int:
         return len(self.codes)

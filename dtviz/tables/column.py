@@ -55,6 +55,7 @@ class Column:
             missing_values=missing_values,
             notation=notation,
             tolerant=kind == "category",
+            ordered=kind == "category" and self._raw.cells.coded.ordered,
         )
 
     @cached_property

@@ -20,7 +20,7 @@ from dtviz.tables.memory import is_instance
 from dtviz.tables.numbers import TableDecimal, check_percentages, read_numbers, suggested_decimal
 from dtviz.tables.reading import read_chunks
 from dtviz.tables.source import MissingMarks, RawColumn
-from dtviz.tables.table import Table
+from dtviz.tables.table import Table, make_table
 from dtviz.tables.words import clean
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -133,6 +133,15 @@ class Encoder:
         if absent:
             raise table.absence(absent, [name for name in table.names if name not in reserved])
         return found
+
+    def with_model_names(self, table: Table) -> Table:
+        """The table with the features' names, if its columns are matched by position."""
+        is_found = all(table.find(feature.name) for feature in self._needed.values())
+        if len(table.columns) != len(self._names) or not self._goes_by_position(table, is_found):
+            return table
+        self.columns(table)  # Refuses a model whose order is unknown.
+        cells = [column.raw.cells for column in table.columns]
+        return make_table(self._names, cells, table.source, table.row_numbers)
 
     def _goes_by_position(self, table: Table, names_match: bool) -> bool:
         if not table.named:

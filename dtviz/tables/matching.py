@@ -3,12 +3,15 @@
 import math
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from dtviz.errors import DtvizError, DtvizWarning, listing
-from dtviz.model.arrays import Floats
+from dtviz.model.arrays import Floats, Ints
 from dtviz.model.features import UNSEEN, Feature, Label
 from dtviz.tables.source import MissingMarks, RawColumn, Source
 from dtviz.tables.words import (
@@ -25,6 +28,14 @@ from dtviz.tables.words import (
 )
 
 _MOST_EXAMPLES = 100
+
+
+def category_codes(labels: Sequence[Label], feature: Feature) -> Ints:
+    """Each label's code among the categories, in any spelling, or -1. Nothing is reported."""
+    matcher, source = Matcher(replace(feature, tolerant=True)), Source()
+    marks = MissingMarks(source.options)
+    codes = [matcher.code_of(label, source, marks) for label in labels]
+    return np.nan_to_num(codes, nan=UNSEEN).astype(np.int64)
 
 
 class Matcher:
@@ -48,7 +59,7 @@ class Matcher:
     def encode(self, raw: RawColumn) -> Floats:
         """Each row's category code, UNSEEN, or NaN for a missing value."""
         coded, marks = raw.cells.coded, MissingMarks(raw.source.options)
-        codes = [self._code(cell, raw.source, marks) for cell in coded.distinct]
+        codes = [self.code_of(cell, raw.source, marks) for cell in coded.distinct]
         self._n_rows += len(coded)
         # A source that takes bare codes does not record which of them it saw.
         if UNSEEN in codes and self.feature.rounding == "none":
@@ -81,7 +92,7 @@ class Matcher:
         for message in messages:
             warnings.warn(message, DtvizWarning, stacklevel=7)
 
-    def _code(self, cell: object, source: Source, marks: MissingMarks) -> float:
+    def code_of(self, cell: object, source: Source, marks: MissingMarks) -> float:
         plain = plain_cell(cell)
         if plain is None or plain in marks:
             return math.nan

@@ -98,7 +98,8 @@ def _pandas_cells(series: Any) -> Cells:
         return _array_cells(series.to_numpy())
     array = getattr(series, "array", series)
     if dtype.name == "category":
-        return CodedCells(dtype.categories.tolist(), array.codes.astype(np.int32), "category", True)
+        categories, codes = dtype.categories.tolist(), array.codes.astype(np.int32)
+        return CodedCells(categories, codes, "category", declared=True, ordered=bool(dtype.ordered))
     if getattr(dtype, "tz", None):
         return ArrayCells(array.tz_convert(None).to_numpy())
     if getattr(dtype, "storage", None) == "pyarrow":

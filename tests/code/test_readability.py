@@ -37,7 +37,7 @@ def header(source):
 @cache
 def penguins():
     model = dtviz.fit(EXAMPLES / "penguins.csv", target="species")
-    assert model.ensemble.trees[0].n_leaves == 7
+    assert model.ensemble.trees[0].n_leaves == 8
     return model
 
 
@@ -58,9 +58,9 @@ def test_the_tree_appears_once(target):
     source = write(target, penguins().ensemble)
     if target in DIALECTS:  # A flat CASE repeats a test, but probabilities add no more of them.
         query = penguins().export("sql", dialect=target, table="penguins", proba=True)
-        assert query.count("CASE") == 1 and "> 206.5" in source
+        assert query.count("CASE") == 1 and "> 206" in source
     else:
-        assert source.count("> 206.5") == 1
+        assert source.count("> 206") == 1
 
 
 @each_target

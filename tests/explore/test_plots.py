@@ -173,7 +173,7 @@ def test_a_column_that_a_saved_model_does_not_use_can_be_an_axis(ax, tmp_path):
 
 def test_a_model_of_one_column_is_drawn_against_its_target(ax):
     table = {"dose": [1, 2, 3, 4], "effect": [0.5, 0.5, 7.5, 7.5]}
-    plots.regions(dtviz.fit(table, "effect"), table, ax=ax)
+    plots.regions(dtviz.fit(table, "effect", prune="none"), table, ax=ax)
     steps = sorted(segment.tolist() for segment in ax.collections[1].get_segments())
     assert (steps[0][1], steps[1][0], ax.get_ylabel()) == ([2.5, 0.5], [2.5, 7.5], "effect")
 

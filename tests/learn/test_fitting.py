@@ -117,7 +117,7 @@ def test_times_of_day_split_at_a_round_moment_and_identify_no_row():
     ],
 )
 def test_the_task_is_inferred_and_stated(y, options, task):
-    model = dtviz.fit({"x": [3, 1, 4, 15, 9, 2]}, y, **options)
+    model = dtviz.fit({"x": [3, 1, 4, 15, 9, 2]}, y, prune="none", **options)
     assert model.task == task
     assert f"Task: {task}, because" in str(model.report)
     assert model.predict({"x": [3, 1, 4, 15, 9, 2]}).tolist() == y
@@ -166,11 +166,14 @@ def test_noise_gives_one_leaf_and_no_false_promise():
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_the_size_curve_runs_from_one_leaf_to_the_full_tree(task):
     frame = noisy_table(120).astype(float)
-    curve, report = dtviz.size_curve(frame, "y", task=task), dtviz.fit(frame, "y", task=task).report
+    options = {"task": task, "min_samples_leaf": 1}
+    curve, report = dtviz.size_curve(frame, "y", **options), dtviz.fit(frame, "y", **options).report
     (chosen,) = curve[curve["chosen"]].itertuples()
     assert (chosen.leaves, chosen.held_out) == (report.leaves, report.held_out)
     assert chosen.training == approx(report.training)
-    assert curve["leaves"].iloc[[0, -1]].tolist() == [1, dtviz.fit(frame, "y", prune=0).n_leaves]
+    criterion = "entropy" if task == "classification" else "squared_error"
+    full = dtviz.fit(frame, "y", prune=0, criterion=criterion, discount=True)
+    assert curve["leaves"].iloc[[0, -1]].tolist() == [1, full.n_leaves]
     assert curve["training"].iloc[-1] == approx(1)
 
 

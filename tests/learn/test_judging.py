@@ -144,7 +144,7 @@ def test_score_and_gains_commands(tmp_path):
     assert "0.306667" in run("gains", EXAMPLES / "cars10.csv", "--target", "class").stdout
     rows = int(dtviz.load(saved).ensemble.trees[0].rows[1])
     assert run("gains", saved, MOONS, "--node", 1).stdout.startswith(f"{rows} rows")
-    assert "not 99" in run("gains", saved, MOONS, "--node", 99).stderr
+    assert "no node 99" in run("gains", saved, MOONS, "--node", 99).stderr
 
 
 @pytest.mark.parametrize("name", ["fit", "score", "gains"])
@@ -172,7 +172,7 @@ def test_scores_and_gains_keep_to_the_marks_of_training(labels, tmp_path):
     rows = [(1, 5, low), (2, -999, low), (8, 5, high), (9, 6, high), (-999, 6, high), (3, 6, -999)]
     table, saved = tmp_path / "table.csv", tmp_path / "tree.yaml"
     pd.DataFrame(rows, columns=["x", "unused", "y"], dtype=object).to_csv(table, index=False)
-    dtviz.fit(table, "y", missing=-999).save(saved)
+    dtviz.fit(table, "y", missing=-999, prune="none").save(saved)
     model = dtviz.load(saved)
     scores = model.score(table)
     assert (scores.rows, scores.accuracy or scores.r2) == (5, 1)

@@ -119,7 +119,7 @@ def test_every_node_has_the_first_of_the_best_splits(criterion, seed):
     frame, y, given = mixed_table(seed, criterion, 40)
     binary = seed >= 4
     options = {"criterion": criterion, "category_splits": "binary" if binary else "multiway"}
-    model = dtviz.fit(frame, y, weights=given, **options).ensemble
+    model = dtviz.fit(frame, y, weights=given, prune="none", **options).ensemble
     tree, weights = model.trees[0], np.ones(len(y)) if given is None else given
     ends = end_nodes(model, encode(frame, model.features, model.used_features))[:, 0]
     columns = [frame[name].to_numpy() for name in frame]

@@ -78,7 +78,7 @@ def test_names_stay_text_in_markdown(name):
 
 
 def test_predictions_that_lie_close_together_read_differently():
-    model = dtviz.fit({"a": [1, 2, 3]}, [1_000_000.25, 1_000_001.5, 1_000_002.5])
+    model = dtviz.fit({"a": [1, 2, 3]}, [1_000_000.25, 1_000_001.5, 1_000_002.5], prune="none")
     for text in (str(model), model.export("svg"), str(model.explain({"a": 2}))):
         assert "1,000,001.5" in text
 

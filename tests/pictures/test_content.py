@@ -94,7 +94,9 @@ def test_bare_labels_name_their_target():
 
 
 def test_regression_has_its_own_scale():
-    picture = picture_of(fit(x=[1, 2, 3, 4], y=[1.5, 1.5, 9.5, 9.5]))
+    picture = picture_of(
+        dtviz.fit({"x": [1, 2, 3, 4], "y": [1.5, 1.5, 9.5, 9.5]}, "y", prune="none")
+    )
     assert words(picture.cards[0]) == ["x", "mean 5.5", "4 rows"]
     assert [card.style.border for card in picture.cards[1:]] == [SEQUENTIAL[0], SEQUENTIAL[-1]]
     assert [(key.before, key.after) for key in picture.legend] == [("1.5", "9.5")]

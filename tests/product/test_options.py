@@ -38,6 +38,7 @@ def test_the_estimators_take_the_options_of_a_fit():
     own = {"task", "weights"}  # The class decides one, and its fit takes the other.
     declared = {option.name: option.default or None for option in fields(FitOptions)}
     taken = {name: default or None for name, default in dtviz.TreeClassifier().get_params().items()}
+    assert (taken.pop("class_weight"), taken.pop("random_state")) == (None, None)
     assert taken == {name: default for name, default in declared.items() if name not in own}
 
 

@@ -162,7 +162,7 @@ def test_every_row_that_may_be_data_gets_an_answer(text, n_rows):
 
 @pytest.mark.parametrize("name", ["subtotals", "total and average", "total after a gap"])
 def test_a_prediction_warns_of_the_rows_that_it_skips(name):
-    model = dtviz.fit(io.StringIO(CLEAN), "sales", features=["staff"])
+    model = dtviz.fit(io.StringIO(CLEAN), "sales", features=["staff"], prune="none")
     with pytest.warns(DtvizWarning, match="[Ss]kipped"):
         answers = model.predict(io.StringIO(TWINS[name].replace("\n,,,\nT", "\nT")))
     assert answers.tolist() == model.predict(io.StringIO(CLEAN)).tolist()

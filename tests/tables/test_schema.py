@@ -186,7 +186,7 @@ def test_missing_marks_reach_the_target(tmp_path):
     rows = {"x": [1, 2, 3, 7, 8, 9], "y": [1.5, 1.5, -999, 8.5, 8.5, 8.5]}
     for target in ("y", rows["y"]):
         with pytest.warns(DtvizWarning, match="Dropped 1 row"):
-            dtviz.fit(rows, target, missing=-999).save(tmp_path / "tree.yaml")
+            dtviz.fit(rows, target, missing=-999, prune="none").save(tmp_path / "tree.yaml")
             model = dtviz.load(tmp_path / "tree.yaml")
             scores = model.score(rows, target)
         assert (model.features, scores.rows, scores.rmse) == (["x"], 5, 0)
@@ -195,7 +195,7 @@ def test_missing_marks_reach_the_target(tmp_path):
 def test_a_row_is_explained_as_it_is_predicted(tmp_path):
     model = fitted(["01/02/2024", "13/01/2024", "01/03/2024", "13/03/2024"], tmp_path)
     month_first = ["03/01/2024", "01/13/2024"]
-    assert explain(model.ensemble, table(month_first), 1).prediction == "high"
+    assert explain(model.ensemble, table(month_first), number=1).prediction == "high"
 
 
 def test_percentages_where_training_had_none_get_a_warning(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
-from dtviz.cli.flags.lists import list_flag, pairs, pairs_or_list
+from dtviz.cli.flags.lists import is_pair, list_flag, pair, pairs, pairs_or_list
 from dtviz.options import CodeOptions, FitOptions, PictureOptions, ReadOptions
 
 
@@ -16,6 +16,23 @@ def _numbers_by_name(items: list[str]) -> dict[str, float]:
 
 def _class_weights(items: list[str]) -> str | dict[str, float]:
     return "balanced" if items == ["balanced"] else _numbers_by_name(items)
+
+
+def _orders(items: list[str]) -> dict[str, list[str]]:
+    """An item that names no column belongs to the column of the item before it."""
+    orders: dict[str, list[str]] = {}
+    column = None
+    for item in items:
+        if column is None or is_pair(item):
+            column, item = pair(item)
+        orders.setdefault(column, []).append(item)
+    return orders
+
+
+def _count_or_share(text: str) -> float:
+    if text.endswith("%"):
+        return float(text[:-1]) / 100
+    return int(text) if text.isdigit() else float(text)
 
 
 def _word_or_number(text: str) -> str | float:
@@ -29,11 +46,13 @@ def _word_or_number(text: str) -> str | float:
 _LISTS: dict[str, Callable[[list[str]], Any]] = {
     **dict.fromkeys(["features", "ignore", "categorical", "missing"], list),
     "class_weights": _class_weights,
-    "costs": _numbers_by_name,
+    **dict.fromkeys(["costs", "round_to"], _numbers_by_name),
+    "ordered": _orders,
+    "monotone": pairs,
     "colors": pairs_or_list,
     "highlight": pairs,
 }
-_PARSERS = {"prune": _word_or_number, "sheet": str}
+_PARSERS = {"prune": _word_or_number, "min_samples_leaf": _count_or_share, "sheet": str}
 
 
 def _flag(option: Field[Any]) -> click.Option:

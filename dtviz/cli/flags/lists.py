@@ -20,17 +20,23 @@ def list_flag(
     """A flag whose items are handed to `convert`, which raises ValueError for a wrong form."""
 
     def parse(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> Any:
-        rows = csv.reader((text.replace("\n", " ") for text in texts), skipinitialspace=True)
         try:
-            return (
-                convert([item.strip() for row in rows for item in row if item]) if texts else None
-            )
+            return convert([item for text in texts for item in items_of(text)]) if texts else None
         except ValueError:
             raise click.BadParameter(
                 f"Write it as {metavar}. An item that holds a comma goes in double quotes."
             ) from None
 
     return click.Option([name], multiple=True, callback=parse, metavar=metavar, help=help)
+
+
+def items_of(text: str) -> list[str]:
+    rows = csv.reader([text.replace("\n", " ")], skipinitialspace=True)
+    return [item.strip() for row in rows for item in row if item]
+
+
+def is_pair(item: str) -> bool:
+    return _EQUALS.search(item) is not None
 
 
 def pair(item: str) -> tuple[str, str]:
@@ -43,4 +49,4 @@ def pairs(items: list[str]) -> dict[str, str]:
 
 
 def pairs_or_list(items: list[str]) -> dict[str, str] | list[str]:
-    return pairs(items) if all(map(_EQUALS.search, items)) else items
+    return pairs(items) if all(map(is_pair, items)) else items

@@ -13,11 +13,23 @@ from dtviz.model.checksum import Checksum, class_digests, splits_digest
 from dtviz.model.document import FORMAT_VERSION, UNKNOWN
 from dtviz.model.ensemble import Combine, Link
 from dtviz.model.features import Precision
+from dtviz.options.fitting import RECORDED_OPTIONS, FitOptions, recorded
 from dtviz.readers.native import fields
 from dtviz.readers.native.fields import Entry, Mistake
 from dtviz.readers.native.nodes import NodeReader
 
+
+def _fit_options(document: Entry, key: str) -> dict[str, Any]:
+    options = fields.mapping(document, key)
+    fields.check_keys(options, frozenset(RECORDED_OPTIONS), f"`{key}`")
+    try:
+        return recorded(FitOptions(**options))
+    except DtvizError as error:
+        raise Mistake(str(error), document, key) from None
+
+
 _SETTINGS: dict[str, Any] = {
+    "fitted_with": _fit_options,
     "target": fields.text,
     "missing_marks": fields.texts,
     "criterion": fields.text,

@@ -43,6 +43,8 @@ def to_document(model: Ensemble) -> Entry:
         document["costs"] = list(model.costs)
     if model.class_weights:
         document["class_weights"] = list(model.class_weights) if knows_rates(model) else UNKNOWN
+    if model.fitted_with:
+        document["fitted_with"] = dict(model.fitted_with)
     defaults = {field.name: field.default for field in fields(model)}
     for name in _HEADER:
         value = getattr(model, name)

@@ -62,7 +62,7 @@ def _list(items: list[Any]) -> str:
 
 
 def _mapping(entry: Entry) -> str:
-    pairs = [f"{key}: {_INLINE[type(value)](value)}" for key, value in entry.items()]
+    pairs = [f"{_text(key)}: {_INLINE[type(value)](value)}" for key, value in entry.items()]
     return f"{{{', '.join(pairs)}}}"
 
 

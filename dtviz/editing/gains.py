@@ -1,33 +1,30 @@
 """What each column, or each threshold of one column, would gain at a node."""
 
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dtviz.errors import DtvizError, DtvizWarning, check_whole
+from dtviz.editing.edits import allowed_range
+from dtviz.editing.rows import only_tree, rating_options, read_rows
+from dtviz.errors import DtvizError
 from dtviz.learn.assembly import CandidateSplit
-from dtviz.learn.dataset import Dataset, prepare_dataset
-from dtviz.learn.fitting import resolved
+from dtviz.learn.dataset import Dataset, read_dataset
 from dtviz.learn.growing import Grower
 from dtviz.learn.kernels import NodeStats
 from dtviz.learn.report import left_out_lines
-from dtviz.learn.scoring import frame_text, target_column
-from dtviz.learn.workspace import power_of_two_scale
+from dtviz.learn.scoring import frame_text
+from dtviz.learn.settling import settled
+from dtviz.learn.workspace import target_unit
 from dtviz.model import Ensemble, Feature
-from dtviz.model.arrays import Bools
 from dtviz.model.features import exact_text, time_text, value_text
-from dtviz.model.predict import end_nodes
-from dtviz.options import FitOptions, ReadOptions, documents, fit_options, gather
-from dtviz.tables import Table, encode, read_for
+from dtviz.model.selection import check_id
+from dtviz.options import FitOptions, ReadOptions, documents, fit_options
 from dtviz.wording.conditions import categories_text
 from dtviz.wording.outcomes import impurity_name
 from dtviz.wording.phrases import one_line, plural
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
 
 
 @documents(FitOptions, ReadOptions)
@@ -45,37 +42,28 @@ def gains(
     The rows are those that reach `node` of `model`, numbered from 0 in the order it is printed.
     The frame's `attrs` hold `criterion`, `left_out`, and the node's `rows` and `impurity`.
     """
-    table = read_for(model, table, gather(ReadOptions, options))
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    ranges, left_out = (-np.inf, np.inf), dict[str, str]()
     if model is not None:
-        target_column(model, table, target)
-        target = model.target if target is None else target
-        given = _options_of(model, table, [target, given.get("weights")]) | given
+        node, columns = check_id(only_tree(model), node), None if column is None else [column]
+        rows = read_rows(model, table, target, rating_options(model), options, columns)
+        dataset, plan = rows.dataset.take(rows.reaching(node)), rows.plan
+        ranges = allowed_range(rows, node)
     elif node != 0:
         raise DtvizError("Only a model has nodes. Give one as well as the table.")
-    if column is not None:
-        column = table.column(column).name
-        given |= {"features": [column], "ignore": None}
-    fitting, read_options = fit_options({"prune": "none"} | given)
-    dataset, decisions = prepare_dataset(table, target, fitting, read_options)
-    fitting = resolved(fitting, dataset.n_rows)
-    if model is not None:
-        rows = np.flatnonzero(_reaches(model, table, node)[decisions.kept])
-        if not len(rows):
-            raise DtvizError(f"No row of the table reaches node {node}.")
-        # A booster has no criterion, and its nodes' weights are not those of the rows.
-        if model.criterion and model.trees[0].weight is not None and dataset.weights is None:
-            message = "The tree was built with weights. Give them again to see the same gains."
-            warnings.warn(message, DtvizWarning, 3)
-        dataset = dataset.take(rows)
-    with Grower(dataset, fitting).running() as grower:
-        root = grower.root()
+    else:
+        given = {name: value for name, value in options.items() if value is not None}
+        given |= {} if column is None else {"features": [column], "ignore": None}
+        fitting, read_options = fit_options({"prune": "none"} | given)
+        dataset, decisions = read_dataset(table, target, fitting, read_options)
+        (dataset, plan), left_out = settled(dataset, fitting), dict(decisions.left_out)
+    with Grower(dataset, plan).running() as grower:
+        root = grower.root(*ranges)
         frame = _by_column(grower, root) if column is None else _by_threshold(grower, root)
     frame.attrs = {
         "criterion": dataset.criterion,
         "rows": dataset.n_rows,
         "impurity": root.impurity * _per_row(dataset, root),
-        "left_out": decisions.left_out,
+        "left_out": left_out,
     }
     return frame
 
@@ -97,32 +85,9 @@ def gains_text(frame: "pd.DataFrame") -> str:
     return "\n".join([title, body, *left_out_lines(about["left_out"])])
 
 
-def _options_of(model: Ensemble, table: Table, roles: list[Any]) -> dict[str, Any]:
-    """The options of a fit that can be read off a model."""
-    present = {name.casefold() for name in table.names}
-    features = [each for each in model.features if each.name.casefold() in present]
-    taken = [role for role in (model.target, *roles) if isinstance(role, str)]
-    return {
-        "task": "classification" if model.classes else "regression",
-        "criterion": model.criterion if model.criterion in _CLASS_CRITERIA else None,
-        "features": [each.name for each in features if each.name not in taken],
-        "categorical": [each.name for each in features if each.kind == "category"],
-    }
-
-
-def _reaches(model: Ensemble, table: Table, node: int) -> Bools:
-    if len(model.trees) > 1:
-        raise DtvizError("Gains are shown for a single tree, and this model has several.")
-    tree = model.trees[0]
-    check_whole("node", node, 0, tree.n_nodes - 1)
-    ends = end_nodes(model, encode(table, model.features, model.used_features))[:, 0]
-    return np.asarray((node == 0) | ((node <= ends) & (ends < node + tree.sizes[node])))
-
-
 def _per_row(dataset: Dataset, node: NodeStats) -> float:
     """The factor that turns the kernels' totals into averages in the target's own unit."""
-    unit = 1.0 if dataset.classes else power_of_two_scale(dataset.targets)
-    return unit * unit / node.weight
+    return target_unit(dataset) ** 2 / node.weight
 
 
 def _by_column(grower: Grower, node: NodeStats) -> "pd.DataFrame":

@@ -1,0 +1,198 @@
+"""Read a table for an edit, in the model's own terms and by the options of its fit."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtviz.editing.schema import with_columns
+from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.learn.dataset import Dataset, read_dataset
+from dtviz.learn.fitting import warn_of_dropped_rows
+from dtviz.learn.plan import Plan
+from dtviz.learn.scoring import class_codes, target_column
+from dtviz.learn.settling import settled
+from dtviz.model import Ensemble, Feature, Tree
+from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.events import knows_rates
+from dtviz.model.predict import end_nodes
+from dtviz.options import FitOptions, ReadOptions, fit_options, gather
+from dtviz.tables import Encoder, Table, category_codes, encode, read_for
+from dtviz.wording.phrases import plural
+
+_CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
+
+
+class ModelRows(NamedTuple):
+    model: Ensemble  # With the table's columns and categories added.
+    dataset: Dataset  # Its features are the model's.
+    plan: Plan
+    matrix: Floats  # The rows as the model reads them.
+    ends: Ints  # The node in which each row ends.
+
+    def reaching(self, node: int) -> Ints:
+        """The rows that pass through a node, of which there must be some."""
+        end = node + self.model.trees[0].sizes[node]
+        rows = np.flatnonzero((node <= self.ends) & (self.ends < end))
+        if not len(rows):
+            raise DtvizError(
+                f"No row of the table reaches node {node}. Use another table, or prune its parent."
+            )
+        return rows
+
+
+def only_tree(model: Ensemble) -> Tree:
+    if len(model.trees) > 1:
+        raise DtvizError(
+            f"This works on a single tree, and the model has {len(model.trees):,}. "
+            "distill gives one tree that mimics it."
+        )
+    return model.trees[0]
+
+
+def is_untrained(model: Ensemble) -> bool:
+    """Whether the tree was typed by hand, and has not met a table since."""
+    return model.criterion is None and model.source is None
+
+
+def rating_options(model: Ensemble) -> dict[str, Any]:
+    """The options with which splits are rated as the model's own were."""
+    if is_untrained(model):
+        return dict(model.fitted_with)
+    criterion = model.criterion if model.classes and model.criterion in _CLASS_CRITERIA else None
+    # A tree that does not say how it was fitted is taken for the textbook's.
+    return {"prune": "none", **model.fitted_with, "criterion": criterion}
+
+
+def read_rows(
+    model: Ensemble,
+    source: Any,
+    target: Any,
+    inherited: Mapping[str, Any],
+    given: Mapping[str, Any],
+    columns: Sequence[str] | None = None,
+) -> ModelRows:
+    """`given` options override `inherited` ones.
+
+    The dataset offers `columns` to split on. By default those are the model's own or, for a tree
+    that was typed by hand, all that a fit would take.
+    """
+    only_tree(model)
+    given = {name: value for name, value in given.items() if value is not None}
+    table = read_for(model, source, gather(ReadOptions, given))
+    table = Encoder(model.features, model.used_features).with_model_names(table)
+    target_column(model, table, target)
+    target = model.target if target is None else target
+    options, read_options = fit_options(_inherited(model, table, inherited, given) | given)
+    if is_untrained(model):
+        model = _with_all_columns(model, table, target, options)
+
+    names = {feature.name: index for index, feature in enumerate(model.features)}
+    places = {column.name: i for name, i in names.items() if (column := table.find(name, names))}
+    offered = _offered(table, places, target, options) if columns is None else columns
+    offered = [table.column(name).name for name in offered]
+    used = [name for name, index in places.items() if index in model.used_features]
+    categorical = [
+        name for name, index in places.items() if model.features[index].kind == "category"
+    ]
+    wanted = replace(
+        options,
+        features=[*used, *offered],
+        ignore=(),
+        categorical=[*options.categorical, *categorical],
+    )
+    dataset, decisions = read_dataset(table, target, wanted, read_options, needs_columns=False)
+    warn_of_dropped_rows(decisions.rows_without_target)
+    found, new_places = {}, count(len(model.features))
+    for feature in (dataset.features[index] for index in dataset.columns):
+        if feature.name not in places:
+            places[feature.name] = next(new_places)
+        found[places[feature.name]] = feature
+    model = with_columns(model, found)
+
+    table = table if decisions.kept.all() else table.take(decisions.kept)
+    matrix = encode(table, model.features, sorted({*found, *model.used_features}))
+    in_order = [places[name] for name in table.names if name in offered]
+    dataset = replace(
+        _with_model_classes(model, dataset),
+        features=model.features,
+        columns={index: _values(model.features[index], matrix[:, index]) for index in in_order},
+    )
+    ends = end_nodes(model, matrix)[:, 0]
+    if (ends < 0).any():
+        _warn_of_unanswered(ends)
+        rows = np.flatnonzero(ends >= 0)
+        dataset, matrix, ends = dataset.take(rows), matrix[rows], ends[rows]
+    return ModelRows(model, *settled(dataset, options), matrix, ends)
+
+
+def _inherited(
+    model: Ensemble, table: Table, options: Mapping[str, Any], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`options` as far as this table allows, and those that show in the model itself."""
+    found = dict(options)
+    found["ordered"] = {k: v for k, v in found.get("ordered", {}).items() if table.find(k)}
+    if "weights" in found and not table.find(found["weights"]):
+        del found["weights"]
+    # A booster has no criterion, and its nodes' weights are not those of the rows.
+    has_weights = model.criterion and model.trees[0].weight is not None and not model.class_weights
+    if (has_weights or "weights" in options) and "weights" not in {**found, **given}:
+        message = "The tree was built with weights, and these rows count alike. Give weights again."
+        warnings.warn(message, DtvizWarning, 5)
+    # The answers in a tree that was typed by hand may only hold the places of real ones.
+    if not (model.classes and is_untrained(model)):
+        found["task"] = "classification" if model.classes else "regression"
+    if model.event is not None:
+        found["event"] = model.classes[model.event]
+    if model.costs:
+        found["costs"] = dict(zip(model.classes, model.costs, strict=True))
+    if model.class_weights and knows_rates(model):
+        found["class_weights"] = dict(zip(model.classes, model.class_weights, strict=True))
+    return found
+
+
+def _with_all_columns(model: Ensemble, table: Table, target: Any, options: FitOptions) -> Ensemble:
+    """The model with the other columns that a fit would take, so that it can grow on them."""
+    dataset, _ = read_dataset(table, target, options, table.source.options, needs_columns=False)
+    known = {column.name for each in model.features if (column := table.find(each.name))}
+    others = [each.without_values() for each in dataset.features if each.name not in known]
+    return replace(model, features=(*model.features, *others))
+
+
+def _offered(
+    table: Table, places: Mapping[str, int], target: Any, options: FitOptions
+) -> list[str]:
+    roles = [role for role in (target, options.weights) if isinstance(role, str)]
+    barred = {table.column(name).name for name in (*options.ignore, *roles)}
+    names = places if options.features is None else options.features
+    return [name for name in names if table.column(name).name not in barred]
+
+
+def _with_model_classes(model: Ensemble, dataset: Dataset) -> Dataset:
+    """The model's classes keep their order, and the table's other ones follow."""
+    if not (dataset.classes and model.classes):
+        return dataset
+    own = Feature("", "category", dataset.classes)
+    if is_untrained(model) and (category_codes(model.classes, own) < 0).any():
+        return dataset
+    codes, classes = class_codes(model, dataset.classes, dataset.target_name or "target")
+    return replace(dataset, classes=classes, targets=codes[dataset.targets])
+
+
+def _values(feature: Feature, encoded: Floats) -> Array:
+    """A column as `Dataset` holds it. A category that the model lacks counts as missing."""
+    if feature.kind == "category":
+        return np.nan_to_num(encoded, nan=-1).astype(np.int32)
+    with np.errstate(over="ignore"):
+        return encoded.astype(feature.precision, copy=False)
+
+
+def _warn_of_unanswered(ends: Ints) -> None:
+    n_rows = int(np.count_nonzero(ends < 0))
+    if n_rows == len(ends):
+        raise DtvizError("The tree gives no answer for any row of this table.")
+    message = f"Left out {plural(n_rows, 'row')} for which the tree gives no answer."
+    warnings.warn(message, DtvizWarning, 5)

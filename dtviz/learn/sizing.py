@@ -1,0 +1,209 @@
+"""Choose a tree's size by cross-validation.
+
+A *size* is what pruning at one alpha leaves. Every function here that takes `alphas` answers for
+each of those sizes at once.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from dtviz.learn import tuning
+from dtviz.learn.assembly import as_model
+from dtviz.learn.collapsing import collapse
+from dtviz.learn.dataset import Dataset
+from dtviz.learn.growing import Grower
+from dtviz.learn.metrics import auc, log_loss, mean_auc, mean_of_known
+from dtviz.learn.pruning import Curve, split_alphas
+from dtviz.learn.workspace import power_of_two_scale
+from dtviz.model import LEAF, Tree
+from dtviz.model.arrays import Array, Bools, Floats, Ints
+from dtviz.model.counting import Tally, tally
+from dtviz.model.ensemble import node_classes
+from dtviz.model.events import with_cheapest_classes
+from dtviz.model.predict import end_nodes
+from dtviz.model.statistics import node_weights
+
+_CELLS_AT_A_TIME = 100_000
+_SIZES_PER_DOUBLING = 40  # A large tree has thousands of sizes, and neighbours score alike.
+
+
+class Quality(NamedTuple):
+    score: float  # Accuracy or R².
+    auc: float | None = None
+    log_loss: float | None = None
+
+
+class Sized(NamedTuple):
+    tree: Tree
+    curve: Curve
+    held_out: Quality
+
+
+def stratified_folds(dataset: Dataset, n_folds: int, repeats: int, seed: int) -> list[Bools]:
+    """The rows that each fold holds out. Every class is spread evenly over the folds."""
+    random = np.random.default_rng(seed)
+    held_out = []
+    for _ in range(repeats):
+        order = random.permutation(dataset.n_rows)
+        if dataset.classes:
+            order = order[np.argsort(dataset.targets[order], kind="stable")]
+        folds = np.empty(dataset.n_rows, np.int32)
+        folds[order] = np.arange(dataset.n_rows) % n_folds
+        held_out += [folds == fold for fold in range(n_folds)]
+    return held_out
+
+
+class _Trial:
+    """A tree and the rows that judge it, which by default are its own.
+
+    Losses are means over those rows, by weight.
+    """
+
+    def __init__(self, dataset: Dataset, tree: Tree, held_out: Bools | None = None) -> None:
+        self._dataset, self._tree = dataset, tree
+        self.split_alphas = split_alphas(dataset, tree, with_errors=True)
+        found: Tree | Tally = tree if held_out is None else _tally(dataset, tree, held_out)
+        weights = found.rows if found.weight is None else found.weight
+        assert weights is not None
+        self.weight = float(weights[0])
+        self._shares = weights / weights[0]
+        self._values = np.nan_to_num(found.value)  # A node may have no rows.
+        self._variances = None if found.impurity is None else np.nan_to_num(found.impurity)
+
+    def sum_over_kept(self, amounts: Array, alphas: Floats) -> Floats:
+        """The sum of `amounts` over the splits that are not pruned."""
+        order = np.argsort(-self.split_alphas, kind="stable")
+        sums = np.append(0, np.cumsum(amounts[order]))
+        return np.asarray(sums[np.searchsorted(-self.split_alphas[order], -alphas)])
+
+    def _total(self, loss: Callable[[Ints], Floats], alphas: Floats) -> Floats:
+        """`loss` gives the mean loss of each node's rows, if they got the given nodes' answers."""
+        parent = self._tree.parent
+        own, inherited = loss(np.arange(len(parent))), loss(parent)
+        changes = np.bincount(parent[1:], (self._shares * (own - inherited))[1:], len(parent))
+        return np.asarray(np.maximum(own[0] + self.sum_over_kept(changes, alphas), 0))
+
+    def squared_error(self, alphas: Floats) -> Floats:
+        """For classes, this is the Brier score."""
+        spread = 1 - (self._values**2).sum(axis=1) if self._variances is None else self._variances
+        answers = self._tree.value
+        return self._total(lambda at: spread + ((self._values - answers[at]) ** 2).sum(1), alphas)
+
+    def error_rate(self, alphas: Floats, costs: tuple[float, ...] = ()) -> Floats:
+        classes = node_classes(with_cheapest_classes(self._tree, costs))
+        return self._total(lambda at: 1 - self._values[np.arange(len(at)), classes[at]], alphas)
+
+    def scores(self, alphas: Floats, variance: float) -> Floats:
+        """Accuracy, or R² against the target's `variance`."""
+        if self._dataset.classes:
+            return 1 - self.error_rate(alphas, self._dataset.costs)
+        return 1 - self.squared_error(alphas) / (variance or 1)
+
+    def auc(self, alphas: Floats) -> Floats:
+        """For two classes."""
+        ending = self._ending(alphas)
+        return auc(self._tree.value[:, 1], ending[..., 1], ending[..., 0])
+
+    def ranking(self, alpha: float) -> tuple[float | None, float]:
+        """The AUC and the log loss of one size, for any number of classes."""
+        (ending,) = self._ending(np.array([alpha]))
+        at = ending.any(axis=1)
+        return mean_auc(self._tree.value[at], ending[at]), log_loss(self._tree.value, ending)
+
+    def _ending(self, alphas: Floats) -> Floats:
+        """Sizes × nodes × classes: the share of all rows that ends in each node."""
+        parent, reaching = self._tree.parent, self._values * self._shares[:, None]
+        stopping = reaching.copy()
+        np.subtract.at(stopping, parent[1:], reaching[1:])
+        stopping[stopping < reaching * 1e-9] = 0  # What rounding leaves over.
+        is_split = self.split_alphas > alphas[:, None]
+        is_reached = is_split[:, parent] | (parent < 0)
+        return np.asarray(np.where(is_split[..., None], stopping, reaching) * is_reached[..., None])
+
+
+def _tally(dataset: Dataset, tree: Tree, held_out: Bools) -> Tally:
+    model, rows = as_model(dataset, tree), np.flatnonzero(held_out)
+    parts = np.array_split(rows, len(rows) * len(model.features) // _CELLS_AT_A_TIME + 1)
+    matrices = (dataset.encoded(part, model.used_features) for part in parts)
+    ends = np.concatenate([end_nodes(model, matrix)[:, 0] for matrix in matrices])
+    weights = dataset.weights
+    if weights is not None:
+        weights = weights[rows] / power_of_two_scale(weights)
+    return tally(tree, ends, dataset.targets[rows], len(dataset.classes), weights)
+
+
+def training_quality(tree: Tree) -> Quality:
+    """How well a tree fits the rows that it was grown on."""
+    weights, leaves = node_weights(tree), np.flatnonzero(tree.feature == LEAF)
+    assert weights is not None
+    shares, values = weights[leaves] / weights[0], tree.value[leaves]
+    if tree.impurity is not None:
+        return Quality(float(1 - shares @ tree.impurity[leaves] / (tree.impurity[0] or 1)))
+    errors = shares @ (1 - tree.value[leaves, node_classes(tree)[leaves]])
+    amounts = values * shares[:, None]
+    return Quality(float(1 - errors), mean_auc(values, amounts), log_loss(values, amounts))
+
+
+def size_by_cross_validation(grower: Grower, folds: list[Bools]) -> Sized:
+    """Grow a tree in each fold and one on all rows, and prune that to the best size."""
+    dataset = grower.dataset
+    trials = [_Trial(dataset, grower.grow(held_out), held_out) for held_out in folds]
+    tree = grower.grow(last=True)
+    whole = _Trial(dataset, tree)
+    alphas, leaves = _sizes(tree, whole)
+
+    def held_out(figures: Callable[[_Trial], Floats]) -> Floats:
+        """The mean over the folds. A fold with only one class has no AUC, and does not count."""
+        known = [(each, t.weight) for t in trials if not np.isnan(each := figures(t)).any()]
+        values, weights = zip(*known, strict=True) if known else ([alphas * np.nan], [1])
+        return np.asarray(np.average(values, axis=0, weights=weights))
+
+    squared_error = held_out(lambda trial: trial.squared_error(alphas))
+    ranks = held_out(lambda trial: trial.auc(alphas)) if len(dataset.classes) == 2 else None
+    ranks = None if ranks is None or np.isnan(ranks).any() else ranks
+    loss = squared_error if ranks is None else 1 - ranks
+    if dataset.classes:
+        loss = loss + held_out(lambda trial: trial.error_rate(alphas))
+    chosen = _choose_size(loss, squared_error, leaves)
+
+    variance = 0.0 if tree.impurity is None else float(tree.impurity[0])
+    by_fold = [trial.scores(alphas, variance) for trial in trials]
+    curve = Curve(
+        measure="accuracy" if dataset.classes else "R²",
+        leaves=leaves,
+        training=whole.scores(alphas, variance),
+        held_out=np.average(by_fold, axis=0, weights=[trial.weight for trial in trials]),
+        standard_error=np.std(by_fold, axis=0, ddof=1) / np.sqrt(len(folds)),
+        chosen=chosen,
+        folds=len(folds),
+        training_auc=None if ranks is None else whole.auc(alphas),
+        held_out_auc=ranks,
+    )
+    quality = Quality(float(curve.held_out[chosen]))
+    if dataset.classes:
+        aucs, losses = zip(*(trial.ranking(alphas[chosen]) for trial in trials), strict=True)
+        quality = Quality(quality.score, mean_of_known(list(aucs)), float(np.mean(losses)))
+    return Sized(collapse(tree, whole.split_alphas <= alphas[chosen]), curve, quality)
+
+
+def _sizes(tree: Tree, whole: _Trial) -> tuple[Floats, Ints]:
+    """An alpha for each size of the tree, from the smallest up, and its number of leaves."""
+    # Each size is best over a range of alphas. Try their geometric mean.
+    steps = np.unique(np.append(whole.split_alphas[whole.split_alphas < np.inf], 0))[::-1]
+    alphas = np.append(np.finfo(float).max, np.sqrt(steps[:-1]) * np.sqrt(steps[1:]))
+    leaves = 1 + whole.sum_over_kept(np.maximum(tree.n_children - 1, 0), alphas).astype(int)
+    bands = np.ceil(np.log2(leaves) * _SIZES_PER_DOUBLING)
+    kept = np.diff(bands, append=np.inf) > 0
+    kept[0] = True
+    return alphas[kept], leaves[kept]
+
+
+def _choose_size(loss: Floats, squared_error: Floats, leaves: Ints) -> int:
+    """The position of the size with the lowest loss, after a small penalty on its leaves."""
+    # Splits on noise cost no AUC, so one size would win by chance. They do raise the Brier score.
+    if squared_error.argmin() == 0:
+        return 0
+    floor = loss[0] * 1e-12  # Losses below it are rounding errors.
+    return int((np.maximum(loss, floor) * leaves**tuning.SIZE_PENALTY_EXPONENT).argmin())
