@@ -2,10 +2,10 @@ from typing import Any
 
 import click
 
+from dtviz.cli.answers import OUTPUT_FLAG, note_probabilities
 from dtviz.cli.common import load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
 from dtviz.cli.flags.lists import list_flag
-from dtviz.cli.shap import TABLE_OUTPUT_FLAG, note_reweighting
 from dtviz.options import ReadOptions, gather
 
 GRID_FLAGS = [
@@ -17,7 +17,7 @@ GRID_FLAGS = [
 ]
 
 
-@with_flags(GRID_FLAGS, [TABLE_OUTPUT_FLAG], TABLE_FLAGS, LOAD_FLAGS)
+@with_flags(GRID_FLAGS, [OUTPUT_FLAG], TABLE_FLAGS, LOAD_FLAGS)
 @click.command("dependence")
 @click.argument("model")
 @click.argument("table")
@@ -34,12 +34,11 @@ def command(model: str, table: str, column: str, output: str | None, **options: 
     from dtviz.explain.dependence import dependence
     from dtviz.tables import write_batches
 
-    output = None if output == "-" else output
     refuse_overwriting([model, table], [output] if output else [])
     ensemble, read_options = load_model(model, options).ensemble, gather(ReadOptions, options)
     found = dependence(ensemble, table, column, chosen_grid(options), read_options)
     write_batches([found.columns()], output)
-    note_reweighting(ensemble)
+    note_probabilities(ensemble)
 
 
 def chosen_grid(options: dict[str, Any]) -> Any:

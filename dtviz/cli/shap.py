@@ -1,31 +1,23 @@
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from dtviz.cli.answers import KEEP_FLAGS, OUTPUT_FLAG, note_probabilities, reported
 from dtviz.cli.common import load_model, refuse_overwriting, with_flags
 from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
-from dtviz.cli.predict import _KEEP_FLAG, _reported
 from dtviz.options import ReadOptions, gather
-
-if TYPE_CHECKING:
-    from dtviz.model import Ensemble
 
 BACKGROUND_FLAG = click.Option(
     ["--background"],
     metavar="TABLE",
     help="For SHAP values, count this table's rows in the nodes, in place of the training rows.",
 )
-TABLE_OUTPUT_FLAG = click.Option(
-    ["-o", "--output"], metavar="FILE", help="Write .csv, .tsv, .csv.gz, .xlsx or .parquet."
-)
 
 
-@with_flags([BACKGROUND_FLAG, _KEEP_FLAG, TABLE_OUTPUT_FLAG], TABLE_FLAGS, LOAD_FLAGS)
+@with_flags([BACKGROUND_FLAG, *KEEP_FLAGS, OUTPUT_FLAG], TABLE_FLAGS, LOAD_FLAGS)
 @click.command("shap")
 @click.argument("model")
 @click.argument("table")
-@click.option("--keep-all", is_flag=True, help="Copy every column of the table.")
 @click.option("--threads", type=int, metavar="N", help="By default, one for each core.")
 def command(
     model: str,
@@ -50,21 +42,12 @@ def command(
     from dtviz.explain.values import explainer_for, shap_chunks
     from dtviz.tables import read_chunks, write_batches
 
-    output = None if output == "-" else output
     inputs = [model, "/dev/stdin" if table == "-" else table, background]
     refuse_overwriting(inputs, [output] if output else [])
     ensemble, read_options = load_model(model, options).ensemble, gather(ReadOptions, options)
     explainer = explainer_for(ensemble, background, read_options)
     chunks = read_chunks(table, read_options, ensemble.features, ensemble.used_features)
-    show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     kept = None if keep_all else keep or []
-    write_batches(shap_chunks(explainer, _reported(chunks, show_progress), kept, threads), output)
+    write_batches(shap_chunks(explainer, reported(chunks, output), kept, threads), output)
     if ensemble.values_are_probabilities:
-        note_reweighting(ensemble)
-
-
-def note_reweighting(model: "Ensemble") -> None:
-    from dtviz.wording.outcomes import reweighting_remark
-
-    if remark := reweighting_remark(model):
-        click.echo(f"Note: {remark}", err=True)
+        note_probabilities(ensemble)

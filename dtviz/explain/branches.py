@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dtviz.errors import DtvizError
-from dtviz.explain.scores import lowered
 from dtviz.model import LEAF, NO_ANSWER, STOP, Ensemble, Tree, predict
 from dtviz.model.arrays import Array, Floats
-from dtviz.model.counting import subtree_sums
+from dtviz.model.counting import own_part, subtree_sums
 from dtviz.model.statistics import node_weights
 
 # Branches are in preorder, and each tree starts with one that leads to its root. A split at which
@@ -48,9 +47,8 @@ def training_weights(model: Ensemble) -> list[Floats] | None:
         weights = np.ones(1) if tree.n_nodes == 1 else node_weights(tree)
         if model.stale or weights is None or not (weights[tree.feature == LEAF] >= 0).all():
             return None
-        passed_on = np.bincount(tree.parent[1:], weights[1:], tree.n_nodes)
         can_end = (tree.feature == LEAF) | (tree.has_route(STOP) & ~tree.stops_without_value)
-        ending.append(np.where(can_end, np.fmax(weights - passed_on, 0), 0))
+        ending.append(np.where(can_end, np.nan_to_num(own_part(tree, weights)), 0))
     return ending
 
 
@@ -71,7 +69,7 @@ def background_weights(model: Ensemble, matrix: Array) -> list[Floats]:
 
 def weighted_forest(model: Ensemble, ending: list[Floats]) -> WeightedForest:
     """`ending` is the weight that ends in each node of each tree."""
-    binary = lowered(model)
+    binary = predict.lowered(model)
     parts = [_tree_branches(model, *pair) for pair in zip(model.trees, ending, strict=True)]
     branches = np.concatenate([part for part, _, _ in parts], dtype=BRANCH)
     branches["column"] = np.searchsorted(model.used_features, branches["column"])

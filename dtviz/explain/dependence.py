@@ -9,7 +9,7 @@ import numpy as np
 from dtviz.errors import DtvizError, check_whole
 from dtviz.explain import dependence_kernels
 from dtviz.explain.rows import Rows, read_rows
-from dtviz.explain.scores import finished_scores, input_block, lowered
+from dtviz.explain.scores import finished_scores, input_block
 from dtviz.jit import Kernels, map_in_threads, thread_count
 from dtviz.model import Ensemble, predict
 from dtviz.model.arrays import Array, Floats
@@ -131,7 +131,7 @@ def _spread_grid(rows: Rows, index: int, size: int) -> Floats:
 
 def _mean_answers(model: Ensemble, matrix: Array, index: int, grid: Floats) -> Floats:
     """Grid × classes, or grid × 1. A row is left out at a value for which it gets no answer."""
-    forest = lowered(model)
+    forest = predict.lowered(model)
     distinct, places = np.unique(grid, return_inverse=True)
     grid_block = input_block(
         forest, np.broadcast_to(distinct[:, None], (len(distinct), len(model.features)))

@@ -14,7 +14,7 @@ from dtviz.model.arrays import Array, Floats
 from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
 from dtviz.model.selection import pick_tree
-from dtviz.model.statistics import without_stale_statistics
+from dtviz.model.statistics import as_shown
 from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
 from dtviz.tables import Encoder, encode, read_chunks
 from dtviz.wording.outcomes import outcome_texts, reweighting_remark, tree_title, value_speller
@@ -64,7 +64,7 @@ class _Prepared:
     """What all rows of a model share, each part made when it is first needed."""
 
     def __init__(self, model: Ensemble) -> None:
-        self.model = without_stale_statistics(model)
+        self.model = as_shown(model)
 
     @cached_property
     def stopping(self) -> Ensemble:

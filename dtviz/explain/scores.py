@@ -1,21 +1,11 @@
 """What comes before and after the kernels of SHAP values and of partial dependence."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Array, Floats
-from dtviz.model.binary import BinaryForest, binary_forest
+from dtviz.model.binary import BinaryForest
 from dtviz.model.precision import ZERO_BAND
-
-_forests: WeakKeyDictionary[Ensemble, BinaryForest] = WeakKeyDictionary()
-
-
-def lowered(model: Ensemble) -> BinaryForest:
-    if model not in _forests:
-        _forests[model] = binary_forest(model)
-    return _forests[model]
 
 
 def input_block(forest: BinaryForest, matrix: Array) -> Floats:

@@ -13,7 +13,7 @@ from dtviz.explain.branches import (
     training_weights,
     weighted_forest,
 )
-from dtviz.explain.scores import finished_scores, input_block, lowered, score_factors
+from dtviz.explain.scores import finished_scores, input_block, score_factors
 from dtviz.jit import Kernels, map_in_threads
 from dtviz.model import Ensemble, predict
 from dtviz.model.arrays import Array, Floats
@@ -57,7 +57,7 @@ class TreeShap:
             forest = weighted_forest(model, background_weights(model, background))
         if forest is None:
             raise DtvizError(BACKGROUND_ADVICE)
-        self.model, self._binary = model, lowered(model)
+        self.model, self._binary = model, predict.lowered(model)
         self._forest = forest
         self.base_values: Floats = finished_scores(model, forest.means)
         """By score: its mean before anything is known of a row."""

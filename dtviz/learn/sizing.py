@@ -19,7 +19,7 @@ from dtviz.learn.pruning import Curve, split_alphas
 from dtviz.learn.workspace import power_of_two_scale
 from dtviz.model import LEAF, Tree
 from dtviz.model.arrays import Array, Bools, Floats, Ints
-from dtviz.model.counting import Tally, tally
+from dtviz.model.counting import Tally, own_part, tally
 from dtviz.model.ensemble import node_classes
 from dtviz.model.events import with_cheapest_classes
 from dtviz.model.predict import end_nodes
@@ -115,9 +115,7 @@ class _Trial:
     def _ending(self, alphas: Floats) -> Floats:
         """Sizes × nodes × classes: the share of all rows that ends in each node."""
         parent, reaching = self._tree.parent, self._values * self._shares[:, None]
-        stopping = reaching.copy()
-        np.subtract.at(stopping, parent[1:], reaching[1:])
-        stopping[stopping < reaching * 1e-9] = 0  # What rounding leaves over.
+        stopping = own_part(self._tree, reaching)
         is_split = self.split_alphas > alphas[:, None]
         is_reached = is_split[:, parent] | (parent < 0)
         return np.asarray(np.where(is_split[..., None], stopping, reaching) * is_reached[..., None])

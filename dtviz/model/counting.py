@@ -55,6 +55,13 @@ def tally(
     return Tally(rows, weight, None, mean[:, None], subtree_sums(tree, squares) / total)
 
 
+def own_part(tree: Tree, amounts: Floats) -> Floats:
+    """The part of each node's amount, or row of amounts, that does not go on to its children."""
+    own = amounts.copy()
+    np.subtract.at(own, tree.parent[1:], amounts[1:])
+    return np.where(own <= 1e-9 * amounts, 0.0, own)  # So little is rounding error.
+
+
 def subtree_sums(tree: Tree, amounts: Array) -> Floats:
     """For each node, the sum of `amounts` over its subtree."""
     sums = np.array(amounts, np.float64)

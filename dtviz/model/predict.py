@@ -33,6 +33,11 @@ class _Prepared(NamedTuple):
 _prepared_models: WeakKeyDictionary[Ensemble, _Prepared] = WeakKeyDictionary()
 
 
+def lowered(model: Ensemble) -> BinaryForest:
+    """The model as binary nodes, which is worked out only once."""
+    return _prepared(model).forest
+
+
 def end_nodes(model: Ensemble, matrix: Array) -> Ints:
     """Rows × trees: the node where each row ends, or -1 where it gets no answer."""
     return _prepared(model).forest.node_ids[_binary_ends(model, matrix)]

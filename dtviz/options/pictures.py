@@ -41,7 +41,9 @@ class PictureOptions:
     )
     title: str | None = option(None, "The picture's heading.")
     data: Any = option(
-        None, "Count this table's rows in the picture, and chart each split's column.", "FILE"
+        None,
+        "A table, such as a holdout, whose figures are shown beside those of training.",
+        "FILE",
     )
     data_target: Any = option(
         None, "The column of data that holds the true answers, if the model names none.", "COLUMN"

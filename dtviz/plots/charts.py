@@ -99,12 +99,16 @@ def sizes(table: Any, target: Any, *, ax: Axes | None = None, **options: Any) ->
     """The held-out and training score of each size of tree, with the size that pruning keeps."""
     curve = learn.size_curve(table, target, **options)
     measure = curve.attrs["measure"]
+    if "held_out_auc" in curve:  # With a rare class, accuracy is the same at every size.
+        measure = "AUC"
+        curve = curve.assign(training=curve["training_auc"], held_out=curve["held_out_auc"])
     leaves, held_out, error = (curve[name] for name in ("leaves", "held_out", "standard_error"))
-    note = "Held out by cross-validation · band = one standard error"
-    ax = titled_axes(ax, "Score by tree size", [note], "Leaves", measure.capitalize())
+    note = "Held out by cross-validation" + " · band = one standard error" * (measure != "AUC")
+    ax = titled_axes(ax, "Score by tree size", [note], "Leaves", measure[0].upper() + measure[1:])
     lines = ax.plot(leaves, held_out, **line_style(LINE, len(curve)))
     lines += ax.plot(leaves, curve["training"], **line_style(GREY, len(curve)), linestyle="--")
-    ax.fill_between(leaves, held_out - error, held_out + error, color=LINE, alpha=0.15, linewidth=0)
+    if measure != "AUC":
+        ax.fill_between(leaves, held_out - error, held_out + error, color=LINE, alpha=0.15, lw=0)
     ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
     if leaves.max() > 40:
         ax.set_xscale("log")

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from dtviz.api import Model
 from dtviz.errors import DtvizError
 from dtviz.explain.dependence import Dependence, dependence
 from dtviz.model import Label
@@ -27,6 +26,7 @@ from dtviz.plots.style import (
     titled_axes,
 )
 from dtviz.plots.variables import Variable
+from dtviz.tables import densified
 from dtviz.wording.outcomes import reweighting_remark
 from dtviz.wording.phrases import number_text, plural
 from dtviz.wording.quoting import edge_category_text
@@ -58,9 +58,7 @@ def partial_dependence(
     position = chosen_class(model, event)
     if position is None and len(model.classes) > _MOST_CLASSES:
         raise DtvizError("There are too many classes to plot. Name one with --event (event=).")
-    found = dependence(
-        model, Model(model)._dense(table), column, grid, gather(ReadOptions, options)
-    )
+    found = dependence(model, densified(model, table), column, grid, gather(ReadOptions, options))
     feature, name = model.features[found.position], shortened(found.names[0], 30)
     means = found.means if position is None else found.means[:, [position]]
     is_many = means.shape[1] > 1

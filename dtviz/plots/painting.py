@@ -10,6 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 
 from dtviz.model import Ensemble
 from dtviz.model.arrays import Floats, Ints
+from dtviz.model.events import event_of
 from dtviz.model.features import label_text
 from dtviz.options.pictures import Colors
 from dtviz.plots.partition import Partition
@@ -33,7 +34,7 @@ class RegionPainter:
         self._classes, self._partition, self._truth = model.classes, partition, truth
         values = np.nan_to_num(partition.values)
         if model.classes:
-            self._hues = class_colors(model.classes, colors)
+            self._hues = class_colors(model.classes, colors, event_of(model))
             self._fills = to_rgba_array(self._hues)[values.astype(np.int64)]
             self._fills[:, 3] = 0.1 + 0.2 * partition.margins  # A near tie is paler.
         else:

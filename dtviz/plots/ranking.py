@@ -11,14 +11,14 @@ from dtviz.errors import DtvizError, check_whole, listing
 from dtviz.model import Ensemble, Label
 from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.model.events import event_of
-from dtviz.model.features import label_text, position_of
+from dtviz.model.features import position_of
 from dtviz.model.intervals import wilson_interval
 from dtviz.options import ReadOptions, check_names, documents, gather
+from dtviz.plots.scales import subject
 from dtviz.plots.style import GREY, MARK, add_legend, ensemble_of, line_style, titled_axes
-from dtviz.tables import read_for, read_truth
+from dtviz.tables import densified, read_for, read_truth
 from dtviz.wording.outcomes import reweighting_remark
 from dtviz.wording.phrases import plural, rate_text
-from dtviz.writers.diagram.labels import shortened
 
 _BINS = 10
 _MOST_LEAVES = 100  # The intervals of more would hide one another.
@@ -131,7 +131,7 @@ def _score(
     check_names(options, ReadOptions)
     if not model.classes:
         raise DtvizError("This plot is of a class's probability, and the model predicts numbers.")
-    table = read_for(model, source, gather(ReadOptions, options))
+    table = read_for(model, densified(model, source), gather(ReadOptions, options))
     truth = read_truth(model, table, target, "target")
     if truth is None:
         raise DtvizError(
@@ -139,25 +139,22 @@ def _score(
             "(target=)."
         )
     actual = truth[1]
-    # A sparse matrix goes to the model as it is, since some models take its gaps as missing.
-    rows = source if hasattr(source, "tocoo") else table
-    probabilities = Model(model).predict_proba(rows)
+    probabilities = Model(model).predict_proba(table)
     has_class, has_answer = ~np.isnan(actual), ~np.isnan(probabilities[:, 0])
     kept = has_class & has_answer
     if not kept.any():
         raise DtvizError("No row of the table has both a known class and an answer from the model.")
     position = _event_position(model, event, actual[kept])
     is_event = actual[kept] == position
-    name = shortened(label_text(model.classes[position]), 30)
     events = f"{plural(is_event.sum(), 'event')} ({rate_text(is_event.mean())})"
     notes = [f"{plural(len(is_event), 'row')} · {events}"]
     if not kept.all():
         notes[0] += f" · left out: {plural((~kept).sum(), 'row')} with no known class or no answer"
     return _Scored(
-        f"{shortened(model.target, 20)} = {name}" if model.target else name,
+        subject(model, position),
         is_event,
         probabilities[kept, position],
-        Model(model).apply(rows)[kept] if len(model.trees) == 1 else None,
+        Model(model).apply(table)[kept] if len(model.trees) == 1 else None,
         list(filter(None, [*notes, reweighting_remark(model)])),
     )
 

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.lines import Line2D
 
-from dtviz.api import Model
 from dtviz.errors import DtvizError, check_whole, listing
 from dtviz.explain.rows import Rows, read_rows
 from dtviz.explain.values import explainer_for
@@ -26,6 +25,7 @@ from dtviz.plots.style import (
     tall_figure,
     titled_axes,
 )
+from dtviz.tables import densified
 from dtviz.wording.outcomes import reweighting_remark
 from dtviz.wording.phrases import number_text, plural
 from dtviz.wording.quoting import edge_category_text
@@ -70,9 +70,9 @@ def shap_summary(
     position = chosen_class(model, event)
     if position is None and model.classes:
         raise DtvizError(f"Name the class to plot with --event (event=): {listing(model.classes)}.")
-    scale, dense = Scale.of(model, position), Model(model)._dense
-    explainer = explainer_for(model, dense(background), read_options)
-    rows, random = read_rows(model, dense(table), read_options), np.random.default_rng(0)
+    scale = Scale.of(model, position)
+    explainer = explainer_for(model, densified(model, background), read_options)
+    rows, random = read_rows(model, densified(model, table), read_options), np.random.default_rng(0)
     n_rows = len(rows.matrix)
     matrix = rows.matrix[random.permutation(n_rows)[:_MOST_ROWS]]
     values = scale.sign * explainer.values(matrix)[:, :, scale.score]

@@ -1,19 +1,25 @@
 """What the readers of the boosting libraries and of scikit-learn have in common."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dtviz.errors import DtvizError, listing
 from dtviz.model.arrays import Ints
-from dtviz.model.ensemble import Link
+from dtviz.model.ensemble import Ensemble, Link
 from dtviz.model.features import Precision
 
 
 def expect(holds: object, fault: str) -> None:
     if not holds:
         raise DtvizError(f"The model is damaged or cut short: {fault}. Save it again.")
+
+
+def with_reweighting(model: Ensemble, is_reweighted: object) -> Ensemble:
+    """Mark a classifier that was trained with class weights, whose sizes are not needed."""
+    return replace(model, class_weights=(np.nan,) * len(model.classes)) if is_reweighted else model
 
 
 def check_fields(fields: Iterable[str], known: str, library: str) -> None:

@@ -26,6 +26,7 @@ from dtviz.readers.boosters import (
     not_fitted,
     objective_link,
     refuse_several_targets,
+    with_reweighting,
 )
 from dtviz.readers.context import Context
 from dtviz.readers.strict_json import parse_json
@@ -141,7 +142,7 @@ def _read(document: Any, context: Context) -> Ensemble:
     name = loss.get("type", "")
     refuse_several_targets(1 if name.startswith("MultiClass") else n_scores)
     link = objective_link(name, _LINKS, "CatBoost")
-    return Ensemble(
+    model = Ensemble(
         columns.features(),
         tuple(trees),
         _classes(model_info, n_scores) if link in ("sigmoid", "softmax") else (),
@@ -151,6 +152,8 @@ def _read(document: Any, context: Context) -> Ensemble:
         cutoff=_cutoff(model_info) if link == "sigmoid" and n_scores == 1 else 0,
         source="CatBoost",
     )
+    processing = model_info.get("params", {}).get("data_processing_options", {})
+    return with_reweighting(model, len(set(processing.get("class_weights", ()))) > 1)
 
 
 def _cutoff(model_info: Any) -> float:

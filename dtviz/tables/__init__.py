@@ -5,7 +5,7 @@ applies a model's features and infers nothing. docs/architecture.md has the step
 """
 
 from dtviz.tables.column import Column
-from dtviz.tables.encoding import Encoder, encode
+from dtviz.tables.encoding import Encoder, densified, encode
 from dtviz.tables.inference import are_whole
 from dtviz.tables.matching import category_codes
 from dtviz.tables.predictions import predict_chunks
@@ -20,6 +20,7 @@ __all__ = [
     "Table",
     "are_whole",
     "category_codes",
+    "densified",
     "encode",
     "predict_chunks",
     "read_chunks",

@@ -7,6 +7,7 @@ import numpy as np
 from dtviz.errors import DtvizError
 from dtviz.model import LEAF, STOP, Ensemble, Tree
 from dtviz.model.arrays import Array, Floats, Ints
+from dtviz.model.counting import own_part
 from dtviz.model.ensemble import node_classes, node_prediction
 from dtviz.model.events import class_rates, event_of, knows_rates
 from dtviz.model.features import label_text
@@ -91,7 +92,7 @@ def _segments(model: Ensemble, index: int, table: Table | None, target: Any) -> 
     # A boosted tree's weights are sums of hessians, from which no class weights can be taken out.
     by_weight = row_weights(model, tree) if model.values_are_answers else tree.weight
     all_weights = _or_unknown(tree, tree.rows if by_weight is None else by_weight)
-    rows, weights = _own_part(tree, _or_unknown(tree, tree.rows)), _own_part(tree, all_weights)
+    rows, weights = own_part(tree, _or_unknown(tree, tree.rows)), own_part(tree, all_weights)
     totals = {"rows": float(rows[nodes].sum())}
     event_figures: Figures = {}
     if event is not None:
@@ -99,7 +100,7 @@ def _segments(model: Ensemble, index: int, table: Table | None, target: Any) -> 
         rates = _or_unknown(
             tree, class_rates(model, tree)[:, event] if knows_rates(model) else None
         )
-        events, amounts = _own_part(tree, counts), _own_part(tree, rates * all_weights)
+        events, amounts = own_part(tree, counts), own_part(tree, rates * all_weights)
         overall = rates[0] if known(rates[0]) else amounts[nodes].sum() / weights[nodes].sum()
         # A split at which no training row stopped keeps its own rate, which is what it predicts.
         rates = np.where((tree.feature != LEAF) & (weights > 0), amounts / weights, rates)
@@ -136,16 +137,10 @@ def _end_nodes(tree: Tree, data: NodeRows | None) -> Ints:
     """The leaves, and the splits that have no branch for some rows of training or of the data."""
     splits = np.flatnonzero(tree.has_route(STOP))
     is_end = tree.feature == LEAF
-    is_end[splits] = _own_part(tree, _or_unknown(tree, tree.rows))[splits] > 0.5
+    is_end[splits] = own_part(tree, _or_unknown(tree, tree.rows))[splits] > 0.5
     if data is not None:
         is_end[splits] |= np.array([data.n_ending_at(node) > 0 for node in splits.tolist()], bool)
     return np.flatnonzero(is_end)
-
-
-def _own_part(tree: Tree, amounts: Floats) -> Floats:
-    """The part of each node's amount that does not go on to its children."""
-    own = amounts - np.bincount(tree.parent[1:], amounts[1:], tree.n_nodes)
-    return np.where(own <= 1e-9 * amounts, 0.0, own)  # So little is rounding error.
 
 
 def _or_unknown(tree: Tree, amounts: Floats | None) -> Floats:

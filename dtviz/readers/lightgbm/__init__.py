@@ -20,6 +20,7 @@ from dtviz.readers.boosters import (
     not_fitted,
     objective_link,
     refuse_several_targets,
+    with_reweighting,
 )
 from dtviz.readers.categories import Codes, bitset_members, coded_feature, whole_as_integers
 from dtviz.readers.context import Context
@@ -58,7 +59,7 @@ def read_lightgbm_object(fitted: Any, context: Context | None = None) -> Ensembl
         raise not_fitted(fitted)
     # With an objective of the user's own, even a classifier predicts raw scores.
     classes = () if callable(fitted.objective) else tuple(getattr(fitted, "classes_", ()))
-    return _read(fitted.booster_.model_to_string(), classes)
+    return with_reweighting(_read(fitted.booster_.model_to_string(), classes), fitted.class_weight)
 
 
 def _read(text: str, classes: Sequence[Label] | None) -> Ensemble:
@@ -103,6 +104,7 @@ def _read(text: str, classes: Sequence[Label] | None) -> Ensemble:
         source="LightGBM",
         notes=tuple(notes),
     )
+    model = with_reweighting(model, sections.is_reweighted)
     return _with_ordered_categories(model, ordered) if ordered else model
 
 

@@ -29,6 +29,7 @@ class Sections(NamedTuple):
     header: Fields
     trees: list[Fields]
     declared_categorical: set[int]
+    is_reweighted: bool
     pandas_categories: list[list[Any]]  # For each pandas category column, in the columns' order.
 
 
@@ -63,6 +64,7 @@ def read_sections(text: str) -> Sections:
         header,
         trees,
         set(map(int, declared[1].split(","))) if declared else set(),
+        re.search(r"\[(is_unbalance: 1\]|scale_pos_weight: (?!1\]))", tail) is not None,
         (parse_json(pandas_text) if has_pandas else None) or [],
     )
 

@@ -211,5 +211,26 @@ def _ensemble(
         tuple(trees),
         tuple(getattr(fitted, "classes_", ())),
         source=f"scikit-learn {sklearn.__version__} {type(fitted).__name__}",
+        class_weights=_class_weights(fitted, trees[0]),
         **fields,
     )
+
+
+def _class_weights(fitted: Any, tree: Tree) -> tuple[float, ...]:
+    """NaN where they were worked out from counts that the estimator does not keep."""
+    given = getattr(fitted, "class_weight", None)
+    if given is None:
+        return ()
+    unknown = (np.nan,) * len(fitted.classes_)
+    if isinstance(given, Mapping):
+        weights = tuple(float(given.get(label, 1)) for label in fitted.classes_.tolist())
+        return unknown if min(weights) <= 0 else weights if len(set(weights)) > 1 else ()
+    if not hasattr(fitted, "tree_"):
+        return unknown
+    if tree.weight is None or tree.rows is None:  # The classes were even already.
+        return ()
+    # In every node, the rows are the sum of each class's weight divided by its class weight.
+    by_class = tree.value * tree.weight[:, None]
+    inverses, _, rank, _ = np.linalg.lstsq(by_class, tree.rows)
+    is_solved = rank == len(unknown) and np.allclose(by_class @ inverses, tree.rows, 1e-9)
+    return tuple(1 / inverses) if is_solved and inverses.min() > 0 else unknown

@@ -20,6 +20,7 @@ from dtviz.readers.boosters import (
     not_fitted,
     objective_link,
     refuse_several_targets,
+    with_reweighting,
 )
 from dtviz.readers.context import Context
 from dtviz.readers.strict_json import parse_json
@@ -117,7 +118,7 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
     if is_classifier is None:
         is_classifier = objective == "binary:logistic"
     is_binary_margin = is_classifier and n_scores == 1
-    return Ensemble(
+    model = Ensemble(
         features,
         tuple(trees),
         tuple(range(max(n_scores, 2))) if is_classifier or link == "softmax" else (),
@@ -129,6 +130,8 @@ def _read(document: Any, is_classifier: bool | None, stops_at_best: bool) -> Ens
         source=source,
         notes=(*notes, *feature_notes),
     )
+    positive_weight = learner["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1)
+    return with_reweighting(model, float(positive_weight) != 1)
 
 
 def _booster(outer: Any) -> tuple[Any, Array]:
