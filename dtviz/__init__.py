@@ -13,6 +13,7 @@ from dtviz.version import VERSION
 if TYPE_CHECKING:
     from dtviz import plots as plots
     from dtviz.api import Model, fit, load, verify
+    from dtviz.comparing import compare
     from dtviz.editing import gains
     from dtviz.estimators import TreeClassifier as TreeClassifier
     from dtviz.estimators import TreeRegressor as TreeRegressor
@@ -25,6 +26,7 @@ __all__ = [
     "DtvizError",
     "DtvizWarning",
     "Model",
+    "compare",
     "cross_validate",
     "entropy",
     "fit",
@@ -41,6 +43,7 @@ _HOMES = {
     **dict.fromkeys(__all__[2:], "learn"),
     **dict.fromkeys(["Model", "fit", "load", "verify"], "api"),
     **dict.fromkeys(["TreeClassifier", "TreeRegressor"], "estimators"),
+    "compare": "comparing",
     "gains": "editing",
 }
 

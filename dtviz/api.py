@@ -7,9 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
-from dtviz import editing, formats, learn, tables, verification
+from dtviz import distilling, editing, formats, learn, tables, verification
 from dtviz.errors import DtvizWarning
 from dtviz.explain import (
     Explanation,
@@ -35,6 +33,7 @@ from dtviz.options import (
     documents,
     gather,
 )
+from dtviz.options.distilling import DistillOptions
 from dtviz.options.fitting import (
     CategorySplits,
     ClassWeights,
@@ -49,6 +48,7 @@ from dtviz.options.fitting import (
 from dtviz.options.pictures import Colors
 from dtviz.options.reading import Missing
 from dtviz.saving import render
+from dtviz.tables import densified
 from dtviz.writers.diagram import to_graphviz
 from dtviz.writers.html import NotebookView
 from dtviz.writers.rules import rules_frame
@@ -69,7 +69,7 @@ class Model:
     def __init__(self, ensemble: Ensemble, report: learn.Report | None = None) -> None:
         self.ensemble = ensemble
         self.report = report
-        """What `fit` decided and how good the tree is; None for a loaded model."""
+        """What `fit` or `distill` decided and how good the tree is; None for a loaded model."""
 
     @property
     def classes(self) -> list[Label]:
@@ -182,21 +182,15 @@ class Model:
 
     def _encoded(self, table: Any, options: ReadOptions) -> Array:
         model = self.ensemble
-        return tables.encode(self._dense(table), model.features, model.used_features, options)
-
-    def _dense(self, table: Any) -> Any:
-        if not (hasattr(table, "tocoo") and self.ensemble.sparse_is_missing):
-            return table
-        stored, dense = table.tocoo(), np.full(table.shape, np.nan)
-        dense[stored.row, stored.col] = stored.data
-        return dense
+        return tables.encode(densified(model, table), model.features, model.used_features, options)
 
     def explain(self, row: Any, *, background: Any = None) -> Explanation:
         """Why one row gets its prediction. It is a dict, a Series, a list or a table of one row.
 
         `background` is as for `shap`.
         """
-        return explain(self.ensemble, self._dense(row), self._dense(background))
+        model = self.ensemble
+        return explain(model, densified(model, row), densified(model, background))
 
     def shap(self, table: Any, *, background: Any = None, threads: int | None = None) -> ShapValues:
         """Exact SHAP values: how much each column adds to each row's score.
@@ -207,7 +201,8 @@ class Model:
                 does not record how many reached each node.
             threads: By default, there is one for each core.
         """
-        return shap_values(self.ensemble, self._dense(table), self._dense(background), threads)
+        model = self.ensemble
+        return shap_values(model, densified(model, table), densified(model, background), threads)
 
     def partial_dependence(
         self, table: Any, column: str | int, *, grid: int | Sequence[Any] | None = None
@@ -216,7 +211,7 @@ class Model:
 
         `grid` is the values, or how many of them to take.
         """
-        return partial_dependence(self.ensemble, self._dense(table), column, grid)
+        return partial_dependence(self.ensemble, densified(self.ensemble, table), column, grid)
 
     @documents(ReadOptions)
     def score(
@@ -233,7 +228,8 @@ class Model:
         missing: Missing | None = None,
     ) -> learn.Scores:
         """How well the model predicts `target`, by default the column that it was trained on."""
-        return learn.score(self.ensemble, self._dense(table), target, gather(ReadOptions, locals()))
+        options = gather(ReadOptions, locals())
+        return learn.score(self.ensemble, densified(self.ensemble, table), target, options)
 
     @documents(FitOptions, ReadOptions)
     def gains(
@@ -270,13 +266,14 @@ class Model:
             data: The table from which every count and prediction of the new tree comes.
             target: As for `score`.
         """
-        data = self._dense(data)
+        data = densified(self.ensemble, data)
         return Model(editing.split(self.ensemble, node, column, at, data, target, options))
 
     @documents(FitOptions, ReadOptions)
     def prune(self, node: int, data: Any = None, target: Any = None, **options: Any) -> "Model":
         """The tree with `node` as a leaf. With `data`, it is also refitted."""
-        return Model(editing.prune(self.ensemble, node, self._dense(data), target, options))
+        data = densified(self.ensemble, data)
+        return Model(editing.prune(self.ensemble, node, data, target, options))
 
     @documents(FitOptions, ReadOptions)
     def grow(
@@ -287,12 +284,44 @@ class Model:
         The size of the new part is chosen as in `fit`. `max_depth` counts the new levels, and
         `max_leaves` all the leaves under `node`.
         """
-        return Model(editing.grow(self.ensemble, self._dense(table), node, target, options))
+        table = densified(self.ensemble, table)
+        return Model(editing.grow(self.ensemble, table, node, target, options))
 
     @documents(FitOptions, ReadOptions)
     def refit(self, table: Any, target: Any = None, **options: Any) -> "Model":
         """The same splits, with counts, rates and predictions from this table."""
-        return Model(editing.refit(self.ensemble, self._dense(table), target, options))
+        return Model(editing.refit(self.ensemble, densified(self.ensemble, table), target, options))
+
+    @documents(DistillOptions, ReadOptions)
+    def distill(
+        self,
+        table: Any,
+        *,
+        max_leaves: int = DistillOptions.max_leaves,
+        max_depth: int | None = None,
+        min_samples_leaf: float | None = None,
+        features: Sequence[str] | None = None,
+        ignore: Sequence[str] = DistillOptions.ignore,
+        round_to: Steps | None = None,
+        event: Any = None,
+        seed: int = DistillOptions.seed,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: int | None = None,
+        sheet: str | int | None = None,
+        decimal: Literal[".", ","] | None = None,
+        date_format: str | None = None,
+        missing: Missing | None = None,
+    ) -> "Model":
+        """One small tree that mimics this model on rows like the table's, which needs no target.
+
+        Its `report.fidelity` says how closely, on rows that it did not see.
+        """
+        arguments = locals()
+        options, read_options = gather(DistillOptions, arguments), gather(ReadOptions, arguments)
+        table = densified(self.ensemble, table)
+        small = distilling.distill(self.ensemble, table, options, read_options)
+        return Model(small.model, small.report)
 
     def merged(self) -> "Model":
         """The tree without the splits whose leaves all predict alike. Probabilities change."""

@@ -13,7 +13,8 @@ from dtviz.errors import DtvizError, DtvizWarning, suggest
 from dtviz.version import VERSION
 
 COMMANDS = ["fit", "edit", "convert", "predict", "score"]
-COMMANDS += ["explain", "shap", "dependence", "gains", "plot", "verify", "formats"]
+COMMANDS += ["explain", "shap", "dependence", "distill", "compare"]
+COMMANDS += ["gains", "plot", "verify", "formats"]
 
 
 class _Commands(click.Group):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dtviz.learn.columns import EQUALS_TARGET
+from dtviz.learn.fidelity import Closeness, Fidelity
 from dtviz.learn.pruning import Curve
 from dtviz.wording.phrases import number_text, one_line, plural
 
@@ -50,6 +51,8 @@ class Report:
     training_log_loss: float | None = None
     held_out_auc: float | None = None
     held_out_log_loss: float | None = None
+    # Only for a distilled tree, whose other scores are against its model's answers too.
+    fidelity: Fidelity | None = None
 
     @property
     def held_out(self) -> float | None:
@@ -69,6 +72,10 @@ class Report:
             curve = _fields_of(Curve, values["curve"])
             curve |= {name: np.array(x) for name, x in curve.items() if isinstance(x, list)}
             values["curve"] = Curve(**curve)
+        if values.get("fidelity") is not None:
+            fidelity = _fields_of(Fidelity, values["fidelity"])
+            sizes = (Closeness(**_fields_of(Closeness, size)) for size in fidelity.pop("sizes"))
+            values["fidelity"] = Fidelity(**fidelity, sizes=tuple(sizes))
         return cls(**values)
 
     def __repr__(self) -> str:
@@ -84,7 +91,8 @@ class Report:
         lines += left_out_lines(self.left_out)
         size = f"{plural(self.leaves, 'leaf', 'leaves')}, depth {self.depth}"
         lines.append(f"Tree: {size}; {self.size_reason}.")
-        return "\n".join(map(one_line, lines + self._quality()))
+        lines += self._quality() if self.fidelity is None else str(self.fidelity).splitlines()
+        return "\n".join(map(one_line, lines))
 
     def _quality(self) -> list[str]:
         by_classes = self.task == "classification"

@@ -3,6 +3,7 @@
 import runpy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ import numpy as np
 from dtviz import tables
 from dtviz.errors import DtvizError
 from dtviz.model import Ensemble, Label, predict
-from dtviz.model.arrays import Array
+from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.features import Notation
 
 if TYPE_CHECKING:
@@ -24,6 +25,16 @@ class Answers:
     predictions: Array  # Labels or numbers, with None or NaN for a blank answer.
     probabilities: dict[Label, Array] = field(default_factory=dict)  # By class, where given.
     errors: dict[int, str] = field(default_factory=dict)  # By row, where it was refused.
+
+    @cached_property
+    def outputs(self) -> Floats:
+        """Rows × classes of probabilities or, for regression, one column of numbers."""
+        return np.column_stack([*self.probabilities.values()] or [self.predictions.astype(float)])
+
+    def take(self, rows: Ints) -> "Answers":
+        """The answers of some rows, none of which was refused."""
+        by_class = {label: shares[rows] for label, shares in self.probabilities.items()}
+        return Answers(self.predictions[rows], by_class)
 
     def with_class_names(self, names: Mapping[Label, Label]) -> "Answers":
         if not names:
@@ -41,9 +52,17 @@ class Answers:
 
 
 def model_answers(model: Ensemble, rows: "pd.DataFrame") -> Answers:
+    return encoded_answers(model, encoded_probes(model, rows))
+
+
+def encoded_probes(model: Ensemble, rows: "pd.DataFrame") -> Array:
     # A probe may be any number, even in a column whose percentages all lay within 100%.
     features = [replace(feature, notation=Notation()) for feature in model.features]
-    matrix = tables.encode(rows, features, model.used_features)
+    return tables.encode(rows, features, model.used_features)
+
+
+def encoded_answers(model: Ensemble, matrix: Array) -> Answers:
+    """Unlike in `predict`, a row that no branch takes is no error. It gets a blank answer."""
     answered = np.ones(len(matrix), bool)
     try:
         predictions = predict.predict(model, matrix)

@@ -21,7 +21,7 @@ from dtviz.verification.answers import (
 )
 from dtviz.verification.pairing import Pairing
 from dtviz.verification.result import Disagreement, Verification
-from dtviz.verification.rows import shared_rows
+from dtviz.verification.rows import ordinary_rows, shared_rows
 from dtviz.verification.sources import Source
 from dtviz.wording.phrases import plural
 
@@ -30,7 +30,12 @@ if TYPE_CHECKING:
 
 # Another order of addition, or another `exp`, can change a result by this much.
 _TOLERANCES = {"float32": 4e-6, "float64": 1e-12}
+_PLAIN_DIFFERENCE = 1e-4  # No export rounds a result by this much.
 _DISAGREEMENTS_SHOWN = 5
+_POINTER_TO_COMPARE = (
+    "These are different models. To see how many real rows that affects, and which, use "
+    "dtviz compare OLD NEW TABLE (dtviz.compare)."
+)
 
 
 def verify(
@@ -63,7 +68,24 @@ def verify(
             pairing = Pairing(model, _read_source(other, model, read_object), other_is_source=True)
             rows, notes = shared_rows(pairing, max_rows, seed)
             result = _compare_with_source(pairing, rows, Source(other, pairing.other), tolerance)
+        if not result and not _is_predictor(other) and _simply_differ(pairing, rows):
+            notes.append(_POINTER_TO_COMPARE)
     return replace(result, notes=(*pairing.notes, *notes, *result.notes))
+
+
+def _simply_differ(pairing: Pairing, rows: "pd.DataFrame") -> bool:
+    """Whether the two are different models, rather than two forms of one that part at an edge."""
+    model, other = pairing.model, pairing.other
+    counterparts = [pairing.counterpart(model.features[index]) for index in model.used_features]
+    if any(other.features[index] not in counterparts for index in other.used_features):
+        return True
+    ordinary = ordinary_rows(model, rows)
+    theirs = model_answers(other, pairing.to_other(ordinary))
+    return not _compare(pairing, ordinary, theirs, _PLAIN_DIFFERENCE)
+
+
+def rounding_tolerance(*models: Ensemble) -> float:
+    return max(_TOLERANCES[model.precision] for model in models)
 
 
 def _is_predictor(other: Any) -> bool:
@@ -107,20 +129,20 @@ def _compare(
     """Labels must be equal, and numbers within the relative `tolerance`."""
     model, sides = pairing.model, (pairing.model, pairing.other)
     if tolerance is None:
-        tolerance = max(_TOLERANCES[side.precision] for side in sides)
+        tolerance = rounding_tolerance(*sides)
     ours, theirs = model_answers(model, rows), theirs.with_class_names(pairing.classes)
     if len(theirs.predictions) != len(rows):
         raise DtvizError("The other model gives several predictions for each row.")
     if model.classes:
         prediction_differs = ours.predictions.astype(object) != theirs.predictions.astype(object)
     else:
-        prediction_differs = _far_apart(ours.predictions, theirs.predictions, tolerance)
+        prediction_differs = far_apart(ours.predictions, theirs.predictions, tolerance)
     differs = prediction_differs.copy()
     if theirs.probabilities:
         zeros = np.zeros(len(rows))
         for label in {*ours.probabilities, *theirs.probabilities}:
             first, second = (side.probabilities.get(label, zeros) for side in (ours, theirs))
-            differs |= _far_apart(first, second, tolerance, scale=1.0)
+            differs |= far_apart(first, second, tolerance, scale=1.0)
     for row in {*ours.errors, *theirs.errors}:
         differs[row] = (row in ours.errors) != (row in theirs.errors)
 
@@ -137,7 +159,7 @@ def _compare(
     return Verification(len(rows), len(found), tuple(disagreements))
 
 
-def _far_apart(ours: Array, theirs: Array, tolerance: float, scale: float | None = None) -> Bools:
+def far_apart(ours: Array, theirs: Array, tolerance: float, scale: float | None = None) -> Bools:
     """Where two numbers differ by more than `tolerance` times their size plus `scale`.
 
     A sum near zero is only as exact as its terms. So `scale` is by default the median size.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dtviz.model import Ensemble
+from dtviz.verification.answers import encoded_probes
 from dtviz.verification.pairing import Pairing
 from dtviz.verification.probes import make_probes, probe_frame
 from dtviz.verification.spellings import respelled_frame
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_CELLS = 30_000_000  # This bounds the memory that a wide model's probes take.
+_PAST_ROUNDING = 1e-5  # A relative step that no rounding to float32 can undo.
 
 
 def shared_rows(pairing: Pairing, max_rows: int, seed: int) -> tuple["pd.DataFrame", list[str]]:
@@ -35,6 +37,20 @@ def shared_rows(pairing: Pairing, max_rows: int, seed: int) -> tuple["pd.DataFra
         is_sample |= theirs_is_sample
     note = "These rows are a sample of the probes. max_rows and seed choose another."
     return pd.concat(frames, ignore_index=True), [note] if is_sample else []
+
+
+def ordinary_rows(model: Ensemble, rows: "pd.DataFrame") -> "pd.DataFrame":
+    """The probes with no blank or unseen value, and each number moved to one side of its edge."""
+    matrix, random = np.array(encoded_probes(model, rows), np.float64), np.random.default_rng(0)
+    for index in model.used_features:
+        values, is_category = matrix[:, index], model.is_category[index]
+        is_ordinary = values >= 0 if is_category else ~np.isnan(values)
+        if is_ordinary.any():
+            values[~is_ordinary] = random.choice(values[is_ordinary], (~is_ordinary).sum())
+        if not is_category:
+            steps = _PAST_ROUNDING * np.maximum(np.abs(values), _PAST_ROUNDING)
+            values += random.choice([-1, 1], len(values)) * steps
+    return probe_frame(model, matrix)
 
 
 def _with_others_unused_columns(pairing: Pairing) -> Ensemble:

@@ -10,6 +10,7 @@ import dtviz
 from dtviz import formats
 from dtviz.cli.flags import CODE_FLAGS, PICTURE_FLAGS
 from dtviz.options import CodeOptions, FitOptions, PictureOptions, ReadOptions
+from dtviz.options.distilling import CompareOptions, DistillOptions
 from tests.support import EXAMPLES, need_module
 
 FITTING, READING = (FitOptions, ReadOptions), (ReadOptions,)
@@ -19,6 +20,8 @@ GROUPS = {
     **dict.fromkeys([dtviz.Model.predict, dtviz.Model.predict_proba, dtviz.Model.apply], READING),
     **dict.fromkeys([dtviz.Model.score, dtviz.plots.regions], READING),
     **dict.fromkeys([dtviz.Model.save, dtviz.Model.export], (PictureOptions, CodeOptions)),
+    dtviz.Model.distill: (DistillOptions, ReadOptions),
+    dtviz.compare: (CompareOptions, ReadOptions),
     dtviz.Model.to_graphviz: (PictureOptions,),
 }
 
