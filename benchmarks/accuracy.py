@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtviz
@@ -69,7 +69,8 @@ def with_sklearn(measure, frame, y, folds, **options):
 def with_grid_search(measure, frame, y, folds):
     def fit_and_predict(train, targets, test):
         tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=20, random_state=0)
-        search = GridSearchCV(tree, {"max_leaf_nodes": SIZES}, scoring="roc_auc")
+        shuffled = StratifiedKFold(5, shuffle=True, random_state=0)
+        search = GridSearchCV(tree, {"max_leaf_nodes": SIZES}, scoring="roc_auc", cv=shuffled)
         best = search.fit(train, targets).best_estimator_
         return answers_of(best, measure, test), best.get_n_leaves()
 

@@ -43,26 +43,28 @@ reshape2 tips day
 """.strip().splitlines()
 
 TWO_CLASSES = """
-AER CollegeDistance income
-AER CPS1988 parttime
-AER ResumeNames call name
-AER SmokeBan smoker
-DAAG monica outcome hosp
-ISLR Caravan Purchase
-ISLR Default default
-ISLR Wage health_ins logwage region
-Stat2Data NCbirths Premie ID Weeks
-Stat2Data YouthRisk2007 ride.alc.driver
-carData CES11 abortion id weight
-carData TitanicSurvival survived
-medicaldata indo_rct outcome id bleed
-modeldata credit_data Status
-modeldata lending_club Class
-modeldata stackoverflow Remote
-modeldata wa_churn churn
-openintro smoking smoke amt_weekends amt_weekdays type
-survival nwtco rel seqno edrel in.subcohort
-wooldridge k401ksubs pira
+AER GSS7402 immigrant
+AER Medicaid1986 enroll program
+AER RecreationDemand ski
+COUNT rwm1984 self
+COUNT azcabgptca died
+DAAG cricketer acd dead inbed cause life kia
+Ecdat Schooling enroll76
+Ecdat Workinghours owned mortgage
+Ecdat DoctorContacts physlim
+KMsurv std rinfct obs time
+Stat2Data MathPlacement CourseSuccess Student Grade
+Stat2Data SuicideChina Died Person_ID Hospitalised
+carData Cowles volunteer
+mlmRev guPrenat prenat kid mom cluster
+mosaicData SaratogaHouses newConstruction
+openintro babies smoke case
+stevedata anes_vote84 vote uid
+survival flchain death futime chapter
+wooldridge catholic cathhs id
+wooldridge gpa2 athlete
+wooldridge recid cens durat ldurat follow
+wooldridge beauty union
 """.strip().splitlines()
 
 REGRESSIONS = """
@@ -84,36 +86,72 @@ wooldridge econmath score
 
 # The defaults were tuned on these three.
 TUNING_TWO_CLASSES = """
-AER CreditCard card share expenditure
-AER HealthInsurance insurance
-AER SwissLabor participation
-AER NMES1988 medicaid
-AER DoctorVisits freepoor freerepat private
 AER Affairs children
+AER CASchools grades district school county
+AER CPS1988 parttime
+AER CollegeDistance income
+AER CreditCard card share expenditure
+AER DoctorVisits freepoor freerepat private
+AER HealthInsurance insurance
+AER NMES1988 medicaid
+AER ResumeNames call name
+AER SmokeBan smoker
+AER SwissLabor participation
 COUNT medpar died provnum
+DAAG ais sex sport
+DAAG dengue NoYes
+DAAG frogs pres.abs
 DAAG headInjury clinically.important.brain.injury
 DAAG mifem outcome
+DAAG monica outcome hosp
+DAAG possum Pop site case
 DAAG spam7 yesno
 Ecdat Benefits ui bluecol
-Ecdat Treatment treat
+Ecdat Computers premium
 Ecdat Kakadu conservation
+Ecdat Treatment treat
+ISLR Caravan Purchase
+ISLR Carseats US
 ISLR College Private
+ISLR Default default
+ISLR Wage health_ins logwage region
 KMsurv pneumon hospital agepn chldage
-MASS biopsy class ID
+MASS Boston chas
+MASS Cars93 Origin Make Model Manufacturer
 MASS Pima.te type
+MASS biopsy class ID
+MASS birthwt low bwt
+MASS cats Sex
+MASS synth.tr yc
 Stat2Data Gunnels Gunnel
+Stat2Data NCbirths Premie ID Weeks
+Stat2Data YouthRisk2007 ride.alc.driver
 carData Arrests released
+carData CES11 abortion id weight
 carData Greene decision
+carData TitanicSurvival survived
+datasets infert case stratum pooled.stratum
+medicaldata indo_rct outcome id bleed
 mlmRev guImmun immun kid mom comm
 modeldata attrition Attrition
+modeldata credit_data Status
+modeldata lending_club Class
 modeldata mlc_churn churn
+modeldata parabolic class
+modeldata penguins sex
+modeldata stackoverflow Remote
 modeldata taxi tip
+modeldata two_class_dat Class
+modeldata wa_churn churn
+mosaicData Galton sex family
+openintro bdims sex
 openintro births14 lowbirthweight weight
+openintro smoking smoke amt_weekends amt_weekdays type
 stevedata voteincome vote
+survival nwtco rel seqno edrel in.subcohort
 wooldridge alcohol abuse
 wooldridge charity respond gift
-Ecdat Computers premium
-DAAG dengue NoYes
+wooldridge k401ksubs pira
 """.strip().splitlines()
 
 TUNING_MORE_CLASSES = """

@@ -44,6 +44,7 @@ N_PENDING, N_NODES, N_ROUTES, N_LEAF_ROWS = range(4)  # The counters in `Workspa
 NO_SPLIT = -1.0  # The gain of a split that is not allowed.
 _EPSILON = 2.0**-52
 _POWER_ITERATIONS = 6
+_BITS_BY_CHANCE = 0.5 / math.log(2)  # What noise gains for each degree of freedom, by chi-squared.
 _MARGIN = 1e-12  # By which a mean must keep to its constraints, so that rounding breaks none.
 
 
@@ -68,7 +69,6 @@ class Data(NamedTuple):
     discount: bool
     # These are the constants of the same names in `tuning`.
     small_branch_evidence: float
-    entropy_noise_per_class: float
     grouping_max_loss: float
     grouping_min_rows: int
     min_discounted_share: float
@@ -134,7 +134,7 @@ def node_stats(
     for c in range(n_classes):
         counts[c] = 0.0
     first = targets[keys[0] & ROW_MASK] if len(targets) else 0.0
-    weight = squares = total = mean_error = impurity = rounding = least_noise_gain = 0.0
+    weight = squares = total = mean_error = impurity = rounding = n_mixed = 0.0
     for key in keys:
         w = weights[key & ROW_MASK] if len(weights) else 1.0
         weight += w
@@ -159,9 +159,9 @@ def node_stats(
                 impurity += counts[c] * (weight - counts[c]) / weight
             elif 0 < counts[c] < weight:
                 impurity += counts[c] * math.log2(weight / counts[c])
-                least_noise_gain += data.entropy_noise_per_class
+                n_mixed += 1
                 rounding = 8 * _EPSILON * (weight + abs(_xlogx(weight)))
-    noise_gain = max(impurity / weight, least_noise_gain) * squares / weight
+    noise_gain = max(impurity / weight, (n_mixed - 1) * _BITS_BY_CHANCE) * squares / weight
     # A sum may lose a last bit with each row. The 4096 is a wide margin for all other steps.
     tolerance = impurity * (len(keys) + 4096) * _EPSILON + rounding
     return NodeStats(

@@ -37,7 +37,7 @@ def make_plan(options: FitOptions, n_rows: int, n_classes: int) -> Plan:
     least, ample_rows = options.min_samples_leaf, 0
     if least is None:
         least = tuning.LEAST_LEAF_ROWS if gives_rates or (by_default and not n_classes) else 1
-        ample_rows = math.isqrt(n_rows) if gives_rates else 0
+        ample_rows = math.isqrt(2 * n_rows) if gives_rates else 0
     # Without the rounding, 7% of 100 rows would be 8.
     min_rows = least if isinstance(least, Integral) else math.ceil(round(least * n_rows, 9))
     prune = options.prune

@@ -152,28 +152,17 @@ def size_by_cross_validation(grower: Grower, folds: list[Bools]) -> Sized:
     whole = _Trial(dataset, tree)
     alphas, leaves = _sizes(tree, whole)
 
-    def held_out(figures: Callable[[_Trial], Floats]) -> Floats:
-        """The mean over the folds. A fold with only one class has no AUC, and does not count."""
-        known = [(each, t.weight) for t in trials if not np.isnan(each := figures(t)).any()]
-        values, weights = zip(*known, strict=True) if known else ([alphas * np.nan], [1])
-        return np.asarray(np.average(values, axis=0, weights=weights))
+    chosen, ranks = _choose_size(trials, len(dataset.classes), alphas, leaves)
 
-    squared_error = held_out(lambda trial: trial.squared_error(alphas))
-    ranks = held_out(lambda trial: trial.auc(alphas)) if len(dataset.classes) == 2 else None
-    ranks = None if ranks is None or np.isnan(ranks).any() else ranks
-    loss = squared_error if ranks is None else 1 - ranks
-    if dataset.classes:
-        loss = loss + held_out(lambda trial: trial.error_rate(alphas))
-    chosen = _choose_size(loss, squared_error, leaves)
-
+    weights = [trial.weight for trial in trials]
     variance = 0.0 if tree.impurity is None else float(tree.impurity[0])
-    by_fold = [trial.scores(alphas, variance) for trial in trials]
+    by_fold = np.array([trial.scores(alphas, variance) for trial in trials])
     curve = Curve(
         measure="accuracy" if dataset.classes else "R²",
         leaves=leaves,
         training=whole.scores(alphas, variance),
-        held_out=np.average(by_fold, axis=0, weights=[trial.weight for trial in trials]),
-        standard_error=np.std(by_fold, axis=0, ddof=1) / np.sqrt(len(folds)),
+        held_out=np.average(by_fold, 0, weights),
+        standard_error=_standard_error(by_fold),
         chosen=chosen,
         folds=len(folds),
         training_auc=None if ranks is None else whole.auc(alphas),
@@ -198,10 +187,31 @@ def _sizes(tree: Tree, whole: _Trial) -> tuple[Floats, Ints]:
     return alphas[kept], leaves[kept]
 
 
-def _choose_size(loss: Floats, squared_error: Floats, leaves: Ints) -> int:
-    """The position of the size with the lowest loss, after a small penalty on its leaves."""
-    # Splits on noise cost no AUC, so one size would win by chance. They do raise the Brier score.
-    if squared_error.argmin() == 0:
-        return 0
+def _choose_size(
+    trials: list[_Trial], n_classes: int, alphas: Floats, leaves: Ints
+) -> tuple[int, Floats | None]:
+    """The position of the best size and, for two classes, the held-out AUC of each size.
+
+    The loss is one minus that AUC, or else the squared error. A classifier's error rate is added.
+    """
+    weights = [trial.weight for trial in trials]
+    aucs = np.array([trial.auc(alphas) for trial in trials if n_classes == 2])
+    aucs = aucs[~np.isnan(aucs[:, 0])] if len(aucs) else aucs  # A fold may have only one class.
+    ranks = aucs.mean(axis=0) if len(aucs) > 1 else None
+    if ranks is None:
+        loss = np.average([trial.squared_error(alphas) for trial in trials], 0, weights)
+    else:
+        loss = 1 - ranks
+    if n_classes:
+        loss += np.average([trial.error_rate(alphas) for trial in trials], 0, weights)
     floor = loss[0] * 1e-12  # Losses below it are rounding errors.
-    return int((np.maximum(loss, floor) * leaves**tuning.SIZE_PENALTY_EXPONENT).argmin())
+    chosen = int((np.maximum(loss, floor) * leaves**tuning.SIZE_PENALTY_EXPONENT).argmin())
+    if ranks is not None:
+        leads = aucs[:, chosen] - aucs[:, 0]
+        chosen = chosen if leads.mean() > tuning.LEAST_AUC_LEAD * _standard_error(leads) else 0
+    return chosen, ranks
+
+
+def _standard_error(by_fold: Floats) -> Floats:
+    """Of the mean over the first axis."""
+    return np.asarray(np.std(by_fold, axis=0, ddof=1) / np.sqrt(len(by_fold)))

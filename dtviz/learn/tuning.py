@@ -18,19 +18,19 @@ SPLIT_ONE_ROW_IN = 4_000
 # The size of the tree and of its leaves.
 
 # A size's held-out loss is multiplied by its leaves to this power, so that twice the leaves must
-# lower the loss by 0.7%.
-SIZE_PENALTY_EXPONENT = 0.01
+# lower the loss by 0.35%.
+SIZE_PENALTY_EXPONENT = 0.005
+# Splits on noise cost no AUC, so some size would always win by chance. A tree of two classes must
+# beat the single leaf by this many standard errors.
+LEAST_AUC_LEAD = 1.5
 # The mean of fewer rows says little, and gives away one person's value.
 LEAST_LEAF_ROWS = 5
-# With two classes, a branch with fewer rows than the square root of the table's must gain this many
-# times what noise would. Noisy tables rank best with large leaves, and clean ones need small ones.
-SMALL_BRANCH_EVIDENCE = 12.0
+# With two classes, a branch with under √(2n) of the table's n rows must gain this many times what
+# noise would. Noisy tables rank best with large leaves, and clean ones need small ones.
+SMALL_BRANCH_EVIDENCE = 14.0
 
 # How gains are compared with what a column of noise would gain.
 
-# Under entropy, a branch is taken to gain at least this many bits per class by chance. The
-# chi-squared approximation gives 0.72 for each class after the first.
-ENTROPY_NOISE_PER_CLASS = 0.6
 # `grouped` merges two branches if that loses less than this many times the expected noise gain,
 # which is a chi-squared test at about the 1% level.
 GROUPING_MAX_LOSS = 6.0

@@ -74,7 +74,6 @@ def shared_data(dataset: Dataset, plan: Plan) -> Data:
         min_gain=float(options.min_gain or 0) / unit / unit,
         discount=plan.discount,
         small_branch_evidence=tuning.SMALL_BRANCH_EVIDENCE,
-        entropy_noise_per_class=tuning.ENTROPY_NOISE_PER_CLASS,
         grouping_max_loss=tuning.GROUPING_MAX_LOSS,
         grouping_min_rows=tuning.GROUPING_MIN_ROWS,
         min_discounted_share=tuning.MIN_DISCOUNTED_SHARE,

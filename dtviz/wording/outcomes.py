@@ -53,7 +53,9 @@ def value_speller(model: Ensemble) -> Callable[[float], str]:
     half_range = high / 2 - low / 2  # The whole range could overflow.
     common_digits = math.log10(max(-low, high) / half_range / 2) if half_range > 0 else 0
     digits = min(max(4, 3 + round(common_digits)), 15)
-    return lambda value: number_text(value, digits)
+    # The nudge makes a mean such as 0.22925 read the same in whatever order it was summed.
+    nudge = 1 + 1e-13 * (digits <= 10 and max(-low, high) < 1e10)
+    return lambda value: number_text(value * nudge, digits)
 
 
 def value_name(model: Ensemble) -> str:

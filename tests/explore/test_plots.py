@@ -141,7 +141,7 @@ def test_categories_and_dates_make_axes(ax):
     table["busy"] = (table.day > "2024-01-10") & (table.shop == "south")
     plots.regions(dtviz.fit(table, "busy"), table, ax=ax)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["north", "south"]
-    quiet, busy = class_colors((False, True))
+    quiet, busy = class_colors((False, True), event=1)
     assert [
         color_at(ax, date2num(days[day]), shop) for day, shop in [(9, 1), (11, 1), (11, 0)]
     ] == [quiet, busy, quiet]
@@ -215,7 +215,8 @@ def test_gains_at_a_node_mark_that_nodes_cut(ax):
 
 def test_sizes_mark_the_tree_that_fit_gives(ax):
     plots.sizes(MOONS, "moon", ax=ax)
-    assert ax.lines[0].get_ydata().tolist() == dtviz.size_curve(MOONS, "moon")["held_out"].tolist()
+    curve = dtviz.size_curve(MOONS, "moon")
+    assert ax.lines[0].get_ydata().tolist() == curve["held_out_auc"].tolist()
     assert ax.lines[-1].get_xdata()[0] == dtviz.fit(MOONS, "moon").n_leaves
 
 
