@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from dtviz.errors import DtvizError, DtvizWarning
@@ -15,7 +15,14 @@ from dtviz.learn.plan import Plan
 from dtviz.learn.pruning import Curve, prune_at
 from dtviz.learn.report import Report
 from dtviz.learn.settling import settled
-from dtviz.learn.sizing import Quality, size_by_cross_validation, stratified_folds, training_quality
+from dtviz.learn.sizing import (
+    Quality,
+    Sized,
+    leads_clearly,
+    size_by_cross_validation,
+    stratified_folds,
+    training_quality,
+)
 from dtviz.limits import MAX_DEPTH
 from dtviz.model import LEAF, Ensemble
 from dtviz.model.ensemble import node_classes, without_unused_schema
@@ -73,11 +80,7 @@ def train(dataset: Dataset, plan: Plan) -> Trained:
     """Grow and prune."""
     curve = held_out = None
     if plan.prune == "cv" and dataset.n_rows > 1:
-        is_large = dataset.n_rows >= tuning.LARGE_TABLE_ROWS
-        n_folds = tuning.LARGE_TABLE_FOLDS if is_large else min(tuning.FOLDS, dataset.n_rows)
-        folds = stratified_folds(dataset, n_folds, 1, plan.options.seed)
-        with Grower(dataset, plan, n_folds + 1).running() as grower:
-            tree, curve, held_out = size_by_cross_validation(grower, folds)
+        dataset, (tree, curve, held_out, _) = _cross_validated(dataset, plan)
     else:
         with Grower(dataset, plan).running() as grower:
             tree = grower.grow(last=True)
@@ -87,6 +90,26 @@ def train(dataset: Dataset, plan: Plan) -> Trained:
     # Below an existing tree, merging must wait until the two are joined.
     merges = plan.options.merge and dataset.top is None
     return Trained(merge_alike(model) if merges else model, curve, held_out)
+
+
+def _cross_validated(dataset: Dataset, plan: Plan) -> tuple[Dataset, Sized]:
+    """The dataset comes back with a record of any option that was chosen on the way."""
+    is_large = dataset.n_rows >= tuning.LARGE_TABLE_ROWS
+    n_folds = tuning.LARGE_TABLE_FOLDS if is_large else min(tuning.FOLDS, dataset.n_rows)
+    folds = stratified_folds(dataset, n_folds, 1, plan.options.seed)
+
+    def sized_by(plan: Plan) -> Sized:
+        with Grower(dataset, plan, n_folds + 1).running() as grower:
+            return size_by_cross_validation(grower, folds)
+
+    sized = sized_by(plan)
+    # In a small table even a sharp pattern gives weak evidence, so small leaves are tried too.
+    if plan.ample_rows and not is_large:
+        fine = sized_by(replace(plan, ample_rows=0))
+        if leads_clearly(fine.losses, sized.losses):
+            chosen = {**dataset.fitted_with, "min_samples_leaf": plan.min_rows}
+            return replace(dataset, fitted_with=chosen), fine
+    return dataset, sized
 
 
 @documents(FitOptions, ReadOptions)
@@ -204,6 +227,6 @@ def _size_reason(plan: Plan, depth: int, curve: Curve | None) -> str:
         reason = f"not pruned, as the table has under {tuning.FEWEST_ROWS_TO_TUNE} rows"
     else:
         reason = "not pruned, as a size limit was given"
-    if plan.options.min_samples_leaf is None and plan.min_rows > 1:
-        reason += f"; min_samples_leaf is {tuning.LEAST_LEAF_ROWS}"
+    if plan.options.min_samples_leaf is None and plan.min_rows > 1 and not plan.tuned:
+        reason += f"; a leaf needs {tuning.LEAST_LEAF_ROWS} rows, unless min_samples_leaf is given"
     return reason + ("; growth stopped at the limit on depth" if depth == MAX_DEPTH else "")

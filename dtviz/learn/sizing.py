@@ -39,6 +39,7 @@ class Sized(NamedTuple):
     tree: Tree
     curve: Curve
     held_out: Quality
+    losses: Floats  # By fold.
 
 
 def stratified_folds(dataset: Dataset, n_folds: int, repeats: int, seed: int) -> list[Bools]:
@@ -152,7 +153,7 @@ def size_by_cross_validation(grower: Grower, folds: list[Bools]) -> Sized:
     whole = _Trial(dataset, tree)
     alphas, leaves = _sizes(tree, whole)
 
-    chosen, ranks = _choose_size(trials, len(dataset.classes), alphas, leaves)
+    chosen, losses, ranks = _choose_size(trials, len(dataset.classes), alphas, leaves)
 
     weights = [trial.weight for trial in trials]
     variance = 0.0 if tree.impurity is None else float(tree.impurity[0])
@@ -170,9 +171,9 @@ def size_by_cross_validation(grower: Grower, folds: list[Bools]) -> Sized:
     )
     quality = Quality(float(curve.held_out[chosen]))
     if dataset.classes:
-        aucs, losses = zip(*(trial.ranking(alphas[chosen]) for trial in trials), strict=True)
-        quality = Quality(quality.score, mean_of_known(list(aucs)), float(np.mean(losses)))
-    return Sized(collapse(tree, whole.split_alphas <= alphas[chosen]), curve, quality)
+        aucs, log_losses = zip(*(trial.ranking(alphas[chosen]) for trial in trials), strict=True)
+        quality = Quality(quality.score, mean_of_known(list(aucs)), float(np.mean(log_losses)))
+    return Sized(collapse(tree, whole.split_alphas <= alphas[chosen]), curve, quality, losses)
 
 
 def _sizes(tree: Tree, whole: _Trial) -> tuple[Floats, Ints]:
@@ -189,27 +190,31 @@ def _sizes(tree: Tree, whole: _Trial) -> tuple[Floats, Ints]:
 
 def _choose_size(
     trials: list[_Trial], n_classes: int, alphas: Floats, leaves: Ints
-) -> tuple[int, Floats | None]:
-    """The position of the best size and, for two classes, the held-out AUC of each size.
+) -> tuple[int, Floats, Floats | None]:
+    """The position of the best size, its loss in each fold, and each size's AUC for two classes.
 
-    The loss is one minus that AUC, or else the squared error. A classifier's error rate is added.
+    The loss is one minus that AUC. Otherwise it is the squared error, plus any classes' error rate.
     """
-    weights = [trial.weight for trial in trials]
-    aucs = np.array([trial.auc(alphas) for trial in trials if n_classes == 2])
-    aucs = aucs[~np.isnan(aucs[:, 0])] if len(aucs) else aucs  # A fold may have only one class.
-    ranks = aucs.mean(axis=0) if len(aucs) > 1 else None
-    if ranks is None:
-        loss = np.average([trial.squared_error(alphas) for trial in trials], 0, weights)
+    aucs = {trial: trial.auc(alphas) for trial in trials if n_classes == 2}
+    aucs = {trial: each for trial, each in aucs.items() if not np.isnan(each[0])}
+    if by_auc := len(aucs) > 1:  # A fold that lacks one of the classes has none.
+        trials, losses = list(aucs), 1 - np.array(list(aucs.values()))
     else:
-        loss = 1 - ranks
-    if n_classes:
-        loss += np.average([trial.error_rate(alphas) for trial in trials], 0, weights)
+        losses = np.array([trial.squared_error(alphas) for trial in trials])
+        losses += np.array([trial.error_rate(alphas) for trial in trials]) if n_classes else 0
+    loss = np.average(losses, 0, [trial.weight for trial in trials])
     floor = loss[0] * 1e-12  # Losses below it are rounding errors.
     chosen = int((np.maximum(loss, floor) * leaves**tuning.SIZE_PENALTY_EXPONENT).argmin())
-    if ranks is not None:
-        leads = aucs[:, chosen] - aucs[:, 0]
-        chosen = chosen if leads.mean() > tuning.LEAST_AUC_LEAD * _standard_error(leads) else 0
-    return chosen, ranks
+    # Splits on noise cost no AUC, so some size would always win by chance.
+    if by_auc and not leads_clearly(losses[:, chosen], losses[:, 0]):
+        chosen = 0
+    return chosen, losses[:, chosen], 1 - losses.mean(axis=0) if by_auc else None
+
+
+def leads_clearly(losses: Floats, others: Floats) -> bool:
+    """Whether the first losses, by fold, are lower by more than chance would make them."""
+    leads = others - losses
+    return bool(leads.mean() > tuning.CLEAR_LEAD * _standard_error(leads))
 
 
 def _standard_error(by_fold: Floats) -> Floats:

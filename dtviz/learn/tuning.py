@@ -20,9 +20,8 @@ SPLIT_ONE_ROW_IN = 4_000
 # A size's held-out loss is multiplied by its leaves to this power, so that twice the leaves must
 # lower the loss by 0.35%.
 SIZE_PENALTY_EXPONENT = 0.005
-# Splits on noise cost no AUC, so some size would always win by chance. A tree of two classes must
-# beat the single leaf by this many standard errors.
-LEAST_AUC_LEAD = 1.5
+# Cross-validation prefers the more detailed of two trees if it leads by this many standard errors.
+CLEAR_LEAD = 1.5
 # The mean of fewer rows says little, and gives away one person's value.
 LEAST_LEAF_ROWS = 5
 # With two classes, a branch with under √(2n) of the table's n rows must gain this many times what
