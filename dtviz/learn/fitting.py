@@ -103,12 +103,12 @@ def _cross_validated(dataset: Dataset, plan: Plan) -> tuple[Dataset, Sized]:
             return size_by_cross_validation(grower, folds)
 
     sized = sized_by(plan)
-    # In a small table even a sharp pattern gives weak evidence, so small leaves are tried too.
+    # In a small table even a sharp pattern gives weak evidence, so a finer tree is tried too.
     if plan.ample_rows and not is_large:
-        fine = sized_by(replace(plan, ample_rows=0))
+        finer = {"min_samples_leaf": plan.min_rows, "discount": bool(plan.options.discount)}
+        fine = sized_by(replace(plan, ample_rows=0, discount=bool(plan.options.discount)))
         if leads_clearly(fine.losses, sized.losses):
-            chosen = {**dataset.fitted_with, "min_samples_leaf": plan.min_rows}
-            return replace(dataset, fitted_with=chosen), fine
+            return replace(dataset, fitted_with={**dataset.fitted_with, **finer}), fine
     return dataset, sized
 
 

@@ -38,6 +38,8 @@ def make_plan(options: FitOptions, n_rows: int, n_classes: int) -> Plan:
     if least is None:
         least = tuning.LEAST_LEAF_ROWS if gives_rates or (by_default and not n_classes) else 1
         ample_rows = math.isqrt(2 * n_rows) if gives_rates else 0
+        # The leaves that were asked for must fit, at half their mean size.
+        ample_rows = min(ample_rows, n_rows // (2 * (options.max_leaves or 1)))
     # Without the rounding, 7% of 100 rows would be 8.
     min_rows = least if isinstance(least, Integral) else math.ceil(round(least * n_rows, 9))
     prune = options.prune

@@ -193,7 +193,7 @@ def _choose_size(
 ) -> tuple[int, Floats, Floats | None]:
     """The position of the best size, its loss in each fold, and each size's AUC for two classes.
 
-    The loss is one minus that AUC. Otherwise it is the squared error, plus any classes' error rate.
+    The loss is one minus that AUC, or else the squared error. A classifier's error rate is added.
     """
     aucs = {trial: trial.auc(alphas) for trial in trials if n_classes == 2}
     aucs = {trial: each for trial, each in aucs.items() if not np.isnan(each[0])}
@@ -201,14 +201,14 @@ def _choose_size(
         trials, losses = list(aucs), 1 - np.array(list(aucs.values()))
     else:
         losses = np.array([trial.squared_error(alphas) for trial in trials])
-        losses += np.array([trial.error_rate(alphas) for trial in trials]) if n_classes else 0
-    loss = np.average(losses, 0, [trial.weight for trial in trials])
+    errors = np.array([trial.error_rate(alphas) for trial in trials]) if n_classes else 0
+    loss = np.average(losses + errors, 0, [trial.weight for trial in trials])
     floor = loss[0] * 1e-12  # Losses below it are rounding errors.
     chosen = int((np.maximum(loss, floor) * leaves**tuning.SIZE_PENALTY_EXPONENT).argmin())
     # Splits on noise cost no AUC, so some size would always win by chance.
     if by_auc and not leads_clearly(losses[:, chosen], losses[:, 0]):
         chosen = 0
-    return chosen, losses[:, chosen], 1 - losses.mean(axis=0) if by_auc else None
+    return chosen, (losses + errors)[:, chosen], 1 - losses.mean(axis=0) if by_auc else None
 
 
 def leads_clearly(losses: Floats, others: Floats) -> bool:

@@ -18,8 +18,8 @@ SPLIT_ONE_ROW_IN = 4_000
 # The size of the tree and of its leaves.
 
 # A size's held-out loss is multiplied by its leaves to this power, so that twice the leaves must
-# lower the loss by 0.35%.
-SIZE_PENALTY_EXPONENT = 0.005
+# lower the loss by 0.7%.
+SIZE_PENALTY_EXPONENT = 0.01
 # Cross-validation prefers the more detailed of two trees if it leads by this many standard errors.
 CLEAR_LEAD = 1.5
 # The mean of fewer rows says little, and gives away one person's value.
