@@ -34,7 +34,9 @@ from dtviz.wording.outcomes import reweighting_remark
 from dtviz.wording.phrases import plural
 
 _FEWEST_ROWS, _MOST_ROWS = 10, 100_000
-_SYNTHETIC_ROWS = 20_000
+_SYNTHETIC_ROWS = 40_000
+_MOST_SYNTHETIC_CELLS = 30_000_000  # This bounds the memory that a wide model's rows take.
+_SYNTHETIC_WEIGHT = 20  # In a leaf's figure, all its synthetic rows count as this many real ones.
 _ENOUGH_HELD_OUT = 50
 _REPORTED_SIZES = (*range(1, 13), 16, 24, 32, 64, 128)
 
@@ -58,16 +60,15 @@ def distill(model: Ensemble, table: Any, options: DistillOptions, reading: ReadO
         learnt, held_out = _real_rows(model, matrix, random)
         dataset, plan = _dataset(model, matrix, learnt.matrix, options)
         advance(0.1)
-        made = synthetic_rows(
-            learnt.matrix, model.features, model.used_features, _SYNTHETIC_ROWS, random
-        )
+        count = min(_SYNTHETIC_ROWS, _MOST_SYNTHETIC_CELLS // max(len(model.features), 1))
+        made = synthetic_rows(learnt.matrix, model.features, model.used_features, count, random)
         synthetic = _labelled(model, made)
         advance(0.1)
         shapes = _searched(model, dataset, plan, learnt, synthetic, lambda x: advance(0.8 * x))
-        trees = [_counted(model, dataset, shape, learnt) for shape in shapes]
+        trees = [_counted(model, dataset, shape, learnt, synthetic) for shape in shapes]
     measured = fidelity(trees, *held_out)
     small = without_unused_schema(replace(trees[-1], notes=_notes(model, measured)))
-    return Fit(small, _report(trees, dataset, learnt, len(matrix), measured))
+    return Fit(small, _report(trees, dataset, learnt, len(matrix), count, measured))
 
 
 def _labelled(model: Ensemble, matrix: Floats) -> _Labelled:
@@ -158,18 +159,29 @@ def _searched(
         yield tree_from_nodes(as_node(best, np.arange(len(outputs))), 1)
 
 
-def _counted(model: Ensemble, dataset: Dataset, shape: Tree, real: _Labelled) -> Ensemble:
-    """Each node gets its real rows and the model's mean output for them.
+def _counted(
+    model: Ensemble, dataset: Dataset, shape: Tree, real: _Labelled, synthetic: _Labelled
+) -> Ensemble:
+    """Each node gets its real rows and the model's mean output there.
 
     It gets no counts of classes, which would pass for observed ones.
     """
-    ends = end_nodes(Ensemble(dataset.features, (shape,)), real.matrix)[:, 0]
-    tallies = [tally(shape, ends, output, 0) for output in real.answers.outputs.T]
+    bare = Ensemble(dataset.features, (shape,))
+    ends, synthetic_ends = (end_nodes(bare, rows.matrix)[:, 0] for rows in (real, synthetic))
+
+    def means(ends: Ints, outputs: Floats) -> Floats:
+        return np.hstack([tally(shape, ends, output, 0).value for output in outputs.T])
+
+    counted = tally(shape, ends, real.answers.outputs[:, 0], 0)
+    # The mean of a few real rows is unsteady, so it is drawn towards that of the synthetic ones.
+    own = means(ends, real.answers.outputs)
+    pull = np.nan_to_num(means(synthetic_ends, synthetic.answers.outputs) - own)
+    steadied = own + pull * _SYNTHETIC_WEIGHT / (_SYNTHETIC_WEIGHT + counted.rows[:, None])
     tree = replace(
         shape,
-        value=np.hstack([each.value for each in tallies]),
-        rows=tallies[0].rows,
-        impurity=None if model.classes else tallies[0].impurity,
+        value=means(ends, steadied[ends]),
+        rows=counted.rows,
+        impurity=None if model.classes else counted.impurity,
     )
     return Ensemble(
         dataset.features,
@@ -216,12 +228,17 @@ def _notes(model: Ensemble, measured: Fidelity) -> tuple[str, ...]:
 
 
 def _report(
-    trees: list[Ensemble], dataset: Dataset, learnt: _Labelled, n_given: int, measured: Fidelity
+    trees: list[Ensemble],
+    dataset: Dataset,
+    learnt: _Labelled,
+    n_given: int,
+    n_synthetic: int,
+    measured: Fidelity,
 ) -> Report:
     """Its training scores are against the model's answers too."""
     small, tree = trees[-1], trees[-1].trees[0]
     stump, training = closeness(trees[0], *learnt), closeness(small, *learnt)
-    notes = [f"It also learnt from {_SYNTHETIC_ROWS:,} synthetic rows, which no node counts."]
+    notes = [f"It also learnt from {n_synthetic:,} synthetic rows, which no node counts."]
     if n_given > _MOST_ROWS:
         notes.append(f"The real rows are a random sample of the table's {n_given:,}.")
     return Report(

@@ -9,7 +9,7 @@ from dtviz.model.arrays import Floats, Ints
 
 # These were tuned on public tables. The two shares are for a table of 1,000 rows, and they shrink
 # slowly as it grows, because real rows then leave smaller gaps.
-_STEP = 0.15
+_STEP = 0.1
 _SWAPPED_SHARE = 0.04
 _SHRINKAGE = 0.4
 

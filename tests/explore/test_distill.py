@@ -75,7 +75,11 @@ def test_nodes_hold_real_rows_and_fidelity_is_that_of_the_others(teachers, table
     assert (small.n_leaves, len(held_out), small.node(0).rows) == (7, 150, 1_350)
     for leaf, rows in learnt.groupby(small.apply(learnt)):
         assert small.node(leaf).rows == len(rows)
-        assert outputs(small, rows)[0] == pytest.approx(outputs(model, rows).mean(axis=0))
+        # Synthetic rows may pull a leaf's figure a small part of the way to their own mean.
+        slack = outputs(model, table).std() * 20 / (20 + len(rows)) / 2
+        mean = outputs(model, rows).mean(axis=0)
+        assert outputs(small, rows)[0] == pytest.approx(mean, abs=slack)
+    assert small.ensemble.trees[0].value[0] == pytest.approx(outputs(small, learnt).mean(axis=0))
     assert small.ensemble.trees[0].counts is None
 
     fidelity, pair = small.report.fidelity, (outputs(model, held_out), outputs(small, held_out))
