@@ -54,7 +54,7 @@ def squared_errors(teacher, frame, y, is_test):
     # `distill` holds out the start of this same permutation, to measure its fidelity.
     shuffled = np.flatnonzero(~is_test)[np.random.default_rng(0).permutation(len(training))]
     dummies = pd.get_dummies(frame).to_numpy(float)
-    for rows in shuffled[small.report.fidelity.rows :], shuffled:
+    for rows in shuffled[small.report.closeness.rows :], shuffled:
         peer = DecisionTreeRegressor(max_leaf_nodes=LEAVES, random_state=0)
         answers.append(peer.fit(dummies[rows], outputs[rows]).predict(dummies[is_test]))
     return [np.mean((each - outputs[is_test]) ** 2) for each in answers]

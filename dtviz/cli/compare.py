@@ -1,4 +1,3 @@
-from dataclasses import fields
 from typing import Any
 
 import click
@@ -6,10 +5,10 @@ import click
 from dtviz.cli import outputs
 from dtviz.cli.common import given, load_model, print_output, with_flags
 from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
-from dtviz.cli.flags.declared import _flag
+from dtviz.cli.flags.declared import flags_of
 from dtviz.options.distilling import CompareOptions
 
-_FLAGS = [_flag(option) for option in fields(CompareOptions)]
+_FLAGS = flags_of(CompareOptions)
 
 
 @with_flags(_FLAGS, outputs.FLAGS, TABLE_FLAGS, LOAD_FLAGS)

@@ -1,4 +1,3 @@
-from dataclasses import fields
 from typing import Any
 
 import click
@@ -6,10 +5,10 @@ import click
 from dtviz.cli import outputs
 from dtviz.cli.common import given, load_model, with_flags
 from dtviz.cli.flags import LOAD_FLAGS, TABLE_FLAGS
-from dtviz.cli.flags.declared import _flag
+from dtviz.cli.flags.declared import flags_of
 from dtviz.options.distilling import DistillOptions
 
-_FLAGS = [_flag(option) for option in fields(DistillOptions)]
+_FLAGS = flags_of(DistillOptions)
 
 
 @with_flags([flag for flag in LOAD_FLAGS if flag.name != "event"])

@@ -194,6 +194,7 @@ def _counted(
         event=_event(model, tree.value[0]),
         costs=model.costs,
         fitted_with=dataset.fitted_with,
+        distilled=True,
         criterion="gini" if model.classes else "squared_error",
     )
 
@@ -214,7 +215,7 @@ def _event(model: Ensemble, mean_probabilities: Floats) -> int | None:
 
 
 def _notes(model: Ensemble, measured: Fidelity) -> tuple[str, ...]:
-    """The size is named because pruning the tree keeps its notes."""
+    """The first says how close the tree is, and `prune` replaces it."""
     trees = "another tree" if len(model.trees) == 1 else f"a model of {len(model.trees):,} trees"
     figures = f"R² {measured.r2_text}"
     if measured.agreement is None:
@@ -257,5 +258,5 @@ def _report(
         baseline=stump.rmse if stump.agreement is None else stump.agreement,
         training=training.r2 if training.agreement is None else training.agreement,
         curve=None,
-        fidelity=measured,
+        closeness=measured,
     )

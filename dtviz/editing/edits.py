@@ -28,6 +28,8 @@ from dtviz.options.fitting import SIZE_OPTIONS
 
 Options = Mapping[str, Any]
 
+_PRUNED_APPROXIMATION = "An approximation of another model, pruned since its fidelity was measured."
+
 
 def refit(model: Ensemble, table: Any, target: Any, options: Options) -> Ensemble:
     rows = read_rows(model, table, target, rating_options(model), options, columns=())
@@ -47,7 +49,8 @@ def prune(model: Ensemble, node: int, table: Any, target: Any, options: Options)
             f"The tree does not record what the rows of node {node} would predict together. "
             "Give a table as data, so that they can be counted."
         )
-    return without_unused_schema(replace(model, trees=(_as_leaf(tree, node),)))
+    notes = (_PRUNED_APPROXIMATION, *model.notes[1:]) if model.distilled else model.notes
+    return without_unused_schema(replace(model, trees=(_as_leaf(tree, node),), notes=notes))
 
 
 def split(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from dtviz.learn.columns import EQUALS_TARGET
 from dtviz.learn.fidelity import Closeness, Fidelity
 from dtviz.learn.pruning import Curve
 from dtviz.wording.phrases import number_text, one_line, plural
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def left_out_lines(left_out: Mapping[str, str]) -> list[str]:
@@ -52,11 +55,21 @@ class Report:
     held_out_auc: float | None = None
     held_out_log_loss: float | None = None
     # Only for a distilled tree, whose other scores are against its model's answers too.
-    fidelity: Fidelity | None = None
+    closeness: Fidelity | None = None
 
     @property
     def held_out(self) -> float | None:
         return None if self.curve is None else float(self.curve.held_out[self.curve.chosen])
+
+    @property
+    def fidelity(self) -> float | None:
+        """A distilled tree's R² against its model's output, on held-out rows."""
+        return None if self.closeness is None else self.closeness.r2
+
+    @property
+    def fidelity_by_size(self) -> "pd.DataFrame | None":
+        """The same, and more, for each smaller `max_leaves`."""
+        return None if self.closeness is None else self.closeness.by_size
 
     def to_plain(self) -> dict[str, Any]:
         """The fields as dicts, lists, numbers and text, for a pickle that names no class."""
@@ -72,10 +85,10 @@ class Report:
             curve = _fields_of(Curve, values["curve"])
             curve |= {name: np.array(x) for name, x in curve.items() if isinstance(x, list)}
             values["curve"] = Curve(**curve)
-        if values.get("fidelity") is not None:
-            fidelity = _fields_of(Fidelity, values["fidelity"])
+        if values.get("closeness") is not None:
+            fidelity = _fields_of(Fidelity, values["closeness"])
             sizes = (Closeness(**_fields_of(Closeness, size)) for size in fidelity.pop("sizes"))
-            values["fidelity"] = Fidelity(**fidelity, sizes=tuple(sizes))
+            values["closeness"] = Fidelity(**fidelity, sizes=tuple(sizes))
         return cls(**values)
 
     def __repr__(self) -> str:
@@ -91,7 +104,7 @@ class Report:
         lines += left_out_lines(self.left_out)
         size = f"{plural(self.leaves, 'leaf', 'leaves')}, depth {self.depth}"
         lines.append(f"Tree: {size}; {self.size_reason}.")
-        lines += self._quality() if self.fidelity is None else str(self.fidelity).splitlines()
+        lines += self._quality() if self.closeness is None else str(self.closeness).splitlines()
         return "\n".join(map(one_line, lines))
 
     def _quality(self) -> list[str]:

@@ -64,6 +64,7 @@ class Ensemble:
     # The source answers as this model does only if its rows are float32. `verify` learns this by
     # reading the source, so files do not hold it.
     fitted_on_float32: bool = False
+    distilled: bool = False  # Its values are another model's outputs, and were never observed.
     stale: bool = False  # Its splits were edited after its statistics were counted.
 
     def __post_init__(self) -> None:

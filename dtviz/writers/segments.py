@@ -62,7 +62,9 @@ def table_remarks(model: Ensemble, tables: list[Segments]) -> list[str]:
     lines, first = remarks(model), tables[0]
     has_data = "data_rows" in first.columns
     if "rate" in first.columns or "data_rate" in first.columns:
-        lines.append(f"The event is {event_text(model)}. Each rate has its 95% interval.")
+        which = "rate in data" if model.distilled else "rate"
+        intervals = f" Each {which} has its 95% interval." * (has_data or not model.distilled)
+        lines.append(f"The event is {event_text(model)}.{intervals}")
         overall = [
             f"{rate_text(first.totals[name])} in {where}"
             for name, where in (("rate", "training"), ("data_rate", "data"))
@@ -107,8 +109,10 @@ def _segments(model: Ensemble, index: int, table: Table | None, target: Any) -> 
         # Where the rates are unknown, the reweighted probabilities still rank the leaves.
         ranking = np.where(np.isnan(rates), tree.value[:, event], rates)
         nodes = nodes[np.argsort(-ranking[nodes], kind="stable")]
+        # An interval is for a rate that was counted.
+        counted = rows[nodes] * (np.nan if model.distilled else 1)
         event_figures = _event_figures(
-            rows[nodes], events[nodes], rates[nodes], overall, weights[nodes], amounts[nodes]
+            counted, events[nodes], rates[nodes], overall, weights[nodes], amounts[nodes]
         )
         totals |= {"events": float(events[nodes].sum()), "rate": float(overall)}
     figures: Figures = {

@@ -134,6 +134,8 @@ def _count_texts(model: Ensemble, tree: Tree, summaries: list[NodeSummary]) -> l
             text = summary.counts_text()
         elif model.values_are_answers and not children and summary.has_errors:
             text = f"{summary.correct_text()} {'row' if summary.rows == 1 else 'rows'}"
+        elif model.distilled and model.classes and not children:
+            text = _listed(summary.confidence_text(), summary.rows_text())
         else:
             text = summary.rows_text()
         texts.append(text if summary.weight is None else _listed(text, summary.weight_text()))

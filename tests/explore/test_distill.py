@@ -64,7 +64,7 @@ def outputs(model, rows):
 def parts(table, small):
     """The rows that the tree learnt from, and those that it held out, under the default seed."""
     shuffled = table.iloc[np.random.default_rng(0).permutation(len(table))]
-    return shuffled[small.report.fidelity.rows :], shuffled[: small.report.fidelity.rows]
+    return shuffled[small.report.closeness.rows :], shuffled[: small.report.closeness.rows]
 
 
 @pytest.mark.parametrize("task", ["two", "three", "number"])
@@ -82,7 +82,7 @@ def test_nodes_hold_real_rows_and_fidelity_is_that_of_the_others(teachers, table
     assert small.ensemble.trees[0].value[0] == pytest.approx(outputs(small, learnt).mean(axis=0))
     assert small.ensemble.trees[0].counts is None
 
-    fidelity, pair = small.report.fidelity, (outputs(model, held_out), outputs(small, held_out))
+    fidelity, pair = small.report.closeness, (outputs(model, held_out), outputs(small, held_out))
     assert fidelity.r2 == pytest.approx(metrics.r2_score(*pair, multioutput="variance_weighted"))
     assert fidelity.rmse == pytest.approx(metrics.mean_squared_error(*pair) ** 0.5)
     agreement = np.mean(model.predict(held_out) == small.predict(held_out))
@@ -99,13 +99,13 @@ def test_the_held_out_rows_leave_no_trace(teachers, table):
     altered.loc[parts(table, small)[1].index, ["age", "bill"]] += 7.25
     again = teachers["two"].distill(altered, max_leaves=6)
     assert again.nodes() == small.nodes()
-    assert again.report.fidelity.r2 != small.report.fidelity.r2
+    assert again.report.fidelity != small.report.fidelity
 
 
 def test_each_size_is_what_that_max_leaves_gives(teachers, table):
-    sizes = teachers["two"].distill(table, max_leaves=6).report.fidelity.by_size
+    sizes = teachers["two"].distill(table, max_leaves=6).report.closeness.by_size
     assert sizes.leaves.tolist() == [1, 2, 3, 4, 5, 6]
-    assert teachers["two"].distill(table, max_leaves=4).report.fidelity.r2 == sizes.r2[3]
+    assert teachers["two"].distill(table, max_leaves=4).report.fidelity == sizes.r2[3]
 
 
 def test_the_seed_decides(teachers, table):
@@ -127,7 +127,7 @@ def test_a_small_tree_is_found_again_with_no_spare_leaf(table):
     truth = np.select([table.age.isna(), table.bill > 70.3, table.plan == "gold"], [9, 5, 2.5], 0)
     model = dtviz.fit(table, truth, prune="none", category_splits="binary")
     small = model.distill(table)
-    assert (small.n_leaves, small.report.fidelity.r2) == (4, 1)
+    assert (small.n_leaves, small.report.fidelity) == (4, 1)
     assert small.predict(table).tolist() == truth.tolist()
 
 
@@ -141,7 +141,7 @@ def test_it_is_an_ordinary_tree(teachers, table, tmp_path):
     assert [*map(predict, table[:50].to_dict("records"))] == small.predict(table[:50]).tolist()
 
     copy = pickle.loads(pickle.dumps(small))
-    assert (copy.report.fidelity, str(copy)) == (small.report.fidelity, str(small))
+    assert (copy.report.closeness, str(copy)) == (small.report.closeness, str(small))
     assert small.prune(0).n_leaves == 1
     observed = np.where(table.bill > 90, "churn", "stay")
     refitted = small.refit(table, observed)
@@ -225,7 +225,7 @@ def test_any_model_distils(seed):
 
 def test_a_model_with_no_split_gives_one_leaf(table):
     small = dtviz.fit(table, np.full(len(table), 0.1), task="regression").distill(table)
-    assert (small.n_leaves, small.node(0).prediction, small.report.fidelity.r2) == (1, 0.1, 1)
+    assert (small.n_leaves, small.node(0).prediction, small.report.fidelity) == (1, 0.1, 1)
 
 
 def test_a_large_table_is_sampled(teachers, table, monkeypatch):
@@ -270,3 +270,13 @@ def test_it_follows_real_models_more_closely_than_scikit_learn():
 
     ratios = [distilling.error_ratios(line) for line in real_tables.TUNING_REGRESSIONS[:8]]
     assert np.mean(ratios) < 0.95
+
+
+def test_a_distilled_trees_figures_claim_no_more_than_they_are():
+    rows = {"x": np.arange(200.0)}
+    teacher = dtviz.fit(rows, (rows["x"] % 3 == 0) & (rows["x"] > 120), max_depth=4)
+    small = pickle.loads(pickle.dumps(teacher.distill(rows, max_leaves=4)))
+    assert small.report.fidelity == small.report.fidelity_by_size["r2"].iloc[-1]
+    assert small.rules()[["rate_low", "rate_high"]].isna().all(axis=None)
+    assert "R²" in str(small) and "R²" not in str(small.prune(0))
+    assert "approximation" in str(small.prune(0))

@@ -71,10 +71,12 @@ def _flag(option: Field[Any]) -> click.Option:
     return click.Option([f"--{word}"], type=parser, metavar=metavar, help=help)
 
 
-TABLE_FLAGS = [_flag(option) for option in fields(ReadOptions)]
-PICTURE_FLAGS = [_flag(option) for option in fields(PictureOptions)]
-CODE_FLAGS = [_flag(option) for option in fields(CodeOptions)]
-FIT_FLAGS = [_flag(option) for option in fields(FitOptions)]
+def flags_of(group: Any) -> list[click.Option]:
+    return [_flag(option) for option in fields(group)]
+
+
+TABLE_FLAGS, FIT_FLAGS = flags_of(ReadOptions), flags_of(FitOptions)
+PICTURE_FLAGS, CODE_FLAGS = flags_of(PictureOptions), flags_of(CodeOptions)
 EVENT_FLAG = next(flag for flag in FIT_FLAGS if flag.name == "event")
 # Those that decide how a split is rated, which are declared before the limits on a tree's size.
 SPLIT_FLAGS = FIT_FLAGS[: [flag.name for flag in FIT_FLAGS].index("max_depth")]

@@ -46,6 +46,7 @@ _SETTINGS: dict[str, Any] = {
     "costs": fields.numbers,
     "notes": fields.texts,
     "open_ended": fields.flag,
+    "distilled": fields.flag,
     "stale": fields.flag,
 }
 _HEADER = ["dtviz", "checksum", "task", "classes", "event", "class_weights", "features", *_SETTINGS]

@@ -27,7 +27,7 @@ Entry = dict[str, Any]
 _LEVELS_NESTED = 16
 _HEADER = ["missing_marks", "criterion", "source", "notes", "open_ended", "stale"]
 _HEADER += ["combine", "base", "scale", "offset", "precision", "link", "cutoff", "cutoff_inclusive"]
-_HEADER += ["sparse_is_missing"]
+_HEADER += ["sparse_is_missing", "distilled"]
 
 
 def to_document(model: Ensemble) -> Entry:
