@@ -174,11 +174,11 @@ class Model:
 
     def node(self, id: int, tree: int = 0) -> NodeInfo:
         """One node, by the id that pictures and rules show. `tree` picks an ensemble's member."""
-        return one_node(self._current, id, tree)
+        return one_node(self.ensemble, id, tree)
 
     def nodes(self, tree: int = 0) -> list[NodeInfo]:
         """Every node of one tree, in the order of their ids."""
-        return all_nodes(self._current, tree)
+        return all_nodes(self.ensemble, tree)
 
     def _encoded(self, table: Any, options: ReadOptions) -> Array:
         model = self.ensemble

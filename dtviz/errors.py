@@ -42,7 +42,7 @@ def check_whole(option: str, value: object, least: int = 0, most: int | None = N
         if number >= least and (most is None or number <= most):
             return number
     allowed = f"{least} or more" if most is None else f"from {least} to {most:,}"
-    raise DtvizError(f"{option} must be a whole number, {allowed}, not {value!r}.")
+    raise DtvizError(f"{option} must be a whole number, {allowed}, not {value!r:.60}.")
 
 
 def require(module: str, purpose: str, package: str | None = None) -> ModuleType:

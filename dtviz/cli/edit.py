@@ -48,7 +48,7 @@ def _split(text: str) -> _Edit:
 @with_flags([flag for flag in LOAD_FLAGS if flag not in FIT_FLAGS])
 @click.command("edit")
 @click.argument("model")
-@click.argument("table", required=False)
+@click.argument("source", required=False, metavar="[TABLE]")
 @click.option(
     "--split",
     "splits",
@@ -72,7 +72,7 @@ def _split(text: str) -> _Edit:
 @click.option("-t", "--target", metavar="COLUMN", help="By default, the model's own target.")
 def command(
     model: str,
-    table: str | None,
+    source: str | None,
     splits: tuple[_Edit, ...],
     prunes: tuple[int, ...],
     grows: tuple[int, ...],
@@ -92,12 +92,12 @@ def command(
     edits = [*splits, *(_Edit(x, "prune") for x in prunes), *(_Edit(x, "grow") for x in grows)]
     if not (edits or refit):
         raise click.UsageError("Give an edit: --split, --prune, --grow or --refit.")
-    if table is None and (splits or grows or refit or given(options, FIT_FLAGS)):
+    if source is None and (splits or grows or refit or given(options, FIT_FLAGS)):
         raise click.UsageError("That needs a table to count. Name one after the model.")
-    wanted = outputs.Outputs(options, inputs=[model, table])
+    wanted = outputs.Outputs(options, inputs=[model, source])
     edited = load_model(model, options | {"event": None})
     _check(edited, edits)
-    wanted.write(_applied(edited, edits, table, target, options))
+    wanted.write(_applied(edited, edits, source, target, options))
 
 
 def _check(model: "Model", edits: list[_Edit]) -> None:

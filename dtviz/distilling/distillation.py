@@ -27,6 +27,7 @@ from dtviz.model.events import knows_rates, rare_class, with_cheapest_classes
 from dtviz.model.predict import apply_link, end_nodes
 from dtviz.options import ReadOptions
 from dtviz.options.distilling import DistillOptions
+from dtviz.options.fitting import with_ignored
 from dtviz.progress import progress
 from dtviz.tables import encode
 from dtviz.verification.answers import Answers, encoded_answers
@@ -119,7 +120,12 @@ def _dataset(
     least = given.min_samples_leaf or (1 if model.classes else tuning.LEAST_LEAF_ROWS)
     # With "cv", whole numbers are cut at whole numbers, whichever limits were given.
     dataset, plan = settled(dataset, replace(given, event=None, prune="cv", min_samples_leaf=least))
-    recorded = {**dataset.fitted_with, "prune": "none", "category_splits": "binary"}
+    ignored = [features[index].name for index in model.used_features if index not in allowed]
+    recorded = {
+        **with_ignored(dataset.fitted_with, ignored),
+        "prune": "none",
+        "category_splits": "binary",
+    }
     return replace(dataset, fitted_with=recorded), plan
 
 

@@ -1,30 +1,31 @@
 """The edits. Each changes a tree's shape and, given a table, then counts all of its rows afresh."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from dtviz.editing.forcing import forced_split, with_missing_route
+from dtviz.editing.forcing import forced_split, with_largest_for_missing
 from dtviz.editing.monotony import monotony
-from dtviz.editing.rows import ModelRows, only_tree, rating_options, read_rows
+from dtviz.editing.rows import ModelRows, is_untrained, only_tree, read_rows
 from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.learn.assembly import as_model
 from dtviz.learn.collapsing import collapse, merge_alike
 from dtviz.learn.dataset import Dataset, Top
 from dtviz.learn.fitting import train
 from dtviz.learn.growing import Grower
+from dtviz.learn.tuning import LEAST_LEAF_ROWS
 from dtviz.model import LEAF, Ensemble, Feature, Tree
-from dtviz.model.arrays import Floats, Ints
+from dtviz.model.arrays import Bools, Floats, Ints
 from dtviz.model.build import Node, graft, tree_from_nodes
-from dtviz.model.counting import tally
+from dtviz.model.counting import own_part, tally
 from dtviz.model.ensemble import without_unused_schema
-from dtviz.model.events import with_cheapest_classes
+from dtviz.model.events import event_of, with_cheapest_classes
 from dtviz.model.predict import end_nodes
 from dtviz.model.selection import check_id
-from dtviz.options.fitting import SIZE_OPTIONS
+from dtviz.wording.phrases import plural
 
 Options = Mapping[str, Any]
 
@@ -32,7 +33,7 @@ _PRUNED_APPROXIMATION = "An approximation of another model, pruned since its fid
 
 
 def refit(model: Ensemble, table: Any, target: Any, options: Options) -> Ensemble:
-    rows = read_rows(model, table, target, rating_options(model), options, columns=())
+    rows = read_rows(model, table, target, options, columns=())
     return _finished(rows, rows.model.trees[0])
 
 
@@ -42,8 +43,10 @@ def prune(model: Ensemble, node: int, table: Any, target: Any, options: Options)
     if tree.feature[node] == LEAF:
         raise DtvizError(f"Node {node} is a leaf already. To remove it, prune its parent.")
     if table is not None:
-        rows = read_rows(model, table, target, rating_options(model), options, columns=())
+        rows = read_rows(model, table, target, options, columns=())
         return _finished(rows, graft(rows.model.trees[0], _shape(Node()), {node: 0}))
+    if given := [name for name, value in options.items() if value is not None]:
+        raise DtvizError(f"{given[0]} applies to a table's rows. Give one as data too.")
     if model.stale or np.isnan(tree.value[node, 0]):
         raise DtvizError(
             f"The tree does not record what the rows of node {node} would predict together. "
@@ -58,8 +61,8 @@ def split(
 ) -> Ensemble:
     node = check_id(only_tree(model), node)
     if table is None:
-        raise DtvizError("A split needs a table as data, so that its branches can be counted.")
-    rows = read_rows(model, table, target, rating_options(model), options, columns=[column])
+        raise DtvizError("A split needs a table, so that its branches can be counted. Give data=.")
+    rows = read_rows(model, table, target, options, columns=[column])
     (feature,) = rows.dataset.columns
     dataset = rows.dataset.take(rows.reaching(node))
     if at is None or (isinstance(at, float) and np.isnan(at)):  # `gains` has NaN for categories.
@@ -83,7 +86,7 @@ def _best_split(rows: ModelRows, dataset: Dataset, node: int) -> Node:
     strict = dataset.features[feature].kind != "number" and best.threshold < np.inf
     children = [Node() for _ in best.groups or range(2)]
     top = Node(children, feature, best.threshold, strict, best.missing, groups=best.groups)
-    return top if best.missing >= 0 else with_missing_route(dataset, top)
+    return top if best.missing >= 0 else with_largest_for_missing(dataset, top)
 
 
 def allowed_range(rows: ModelRows, node: int) -> tuple[float, float]:
@@ -97,11 +100,7 @@ def allowed_range(rows: ModelRows, node: int) -> tuple[float, float]:
 
 def grow(model: Ensemble, table: Any, node: int | None, target: Any, options: Options) -> Ensemble:
     node = 0 if node is None else check_id(only_tree(model), node)
-    # The size of the new part is chosen afresh, as in a fit.
-    inherited = {k: v for k, v in rating_options(model).items() if k not in SIZE_OPTIONS}
-    if model.fitted_with:
-        inherited["criterion"] = model.fitted_with.get("criterion")
-    rows = read_rows(model, table, target, inherited, options)
+    rows = read_rows(model, table, target, options, resizes=True)
     tree, directions = rows.model.trees[0], rows.dataset.directions
     ranges, breach = monotony(_counted(rows, tree) if directions else rows.model, directions)
     if breach:
@@ -118,7 +117,10 @@ def grow(model: Ensemble, table: Any, node: int | None, target: Any, options: Op
         pairs = zip(leaves.tolist(), grown.children[0], strict=True)
         grafts = {leaf: root for leaf, root in pairs if grown.feature[root] != LEAF}
     if not grafts:
-        message = "No split was added, as none helps or is allowed. Give max_leaves to force some."
+        message = (
+            "No split was added, as none helps or is allowed. To force some, give a max_leaves "
+            "above the leaves that are there."
+        )
         warnings.warn(message, DtvizWarning, 3)
     finished = _finished(rows, graft(tree, grown, grafts))
     return merge_alike(finished) if rows.plan.options.merge else finished
@@ -146,6 +148,8 @@ def _counted(rows: ModelRows, shape: Tree) -> Ensemble:
     blank = graft(shape, shape, {})
     ends = end_nodes(Ensemble(dataset.features, (blank,)), rows.matrix)[:, 0]
     at = np.flatnonzero(ends >= 0)
+    if not len(at):
+        raise DtvizError("The tree gives no answer for any row of this table.")
     weights = None if dataset.weights is None else dataset.weights[at]
     found = tally(blank, ends[at], dataset.targets[at], len(dataset.classes), weights)
     for node in np.flatnonzero(found.rows == 0).tolist():  # Parents come first.
@@ -162,17 +166,45 @@ def _counted(rows: ModelRows, shape: Tree) -> Ensemble:
 
 
 def _finished(rows: ModelRows, shape: Tree) -> Ensemble:
-    """`_counted`, with a warning for what the user might overlook."""
     model = _counted(rows, shape)
-    tree = model.trees[0]
+    # An event that was only the rarer class stays the event, whatever this table holds.
+    event = None if is_untrained(rows.model) else event_of(rows.model)
+    if model.event is None and event not in (None, event_of(model)):
+        model = replace(model, event=event)
+    for message in _cautions(rows, model):
+        warnings.warn(message, DtvizWarning, 4)
+    return without_unused_schema(model)
+
+
+def _cautions(rows: ModelRows, model: Ensemble) -> Iterator[str]:
+    """What the user might overlook in an edited tree."""
+    tree, before = model.trees[0], rows.model.trees[0]
     assert tree.rows is not None
-    if empty := np.flatnonzero((tree.rows == 0) & (tree.rows[tree.parent] > 0)).tolist():
-        warnings.warn(
-            f"No row reaches {'node' if len(empty) == 1 else 'nodes'} {listing(empty)}. "
-            "Such a node predicts as its parent does.",
-            DtvizWarning,
-            4,
+    if n_left_out := len(rows.ends) - tree.rows[0]:
+        yield f"Left out {plural(n_left_out, 'row')} for which the tree gives no answer."
+    if (empty := (tree.rows == 0) & (tree.rows[tree.parent] > 0)).any():
+        yield f"No row reaches {_nodes(empty)}. Such a node predicts as its parent does."
+    stopping = own_part(tree, tree.rows) * (tree.feature != LEAF)
+    if stopping.any():
+        yield (
+            f"There is no branch for {plural(stopping.sum(), 'row')} at {_nodes(stopping > 0)}. "
+            "Such a row gets that node's own prediction. Split there again to give it one."
+        )
+
+    def tiny_leaves(tree: Tree) -> Bools:
+        sizes = np.zeros(tree.n_nodes) if tree.rows is None else tree.rows
+        return np.asarray((tree.feature == LEAF) & (sizes > 0) & (sizes < LEAST_LEAF_ROWS))
+
+    is_wanted = rows.plan.options.min_samples_leaf is not None or tiny_leaves(before).any()
+    if not (model.classes or is_wanted) and tiny_leaves(tree).any():
+        yield (
+            f"Under {LEAST_LEAF_ROWS} rows end in {_nodes(tiny_leaves(tree))}, so the tree may "
+            "give their values away."
         )
     if breach := monotony(model, rows.dataset.directions).breach:
-        warnings.warn(breach, DtvizWarning, 4)
-    return without_unused_schema(model)
+        yield breach
+
+
+def _nodes(marked: Bools) -> str:
+    ids = np.flatnonzero(marked).tolist()
+    return f"{'node' if len(ids) == 1 else 'nodes'} {listing(ids)}"

@@ -8,10 +8,11 @@ import numpy as np
 
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.learn.dataset import Dataset
-from dtviz.model import STOP, Feature
+from dtviz.model import STOP, Ensemble, Feature
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.build import Node
 from dtviz.model.features import value_text
+from dtviz.model.predict import end_nodes
 from dtviz.model.statistics import entropy_of, gini_of
 from dtviz.model.tree import Groups
 from dtviz.tables import category_codes, encode
@@ -26,7 +27,7 @@ def forced_split(dataset: Dataset, index: int, at: Any, node: int) -> Node:
     return by_kind(dataset, index, items, node)
 
 
-def with_missing_route(dataset: Dataset, split: Node) -> Node:
+def with_largest_for_missing(dataset: Dataset, split: Node) -> Node:
     """For a split whose rows have no missing value. As in a fit, those take the largest branch."""
     values = dataset.columns[split.feature]
     if split.groups:
@@ -34,6 +35,23 @@ def with_missing_route(dataset: Dataset, split: Node) -> Node:
     else:
         branches = np.searchsorted([split.threshold], values, "right" if split.strict else "left")
     return replace(split, missing=_missing_branch(dataset, branches, len(split.children)))
+
+
+def with_missing_routes(model: Ensemble, dataset: Dataset, matrix: Floats) -> Ensemble:
+    """Give missing values a branch where a typed split has neither one nor an answer for them."""
+    ends = None
+    tree = model.trees[0]
+    for node in np.flatnonzero(tree.stops_without_value & (tree.missing == STOP)).tolist():
+        ends = end_nodes(model, matrix)[:, 0] if ends is None else ends
+        is_missing = (ends == node) & np.isnan(matrix[:, tree.feature[node]])
+        if is_missing.any():
+            rows = np.flatnonzero(is_missing | ((node < ends) & (ends < node + tree.sizes[node])))
+            branches = np.searchsorted(tree.children[node], ends[rows], "right") - 1
+            routes = tree.missing.copy()
+            routes[node] = _missing_branch(dataset.take(rows), branches, len(tree.children[node]))
+            tree = replace(tree, missing=routes)
+            model, ends = replace(model, trees=(tree,)), None
+    return model
 
 
 def _is_list(value: Any) -> bool:
@@ -62,7 +80,11 @@ def _on_thresholds(dataset: Dataset, index: int, items: list[Any], node: int) ->
 
 
 def _thresholds(feature: Feature, items: list[Any]) -> Floats:
-    wrong = DtvizError(f"{feature.name!r} is cut at one {feature.kind} or more, not at {items!r}.")
+    example = {"number": "40", "date": "2024-12-31", "time": "08:30"}[feature.kind]
+    wrong = DtvizError(
+        f"{feature.name!r} is cut at one {feature.kind} or more, such as {example}, "
+        f"not at {listing(items):.60}."
+    )
     if any(map(_is_list, items)):
         raise wrong
     finite = [item for item in items if str(item) != "inf"]

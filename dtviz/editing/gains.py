@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dtviz.editing.edits import allowed_range
-from dtviz.editing.rows import only_tree, rating_options, read_rows
+from dtviz.editing.rows import only_tree, read_rows
 from dtviz.errors import DtvizError
 from dtviz.learn.assembly import CandidateSplit
 from dtviz.learn.dataset import Dataset, read_dataset
@@ -45,7 +45,7 @@ def gains(
     ranges, left_out = (-np.inf, np.inf), dict[str, str]()
     if model is not None:
         node, columns = check_id(only_tree(model), node), None if column is None else [column]
-        rows = read_rows(model, table, target, rating_options(model), options, columns)
+        rows = read_rows(model, table, target, options, columns)
         dataset, plan = rows.dataset.take(rows.reaching(node)), rows.plan
         ranges = allowed_range(rows, node)
     elif node != 0:

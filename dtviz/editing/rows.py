@@ -1,15 +1,16 @@
 """Read a table for an edit, in the model's own terms and by the options of its fit."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtviz.editing.forcing import with_missing_routes
 from dtviz.editing.schema import with_columns
-from dtviz.errors import DtvizError, DtvizWarning
+from dtviz.errors import DtvizError, DtvizWarning, listing
 from dtviz.learn.dataset import Dataset, read_dataset
 from dtviz.learn.fitting import warn_of_dropped_rows
 from dtviz.learn.plan import Plan
@@ -19,9 +20,11 @@ from dtviz.model import Ensemble, Feature, Tree
 from dtviz.model.arrays import Array, Floats, Ints
 from dtviz.model.events import knows_rates
 from dtviz.model.predict import end_nodes
+from dtviz.model.renaming import name_event
+from dtviz.model.tree import with_stops
 from dtviz.options import FitOptions, ReadOptions, fit_options, gather
+from dtviz.options.fitting import SIZE_OPTIONS, with_ignored
 from dtviz.tables import Encoder, Table, category_codes, encode, read_for
-from dtviz.wording.phrases import plural
 
 _CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
 
@@ -31,7 +34,7 @@ class ModelRows(NamedTuple):
     dataset: Dataset  # Its features are the model's.
     plan: Plan
     matrix: Floats  # The rows as the model reads them.
-    ends: Ints  # The node in which each row ends.
+    ends: Ints  # The node in which each row ends, or which has no answer for it.
 
     def reaching(self, node: int) -> Ints:
         """The rows that pass through a node, of which there must be some."""
@@ -58,24 +61,26 @@ def is_untrained(model: Ensemble) -> bool:
     return model.criterion is None and model.source is None
 
 
-def rating_options(model: Ensemble) -> dict[str, Any]:
+def _recorded_options(model: Ensemble, resizes: bool) -> dict[str, Any]:
     """The options with which splits are rated as the model's own were."""
-    if is_untrained(model):
-        return dict(model.fitted_with)
-    criterion = model.criterion if model.classes and model.criterion in _CLASS_CRITERIA else None
-    # A tree that does not say how it was fitted is taken for the textbook's.
-    return {"prune": "none", **model.fitted_with, "criterion": criterion}
+    options = dict(model.fitted_with)
+    if not is_untrained(model):
+        # A tree that does not say how it was fitted is taken for the textbook's.
+        options.setdefault("prune", "none")
+        if model.criterion in _CLASS_CRITERIA and not (resizes and model.fitted_with):
+            options["criterion"] = model.criterion
+    return {k: v for k, v in options.items() if not (resizes and k in SIZE_OPTIONS)}
 
 
 def read_rows(
     model: Ensemble,
     source: Any,
     target: Any,
-    inherited: Mapping[str, Any],
     given: Mapping[str, Any],
     columns: Sequence[str] | None = None,
+    resizes: bool = False,
 ) -> ModelRows:
-    """`given` options override `inherited` ones.
+    """`given` options override the model's own. With `resizes`, its limits on size are dropped.
 
     The dataset offers `columns` to split on. By default those are the model's own or, for a tree
     that was typed by hand, all that a fit would take.
@@ -86,14 +91,23 @@ def read_rows(
     table = Encoder(model.features, model.used_features).with_model_names(table)
     target_column(model, table, target)
     target = model.target if target is None else target
-    options, read_options = fit_options(_inherited(model, table, inherited, given) | given)
+    if "event" in given and model.classes and not is_untrained(model):
+        model = name_event(model, given.pop("event"))
+    merged = _inherited(model, table, _recorded_options(model, resizes), given) | given
+    if isinstance(merged.get("weights"), Sized) and not len(merged["weights"]):
+        del merged["weights"]
+    options, read_options = fit_options(merged)
     if is_untrained(model):
         model = _with_all_columns(model, table, target, options)
 
     names = {feature.name: index for index, feature in enumerate(model.features)}
     places = {column.name: i for name, i in names.items() if (column := table.find(name, names))}
-    offered = _offered(table, places, target, options) if columns is None else columns
-    offered = [table.column(name).name for name in offered]
+    barred = _barred(table, options, model)
+    if columns is None:
+        roles = [table.column(x).name for x in (target, options.weights) if isinstance(x, str)]
+        candidates = places if options.features is None else options.features
+        columns = [x for x in candidates if table.column(x).name not in (*barred, *roles)]
+    offered = [table.column(name).name for name in columns]
     used = [name for name, index in places.items() if index in model.used_features]
     categorical = [
         name for name, index in places.items() if model.features[index].kind == "category"
@@ -121,19 +135,20 @@ def read_rows(
         features=model.features,
         columns={index: _values(model.features[index], matrix[:, index]) for index in in_order},
     )
-    ends = end_nodes(model, matrix)[:, 0]
-    if (ends < 0).any():
-        _warn_of_unanswered(ends)
-        rows = np.flatnonzero(ends >= 0)
-        dataset, matrix, ends = dataset.take(rows), matrix[rows], ends[rows]
-    return ModelRows(model, *settled(dataset, options), matrix, ends)
+    dataset, plan = settled(dataset, options)
+    # A column that was barred once stays so, until `features` names it.
+    ignored = [model.features[places[name]].name for name in barred if name in places]
+    dataset = replace(dataset, fitted_with=with_ignored(dataset.fitted_with, ignored))
+    model = with_missing_routes(model, dataset, matrix)
+    ends = end_nodes(replace(model, trees=(with_stops(model.trees[0]),)), matrix)[:, 0]
+    return ModelRows(model, dataset, plan, matrix, ends)
 
 
 def _inherited(
     model: Ensemble, table: Table, options: Mapping[str, Any], given: Mapping[str, Any]
 ) -> dict[str, Any]:
     """`options` as far as this table allows, and those that show in the model itself."""
-    found = dict(options)
+    found = {name: value for name, value in options.items() if name != "ignore"}
     found["ordered"] = {k: v for k, v in found.get("ordered", {}).items() if table.find(k)}
     if "weights" in found and not table.find(found["weights"]):
         del found["weights"]
@@ -162,13 +177,12 @@ def _with_all_columns(model: Ensemble, table: Table, target: Any, options: FitOp
     return replace(model, features=(*model.features, *others))
 
 
-def _offered(
-    table: Table, places: Mapping[str, int], target: Any, options: FitOptions
-) -> list[str]:
-    roles = [role for role in (target, options.weights) if isinstance(role, str)]
-    barred = {table.column(name).name for name in (*options.ignore, *roles)}
-    names = places if options.features is None else options.features
-    return [name for name in names if table.column(name).name not in barred]
+def _barred(table: Table, options: FitOptions, model: Ensemble) -> list[str]:
+    """The table's columns that `ignore` names now, or named in an earlier fit or edit."""
+    wanted = {table.column(name).name for name in options.features or ()}
+    earlier = filter(None, map(table.find, model.fitted_with.get("ignore", ())))
+    names = [column.name for column in earlier if column.name not in wanted]
+    return list(dict.fromkeys([*names, *(table.column(name).name for name in options.ignore)]))
 
 
 def _with_model_classes(model: Ensemble, dataset: Dataset) -> Dataset:
@@ -179,6 +193,9 @@ def _with_model_classes(model: Ensemble, dataset: Dataset) -> Dataset:
     if is_untrained(model) and (category_codes(model.classes, own) < 0).any():
         return dataset
     codes, classes = class_codes(model, dataset.classes, dataset.target_name or "target")
+    if new := classes[len(model.classes) :]:
+        message = f"The target also holds {listing(new)}, which the tree now has as a class."
+        warnings.warn(message, DtvizWarning, 5)
     return replace(dataset, classes=classes, targets=codes[dataset.targets])
 
 
@@ -188,11 +205,3 @@ def _values(feature: Feature, encoded: Floats) -> Array:
         return np.nan_to_num(encoded, nan=-1).astype(np.int32)
     with np.errstate(over="ignore"):
         return encoded.astype(feature.precision, copy=False)
-
-
-def _warn_of_unanswered(ends: Ints) -> None:
-    n_rows = int(np.count_nonzero(ends < 0))
-    if n_rows == len(ends):
-        raise DtvizError("The tree gives no answer for any row of this table.")
-    message = f"Left out {plural(n_rows, 'row')} for which the tree gives no answer."
-    warnings.warn(message, DtvizWarning, 5)

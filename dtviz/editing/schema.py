@@ -28,10 +28,15 @@ def with_columns(model: Ensemble, found: Mapping[int, Feature]) -> Ensemble:
             features[index] = _widened(old, new)
         else:
             features[index] = _widened(_with_categories(old, new), new)
-            if new.ordered and not old.ordered:
+            if new.ordered and not _agrees_in_order(old, new):
                 features[index], codes = in_order(features[index], new.categories)
                 tree = _recoded(tree, index, codes)
     return replace(model, features=tuple(features.values()), trees=(tree,))
+
+
+def _agrees_in_order(old: Feature, new: Feature) -> bool:
+    codes = category_codes(new.categories, old).tolist()
+    return old.ordered and -1 not in codes and codes == sorted(codes)
 
 
 def _widened(old: Feature, new: Feature) -> Feature:
@@ -55,8 +60,8 @@ def _with_categories(old: Feature, new: Feature) -> Feature:
     for label, code in zip(new.categories, category_codes(new.categories, old), strict=True):
         if code >= 0:
             meanings[label] = old.categories[code]
-        # A new category has no place in an order, and a column's categories are of one type.
-        elif not old.ordered and (holds_text or not isinstance(label, str)):
+        # Only a new order has a place for a new category, and categories are all of one type.
+        elif (new.ordered or not old.ordered) and (holds_text or not isinstance(label, str)):
             meanings[label] = label_text(label) if holds_text else label
     taken = {*old.missing_values, *dict(old.aliases)}
     categories = dict.fromkeys([*old.categories, *(x for x in meanings.values() if x not in taken)])

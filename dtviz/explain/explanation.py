@@ -9,12 +9,13 @@ import numpy as np
 from dtviz.errors import DtvizError, check_whole
 from dtviz.explain.paths import ExplainedRow, Path, Step, describe_path
 from dtviz.explain.tree_shap import BACKGROUND_ADVICE, TreeShap, has_weights
-from dtviz.model import LEAF, STOP, UNSEEN, Ensemble, Feature, Label, Tree, predict
+from dtviz.model import LEAF, UNSEEN, Ensemble, Feature, Label, predict
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.ensemble import node_classes
 from dtviz.model.features import label_text
 from dtviz.model.selection import pick_tree
 from dtviz.model.statistics import as_shown
+from dtviz.model.tree import with_stops
 from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
 from dtviz.tables import Encoder, encode, read_chunks
 from dtviz.wording.outcomes import outcome_texts, reweighting_remark, tree_title, value_speller
@@ -69,20 +70,11 @@ class _Prepared:
     @cached_property
     def stopping(self) -> Ensemble:
         """The model with STOP for NO_ANSWER, so that `end_nodes` finds the split to blame."""
-        return replace(self.model, trees=tuple(map(_stopping, self.model.trees)))
+        return replace(self.model, trees=tuple(map(with_stops, self.model.trees)))
 
 
 # People explain many rows of one model in turn, and a large ensemble takes a second to prepare.
 _prepared = lru_cache(maxsize=1)(_Prepared)
-
-
-def _stopping(tree: Tree) -> Tree:
-    surrogates = {
-        node: tuple(each._replace(other=max(each.other, STOP)) for each in chain)
-        for node, chain in tree.surrogates.items()
-    }
-    missing, other = np.maximum(tree.missing, STOP), np.maximum(tree.other, STOP)
-    return replace(tree, missing=missing, other=other, surrogates=surrogates)
 
 
 class Breakdown(NamedTuple):

@@ -6,6 +6,7 @@ from dtviz.errors import check_whole
 from dtviz.model import LEAF, Ensemble, Label, Tree
 from dtviz.model.ensemble import node_prediction
 from dtviz.model.selection import pick_tree
+from dtviz.model.statistics import as_shown
 from dtviz.wording.phrases import known
 from dtviz.wording.rules import paths, rule_text
 
@@ -33,14 +34,14 @@ class NodeInfo:
 
 
 def one_node(model: Ensemble, node: int, tree: int) -> NodeInfo:
-    member = pick_tree(model, tree)
+    member = pick_tree(as_shown(model), tree)
     node = check_whole("A node's id", node, 0, member.n_nodes - 1)
     *_, (_, _, clauses) = paths(model, member, end=node)
     return _describe(model, member, node, rule_text(clauses))
 
 
 def all_nodes(model: Ensemble, tree: int) -> list[NodeInfo]:
-    member = pick_tree(model, tree)
+    member = pick_tree(as_shown(model), tree)
     return [
         _describe(model, member, node, rule_text(clauses))
         for node, _, clauses in paths(model, member)
@@ -54,7 +55,7 @@ def _describe(model: Ensemble, tree: Tree, node: int, rule: str) -> NodeInfo:
         rows = int(count) if count.is_integer() else count
     prediction = node_prediction(model, tree, node)
     probabilities = None
-    if model.values_are_probabilities and prediction is not None:
+    if model.values_are_probabilities and prediction is not None and not model.stale:
         probabilities = dict(zip(model.classes, tree.value[node].tolist(), strict=True))
     return NodeInfo(
         id=node,

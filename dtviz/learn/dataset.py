@@ -195,7 +195,7 @@ def _row_weights(column: Column, needed: Bools) -> Floats:
         row = int(wrong.argmax())
         found = "blank" if np.isnan(numbers[row]) else label_text(float(numbers[row]))
         raise DtvizError(
-            f"Weights must be finite numbers, 0 or more, but {column.name!r} is {found} "
+            f"Weights must be numbers from 0 to {LARGEST:g}, but {column.name!r} is {found} "
             f"in row {row + 1} of the data."
         )
     if not numbers[needed].any():

@@ -15,7 +15,14 @@ from dtviz.model.arrays import Array
 from dtviz.model.events import rare_class
 from dtviz.model.features import position_of
 from dtviz.options import FitOptions
-from dtviz.options.fitting import COLUMN_OPTIONS, DIRECTIONS, ClassWeights, is_amount, recorded
+from dtviz.options.fitting import (
+    COLUMN_OPTIONS,
+    DIRECTIONS,
+    ClassWeights,
+    is_amount,
+    recorded,
+    with_ignored,
+)
 from dtviz.tables import are_whole
 
 
@@ -57,6 +64,9 @@ def _with_column_names(dataset: Dataset, options: dict[str, Any]) -> dict[str, A
         return dataset.features[dataset.feature_named(name)].name
 
     by_column = [name for name in COLUMN_OPTIONS if name in options]
+    # Only an array's ignored columns stay among the features, where they hold their places.
+    ignored = [each.name for at, each in enumerate(dataset.features) if at not in dataset.columns]
+    options = with_ignored(options, ignored)
     return options | {name: {spelt(k): v for k, v in options[name].items()} for name in by_column}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from dtviz.errors import DtvizError, listing, suggest
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.features import Feature, Label, label_text, plain_labels, position_of
-from dtviz.options.fitting import COLUMN_OPTIONS
+from dtviz.options.fitting import COLUMN_OPTIONS, with_ignored
 
 Names = Mapping[Any, Any]  # From old names to new ones.
 
@@ -23,7 +23,11 @@ def name_target(model: Ensemble, name: str) -> Ensemble:
 def name_event(model: Ensemble, label: Label) -> Ensemble:
     if not model.classes:
         raise DtvizError("This model predicts numbers, so no class can be its event.")
-    return replace(model, event=position_of(label, model.classes, "class"))
+    event, options = position_of(label, model.classes, "class"), dict(model.fitted_with)
+    if "monotone" in options and event != model.event:  # Where one rate rises, the other falls.
+        opposite = {"up": "down", "down": "up"}
+        options["monotone"] = {name: opposite[way] for name, way in options["monotone"].items()}
+    return replace(model, event=event, fitted_with=options)
 
 
 def rename_features(model: Ensemble, names: Iterable[str] | Names) -> Ensemble:
@@ -57,7 +61,10 @@ def _with_feature_names(model: Ensemble, names: Sequence[Label]) -> Ensemble:
     for option in options.keys() & set(COLUMN_OPTIONS):
         by_column = options[option].items()
         options[option] = {renamed[old].name: x for old, x in by_column if old in renamed}
-    return replace(model, features=tuple(renamed.values()), fitted_with=options)
+    ignored = [renamed[old].name for old in options.get("ignore", ()) if old in renamed]
+    return replace(
+        model, features=tuple(renamed.values()), fitted_with=with_ignored(options, ignored)
+    )
 
 
 def rename_classes(model: Ensemble, names: Names) -> Ensemble:

@@ -8,6 +8,7 @@ from dtviz.errors import DtvizError
 from dtviz.model.arrays import Floats
 from dtviz.model.build import STATISTICS
 from dtviz.model.ensemble import Ensemble, node_classes
+from dtviz.model.events import event_of
 from dtviz.model.tree import LEAF, STOP, Tree
 
 STALE_NOTE = (
@@ -94,5 +95,5 @@ def as_shown(model: Ensemble) -> Ensemble:
     value = np.eye(len(model.classes))[node_classes(tree)] if model.classes else tree.value
     answers = ((tree.feature == LEAF) | tree.has_route(STOP)) & ~np.isnan(tree.value[:, 0])
     value, label = np.where(answers[:, None], value, np.nan), np.full_like(tree.label, -1)
-    bare = replace(model, event=None, costs=(), class_weights=())
+    bare = replace(model, event=event_of(model), costs=(), class_weights=())
     return without_stale_statistics(replace(bare, trees=(replace(tree, value=value, label=label),)))

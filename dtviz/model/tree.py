@@ -1,7 +1,7 @@
 """One tree, as flat arrays with an entry per node."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -161,3 +161,13 @@ class Tree:
         while path[-1]:
             path.append(int(self.parent[path[-1]]))
         return path[::-1]
+
+
+def with_stops(tree: Tree) -> Tree:
+    """The tree with STOP for NO_ANSWER, so that a row ends at the split that fails it."""
+    surrogates = {
+        node: tuple(each._replace(other=max(each.other, STOP)) for each in chain)
+        for node, chain in tree.surrogates.items()
+    }
+    missing, other = np.maximum(tree.missing, STOP), np.maximum(tree.other, STOP)
+    return replace(tree, missing=missing, other=other, surrogates=surrogates)

@@ -25,7 +25,7 @@ SIZE_OPTIONS = ("max_depth", "max_leaves", "min_gain", "prune")
 COLUMN_OPTIONS = ("ordered", "monotone", "round_to")
 # A model records these, so that its edits keep to them. The others show in the model itself.
 RECORDED_OPTIONS = (
-    *("criterion", "category_splits", "discount", "min_samples_leaf", "weights"),
+    *("criterion", "category_splits", "discount", "min_samples_leaf", "weights", "ignore"),
     *COLUMN_OPTIONS,
     *SIZE_OPTIONS,
 )
@@ -147,7 +147,9 @@ def _check_constraints(options: FitOptions) -> None:
         check_choice(f"monotone for {column!r}", direction, DIRECTIONS)
     for column, step in (options.round_to or {}).items():
         if not is_amount(step) or not 1e-100 < step < 1e100:
-            raise DtvizError(f"round_to for {column!r} must be a number above 0, not {step!r}.")
+            raise DtvizError(
+                f"round_to for {column!r} must be above 0, from 1e-100 to 1e100, not {step!r}."
+            )
 
 
 def recorded(options: FitOptions) -> dict[str, Any]:
@@ -155,7 +157,13 @@ def recorded(options: FitOptions) -> dict[str, Any]:
     given = {name: getattr(options, name) for name in RECORDED_OPTIONS}
     given["weights"] = options.weights if isinstance(options.weights, str) else None
     plain = {name: _plain(each) for name, each in given.items()}
-    return {k: v for k, v in plain.items() if k == "prune" or v not in (None, "auto", {})}
+    return {k: v for k, v in plain.items() if k == "prune" or v not in (None, "auto", {}, [])}
+
+
+def with_ignored(options: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Recorded options in which `ignore` is these of the model's own features."""
+    others = {name: value for name, value in options.items() if name != "ignore"}
+    return others | ({"ignore": list(names)} if names else {})
 
 
 def _plain(value: Any) -> Any:

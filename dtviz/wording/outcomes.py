@@ -103,7 +103,7 @@ def costs_remark(model: Ensemble) -> str:
     costs = [
         f"{number_text(cost)} for {category_text(label)}"
         for label, cost in zip(model.classes, model.costs, strict=True)
-        if cost != 1
+        if cost != 1 or len(model.classes) == 2
     ]
     costs += ["1 for any other class"] * (len(costs) < len(model.classes))
     return f"Costs chose the predictions: a missed row costs {series(costs, 'and')}."

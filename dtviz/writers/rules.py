@@ -85,6 +85,8 @@ def write_csv(
     for name in ("rows", "events"):
         if name in columns:
             columns[name] = [int(x) if x.is_integer() else x for x in columns[name]]
+    if notes := " ".join(filter(None, [reweighting_remark(model), *model.notes])):
+        columns["note"] = [notes] * len(columns["node"])
     return csv_text([list(columns), *zip(*columns.values(), strict=True)])
 
 

@@ -106,6 +106,7 @@ def _segments(model: Ensemble, index: int, table: Table | None, target: Any) -> 
         overall = rates[0] if known(rates[0]) else amounts[nodes].sum() / weights[nodes].sum()
         # A split at which no training row stopped keeps its own rate, which is what it predicts.
         rates = np.where((tree.feature != LEAF) & (weights > 0), amounts / weights, rates)
+        rates[(tree.feature == LEAF) & (rows == 0)] = np.nan
         # Where the rates are unknown, the reweighted probabilities still rank the leaves.
         ranking = np.where(np.isnan(rates), tree.value[:, event], rates)
         nodes = nodes[np.argsort(-ranking[nodes], kind="stable")]

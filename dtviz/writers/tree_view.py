@@ -51,7 +51,9 @@ class TreeView:
             column, unknown = event or 0, np.full(tree.n_nodes, np.nan)
             rows = unknown if tree.rows is None else tree.rows
             sizes = rows if weights is None else weights
-            self._training = _Samples(class_rates(model, tree)[:, column], rows, sizes)
+            # A node that no row reached predicts as its parent does, but has no rate of its own.
+            rates = np.where(rows == 0, np.nan, class_rates(model, tree)[:, column])
+            self._training = _Samples(rates, rows, sizes)
             if data:
                 means = data.tally.value[:, column] if data.tally else unknown
                 self._given = _Samples(means, data.n_rows, data.n_rows)

@@ -88,7 +88,7 @@ def random_edit(model, table, random):
     return model.grow(table, node=node, max_depth=1) if kind == "grow" else model.refit(table)
 
 
-@pytest.mark.filterwarnings("ignore:No (row reaches|split was added)")
+@pytest.mark.filterwarnings("ignore::dtviz.DtvizWarning")
 @pytest.mark.parametrize("target", ["status", "loss"])
 @pytest.mark.parametrize("seed", range(4))
 def test_after_any_edits_every_figure_is_true_and_exports_are_exact(target, seed, tmp_path):
@@ -295,6 +295,8 @@ def test_a_file_edited_by_hand_shows_no_old_figure(tmp_path):
     for text in (*shown, str(edited.explain({"income": 40}))):
         assert "refit" in text
         assert "%" not in text.replace("%%", "") and "1,500" not in text
+    assert "refit" in edited.export("csv") and edited.node(1).probabilities is None
+    assert "data_rate" in edited.rules(data=LOANS)
     assert edited.rules()[["rows", "support", "confidence"]].isna().all(axis=None)
     with pytest.warns(dtviz.DtvizWarning, match="refit"):
         shares = edited.predict_proba({"income": 40})
@@ -326,3 +328,86 @@ def test_the_shell_numbers_every_edit_by_the_tree_as_it_was_read(tmp_path):
     ]:
         result = run("edit", saved, *flags)
         assert result.exit_code and message in result.stderr
+
+
+def typed(**split):
+    root = {"split": "age", "at_most": 40, "then": "?", "else": "?"} | split
+    return dtviz.load({"dtviz": 2, "target": "status", "tree": root})
+
+
+def test_rows_that_had_no_answer_count_once_the_edit_gives_them_one():
+    model = typed(missing="no_answer")
+    for edited in (model.prune(0, LOANS), model.split(0, "age", np.inf, LOANS)):
+        assert_true_of(edited, LOANS)
+    with pytest.warns(dtviz.DtvizWarning, match=f"Left out {LOANS['age'].isna().sum()} rows"):
+        model.refit(LOANS)
+
+
+def test_a_typed_split_gets_a_branch_for_the_tables_missing_values():
+    forced = fit(max_depth=0).split(0, "age", 40, LOANS)
+    assert (typed().refit(LOANS).apply(LOANS) == forced.apply(LOANS)).all()
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_an_ignored_column_stays_out_until_it_is_named(as_array):
+    y = LOANS["status"] == "bad"
+    rows = pd.DataFrame({"x0": LOANS["income"], "x1": y * 1.5})
+    if as_array:
+        model = dtviz.fit(rows := rows.to_numpy(), y, max_depth=1, ignore="x1")
+    else:
+        model = dtviz.fit(rows, y, max_depth=0).grow(rows, y, max_depth=1, ignore="x1")
+    model = pickle.loads(pickle.dumps(model.refit(rows, y)))
+    assert "x1" not in str(model.grow(rows, y, max_depth=1))
+    assert "x1" in str(model.grow(rows, y, max_depth=1, features=["x1"]))
+
+
+def test_the_rare_class_stays_the_event():
+    model = fit(max_leaves=3)
+    mostly_bad = pd.concat([LOANS[LOANS["status"] == "bad"], LOANS[:30]])
+    assert "rate of bad" in str(model.refit(mostly_bad))
+    with pytest.warns(dtviz.DtvizWarning, match="also holds 'good.'"):
+        edited = model.refit(pd.concat([LOANS, LOANS[:1].assign(status="good.")]))
+    assert "rate of bad" in str(edited)
+
+
+def test_another_event_does_not_reverse_a_constraint():
+    model = fit(monotone={"income": "down"}, features=["income"], max_leaves=3)
+    for regrown in (
+        model.prune(0).grow(LOANS, event="good", max_leaves=3),
+        dtviz.load(model.prune(0), event="good").grow(LOANS, max_leaves=3),
+    ):
+        assert (regrown.apply(LOANS) == model.apply(LOANS)).all()
+
+
+def test_an_order_can_gain_a_category():
+    known = LOANS[LOANS["grade"] != "A"]
+    model = fit(table=known, ordered={"grade": GRADES[1:]}, max_depth=0).split(
+        0, "grade", "C", known
+    )
+    edited = model.split(0, "grade", "A", LOANS, ordered={"grade": GRADES})
+    assert (edited.node(1).rule, edited.node(1).rows) == ("grade ≤ A", len(LOANS) - len(known))
+    with pytest.warns(dtviz.DtvizWarning, match="no branch for .* rows at node 0"):
+        model.refit(LOANS, ordered={"grade": GRADES})
+
+
+def test_what_an_edit_cannot_honour_or_gives_away_is_named():
+    model = fit("loss", max_leaves=2, weights="weight")
+    with pytest.raises(dtviz.DtvizError, match="Give one as data"):
+        model.prune(0, weights="weight")
+    assert_true_of(model.refit(LOANS, weights=()), LOANS)
+    with pytest.warns(dtviz.DtvizWarning, match="give their values away"):
+        model.split(0, "income", LOANS["income"].nlargest(2).min(), LOANS)
+
+
+def test_a_leaf_with_no_rows_has_no_rate():
+    model = fit(max_depth=0).split(0, "income", at=60, data=LOANS)
+    with pytest.warns(dtviz.DtvizWarning):
+        model = model.refit(LOANS[LOANS["income"] < 50])
+    assert model.rules().set_index("node")["rate"].isna().to_dict() == {1: False, 2: True}
+    assert str(model).endswith("(0 rows)") and "no rows" in model.export("svg")
+
+
+def test_an_edit_writes_a_query(tmp_path):
+    fit(max_depth=2).save(saved := tmp_path / "tree.yaml")
+    result = run("edit", saved, "--prune", 1, "--to", "sql", "--table", "loans")
+    assert "FROM `loans`" in result.stdout and not result.stderr

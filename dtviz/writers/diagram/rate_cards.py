@@ -67,7 +67,7 @@ class RateCards(Cards):
 
     def _leaf(self, summary: NodeSummary) -> Card:
         """The rate is the heading. A leaf that predicts the event says so in bold."""
-        card = self.split(summary, "no answer")
+        card = self.split(summary, "no answer" if summary.class_index is None else "no rows")
         if _rate(summary) is not None:
             card = card._replace(heading=card.strong[:1], strong=card.strong[1:])
         if summary.class_index is not None and self._usual_class is None:
