@@ -167,7 +167,7 @@ def _missing_branch(dataset: Dataset, branches: Ints, n_branches: int) -> int:
     if width := len(dataset.classes):
         sums = np.bincount(slots * width + dataset.targets, weights, len(sizes) * width)
     else:
-        deviations = dataset.targets - weights @ dataset.targets
+        deviations = dataset.targets - np.average(dataset.targets, weights=weights)
         sums = np.bincount(slots, weights * deviations, len(sizes))
     sums = sums.reshape(len(sizes), -1)
 

@@ -138,9 +138,10 @@ def training_quality(tree: Tree) -> Quality:
     weights, leaves = node_weights(tree), np.flatnonzero(tree.feature == LEAF)
     assert weights is not None
     shares, values = weights[leaves] / weights[0], tree.value[leaves]
+    # A matrix product would wake BLAS's threads, which then spin and slow down the next job.
     if tree.impurity is not None:
-        return Quality(float(1 - shares @ tree.impurity[leaves] / (tree.impurity[0] or 1)))
-    errors = shares @ (1 - tree.value[leaves, node_classes(tree)[leaves]])
+        return Quality(float(1 - (shares * tree.impurity[leaves]).sum() / (tree.impurity[0] or 1)))
+    errors = (shares * (1 - tree.value[leaves, node_classes(tree)[leaves]])).sum()
     amounts = values * shares[:, None]
     return Quality(float(1 - errors), mean_auc(values, amounts), log_loss(values, amounts))
 
