@@ -13,7 +13,7 @@ on a constrained column divides its range at the midpoint of its children's mean
 Impurities and gains here are totals over a node's weight, not averages. The kernels allocate
 nothing. Numba's cache watches only the file of the caller, so they share one file, and the
 constants of `tuning` reach them through `Data`. A call copies every field of `Data` and
-`Workspace`, so most kernels that run once per column and node are inlined.
+`Workspace`, so most kernels that run once per node, or more often, are inlined.
 """
 
 import math
@@ -733,6 +733,7 @@ def rate_columns(
             ratings[column, SPLIT_INFO] = _split_info(data, work, keys, n_bins, node)
 
 
+@inline
 def choose_column(data: Data, ratings: Array, node: NodeStats) -> int:
     """The first column with the best score, or -1. A gain of zero will do, as XOR needs."""
     least_gain = max(data.min_gain * node.weight - node.tolerance, 0.0)
@@ -758,6 +759,7 @@ def can_split(data: Data, node: NodeStats) -> bool:
     return node.impurity > 0 and node.depth < data.max_depth and large_enough
 
 
+@inline
 def apply_split(data: Data, work: Workspace, node: NodeStats, column: int) -> int:
     """Record a node, as a leaf if `column` is -1, and return its number of children.
 
@@ -819,6 +821,7 @@ def _midpoint(data: Data, keys: Array, node: NodeStats) -> float:
     return node.mean + (low_total / low_weight + high_total / high_weight) / 2
 
 
+@inline
 def partition(
     data: Data,
     work: Workspace,
