@@ -18,12 +18,23 @@ def penguins():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["TreeClassifier", "TreeRegressor"])
-def test_check_estimator(name):
-    from sklearn.utils.estimator_checks import check_estimator
+@pytest.mark.parametrize(
+    ("name", "check", "options"),
+    [
+        # An unpruned tree isolates even weightless rows. The check limits scikit-learn's own too.
+        ("TreeClassifier", "check_class_weight_classifiers", {"min_samples_leaf": 20}),
+        # The default least leaf counts rows, so a row of weight 5 is not five rows.
+        ("TreeRegressor", "check_sample_weight_equivalence_on_dense_data", {"min_samples_leaf": 1}),
+    ],
+)
+def test_check_estimator(name, check, options):
+    """Each estimator passes all checks but one by default, and that one with another least leaf."""
+    from sklearn.utils import estimator_checks
 
-    results = check_estimator(getattr(dtviz, name)(), on_fail=None)
-    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+    kind = getattr(dtviz, name)
+    results = estimator_checks.check_estimator(kind(), on_fail=None)
+    assert [each["check_name"] for each in results if each["status"] == "failed"] == [check]
+    getattr(estimator_checks, check)(name, kind(**options))
 
 
 def test_text_columns_in_a_pipeline_and_a_search(penguins):
