@@ -145,7 +145,7 @@ def _shape(root: Node) -> Tree:
 def _counted(rows: ModelRows, shape: Tree) -> Ensemble:
     """A model of this shape, all of whose figures are those of the rows."""
     dataset = rows.dataset
-    blank = graft(shape, shape, {})
+    blank = graft(shape, shape, {})  # With nothing grafted, this only drops the old figures.
     ends = end_nodes(Ensemble(dataset.features, (blank,)), rows.matrix)[:, 0]
     at = np.flatnonzero(ends >= 0)
     if not len(at):

@@ -77,7 +77,7 @@ def _regions(model: Ensemble, samples: Mapping[int, Floats]) -> tuple[Ints, dict
 
 def _meets(condition: Condition, values: Floats) -> Bools:
     if condition.is_comparison:
-        present = (values <= condition.boundary) == condition.is_upper_limit
+        present = condition.admits(values)
     else:
         present = np.isin(values, condition.codes) == (condition.operator in ("in", "never"))
     is_missing = np.isnan(values) | (condition.zero_missing & (values == 0))

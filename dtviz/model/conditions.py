@@ -1,10 +1,11 @@
 """The condition under which a row takes each branch, worked out once for every writer."""
 
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from dtviz.model.arrays import Floats
 from dtviz.model.ensemble import Ensemble
 from dtviz.model.tree import NO_ANSWER, STOP, Split, Tree
 
@@ -34,6 +35,10 @@ class Condition(NamedTuple):
     @property
     def is_upper_limit(self) -> bool:
         return self.operator[0] == "<"
+
+    def admits(self, values: float | Floats) -> Any:
+        """For a comparison: whether a present value, or each of an array, takes the branch."""
+        return (values <= self.boundary) == self.is_upper_limit
 
 
 class Branch(NamedTuple):

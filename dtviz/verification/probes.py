@@ -176,7 +176,7 @@ def _satisfying(condition: Condition, values: list[float]) -> list[float]:
         if math.isnan(x) or (condition.zero_missing and abs(x) <= ZERO_BAND):
             return condition.missing and not condition.fallbacks
         if condition.is_comparison:
-            return (x <= condition.boundary) == condition.is_upper_limit
+            return bool(condition.admits(x))
         return (x in codes) == (operator in ("in", "never"))
 
     return list(filter(meets, values))

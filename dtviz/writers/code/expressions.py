@@ -242,7 +242,7 @@ def _may_pass(mark: Label, condition: Condition, column: Input) -> bool:
     if condition.operator == "in":
         return column.is_rounded
     if condition.is_comparison and not isinstance(mark, str):
-        return (mark <= condition.boundary) == condition.is_upper_limit
+        return bool(condition.admits(mark))
     return True
 
 
