@@ -229,7 +229,7 @@ class Model:
     ) -> learn.Scores:
         """How well the model predicts `target`, by default the column that it was trained on."""
         options = gather(ReadOptions, locals())
-        return learn.score(self.ensemble, densified(self.ensemble, table), target, options)
+        return learn.score(self.ensemble, table, target, options)
 
     @documents(FitOptions, ReadOptions)
     def gains(
@@ -266,13 +266,11 @@ class Model:
             data: The table from which every count and prediction of the new tree comes.
             target: As for `score`.
         """
-        data = densified(self.ensemble, data)
         return Model(editing.split(self.ensemble, node, column, at, data, target, options))
 
     @documents(FitOptions, ReadOptions)
     def prune(self, node: int, data: Any = None, target: Any = None, **options: Any) -> "Model":
         """The tree with `node` as a leaf. With `data`, it is also refitted."""
-        data = densified(self.ensemble, data)
         return Model(editing.prune(self.ensemble, node, data, target, options))
 
     @documents(FitOptions, ReadOptions)
@@ -284,13 +282,12 @@ class Model:
         The size of the new part is chosen as in `fit`. `max_depth` counts the new levels, and
         `max_leaves` all the leaves under `node`.
         """
-        table = densified(self.ensemble, table)
         return Model(editing.grow(self.ensemble, table, node, target, options))
 
     @documents(FitOptions, ReadOptions)
     def refit(self, table: Any, target: Any = None, **options: Any) -> "Model":
         """The same splits, with counts, rates and predictions from this table."""
-        return Model(editing.refit(self.ensemble, densified(self.ensemble, table), target, options))
+        return Model(editing.refit(self.ensemble, table, target, options))
 
     @documents(DistillOptions, ReadOptions)
     def distill(

@@ -16,7 +16,7 @@ from dtviz.model.intervals import wilson_interval
 from dtviz.options import ReadOptions, check_names, documents, gather
 from dtviz.plots.scales import subject
 from dtviz.plots.style import GREY, MARK, add_legend, ensemble_of, line_style, titled_axes
-from dtviz.tables import densified, read_for, read_truth
+from dtviz.tables import read_for, read_truth
 from dtviz.wording.outcomes import reweighting_remark
 from dtviz.wording.phrases import plural, rate_text
 
@@ -131,7 +131,7 @@ def _score(
     check_names(options, ReadOptions)
     if not model.classes:
         raise DtvizError("This plot is of a class's probability, and the model predicts numbers.")
-    table = read_for(model, densified(model, source), gather(ReadOptions, options))
+    table = read_for(model, source, gather(ReadOptions, options))
     truth = read_truth(model, table, target, "target")
     if truth is None:
         raise DtvizError(

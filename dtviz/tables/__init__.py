@@ -5,11 +5,11 @@ applies a model's features and infers nothing. docs/architecture.md has the step
 """
 
 from dtviz.tables.column import Column
-from dtviz.tables.encoding import Encoder, densified, encode
+from dtviz.tables.encoding import Encoder, encode
 from dtviz.tables.inference import are_whole
 from dtviz.tables.matching import category_codes
 from dtviz.tables.predictions import predict_chunks
-from dtviz.tables.reading import read_chunks, read_column, read_for, read_table
+from dtviz.tables.reading import densified, read_chunks, read_column, read_for, read_table
 from dtviz.tables.table import Table
 from dtviz.tables.truth import read_truth
 from dtviz.tables.writing import write_batches

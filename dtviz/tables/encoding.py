@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from dtviz.errors import DtvizError, DtvizWarning, listing
-from dtviz.model import Ensemble
 from dtviz.model.arrays import Array, Floats
 from dtviz.model.features import Feature, Notation
 from dtviz.options.reading import DEFAULT_READ_OPTIONS, ReadOptions
@@ -41,15 +40,6 @@ def encode(
     chunks = read_chunks(given, options, features, needed)
     parts = [matrix for _, matrix in encoder.encode_all(chunks)]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-def densified(model: Ensemble, table: Any) -> Any:
-    """The table as it is, unless it is a sparse matrix whose gaps the model takes as missing."""
-    if not (hasattr(table, "tocoo") and model.sparse_is_missing):
-        return table
-    stored, dense = table.tocoo(), np.full(table.shape, np.nan)
-    dense[stored.row, stored.col] = stored.data
-    return dense
 
 
 class Encoder:

@@ -41,7 +41,16 @@ def read_for(
     """Read a table that holds a model's target, by default with the `missing` of its training."""
     if model is not None and options.missing is None:
         options = replace(options, missing=model.missing_marks)
-    return read_table(given, options)
+    return read_table(given if model is None else densified(model, given), options)
+
+
+def densified(model: Ensemble, table: Any) -> Any:
+    """The table as it is, unless it is a sparse matrix whose gaps the model takes as missing."""
+    if not (hasattr(table, "tocoo") and model.sparse_is_missing):
+        return table
+    stored, dense = table.tocoo(), np.full(table.shape, np.nan)
+    dense[stored.row, stored.col] = stored.data
+    return dense
 
 
 def read_chunks(
